@@ -1,0 +1,99 @@
+//! Finding a free slot for a key, by moving other entries if need be.
+//!
+//! The search is breadth-first and only reads. Entries move once a whole path is known, so a
+//! refusal changes nothing, and no random choice can make two tables differ.
+
+use core::hint::select_unpredictable;
+
+use crate::codec::Slots;
+use crate::mapping::{Home, Mapping};
+
+/// Buckets expanded by a first search, whose queue is cheap to set up. Nearly all searches end in it.
+const SHORT_SEARCH: usize = 32;
+
+/// Buckets expanded before a key is refused. Each leads to several others, four by default.
+/// The queue takes 8 KiB of stack.
+const LONG_SEARCH: usize = 2048;
+
+/// A table whose entries can move between their candidate buckets.
+pub trait Buckets {
+    /// Where keys go.
+    fn mapping(&self) -> Mapping;
+
+    /// Slots per bucket.
+    fn slots(&self) -> usize;
+
+    /// A bucket's fingerprints.
+    fn read(&self, bucket: u32) -> Slots;
+
+    /// Zero for a full bucket, and larger for a bucket that should be filled sooner.
+    fn room(&self, bucket: u32) -> u64;
+
+    /// Moves an entry with this fingerprint into a bucket that has room.
+    fn relocate(&mut self, from: u32, to: u32, fingerprint: u32);
+}
+
+/// The candidate bucket with the most room, if any has some. Even filling puts off evictions.
+#[inline(always)]
+pub fn roomiest(table: &impl Buckets, home: Home) -> Option<u32> {
+    let mut best = (0, 0);
+    for bucket in table.mapping().candidates(home) {
+        let room = table.room(bucket);
+        best = select_unpredictable(room > best.0, (room, bucket), best);
+    }
+    (best.0 != 0).then_some(best.1)
+}
+
+/// Frees a slot in one of a key's candidate buckets, all of which are full, and names that bucket.
+#[inline(always)]
+pub fn evict(table: &mut impl Buckets, home: Home) -> Option<u32> {
+    search::<SHORT_SEARCH>(table, home).or_else(|| search::<LONG_SEARCH>(table, home))
+}
+
+/// The queue is a complete tree in level order, so a node's parent follows from its position.
+///
+/// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
+/// never passes through a bucket twice.
+#[inline(never)]
+fn search<const LIMIT: usize>(table: &mut impl Buckets, home: Home) -> Option<u32> {
+    let mapping = table.mapping();
+    let mut queue = [0u32; LIMIT];
+    let mut queued = 0;
+    for bucket in mapping.candidates(home) {
+        queue[queued] = bucket;
+        queued += 1;
+    }
+    for node in 0..LIMIT {
+        let bucket = queue[node];
+        let slots = table.read(bucket);
+        for &fingerprint in &slots[..table.slots()] {
+            for turn in 1..mapping.sides {
+                // These loads do not depend on each other, so the CPU overlaps their cache misses.
+                let child = mapping.alternate(bucket, fingerprint, turn);
+                if table.room(child) != 0 {
+                    table.relocate(bucket, child, fingerprint);
+                    return Some(follow_path(table, &queue, node));
+                }
+                if queued < LIMIT {
+                    queue[queued] = child;
+                    queued += 1;
+                }
+            }
+        }
+    }
+    None
+}
+
+/// Passes the free slot at `node` up to its root, and names the root's bucket.
+#[inline(always)]
+fn follow_path(table: &mut impl Buckets, queue: &[u32], mut node: usize) -> u32 {
+    let roots = table.mapping().sides as usize;
+    let children = table.slots() * (roots - 1);
+    while let Some(rank) = node.checked_sub(roots) {
+        let parent = rank / children;
+        let fingerprint = table.read(queue[parent])[rank % children / (roots - 1)];
+        table.relocate(queue[parent], queue[node], fingerprint);
+        node = parent;
+    }
+    queue[node]
+}

@@ -1,0 +1,85 @@
+//! Why a saved filter could not be opened.
+
+use core::error::Error;
+use core::fmt;
+
+use super::{FilterKind, VERSION};
+use crate::error::OutOfMemory;
+
+/// Why a saved filter could not be opened.
+///
+/// ```
+/// use coucal::{CuckooFilter, LoadError};
+///
+/// let bytes = CuckooFilter::new(100, 0.01)?.to_bytes();
+/// assert!(matches!(CuckooFilter::from_bytes(&bytes[..100]), Err(LoadError::Truncated)));
+/// assert!(matches!(CuckooFilter::from_bytes(b"a list of keys"), Err(LoadError::NotAFilter)));
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The bytes are some other kind of file.
+    NotAFilter,
+    /// The file ends too soon.
+    Truncated,
+    /// The file was changed after it was written. The text says what is wrong.
+    Damaged(&'static str),
+    /// The file is sound, but uses a version, kind, hash or key type from a later release.
+    Newer {
+        /// The header field that this release does not know.
+        field: &'static str,
+        /// Its value.
+        value: u16,
+    },
+    /// The file holds another kind of filter.
+    WrongKind {
+        /// The kind that the file holds.
+        found: FilterKind,
+        /// The kind that was asked for.
+        expected: FilterKind,
+    },
+    /// The allocator refused the table.
+    OutOfMemory {
+        /// The size of the table.
+        bytes: u64,
+    },
+    /// Reading failed.
+    #[cfg(feature = "std")]
+    Io(std::io::Error),
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAFilter => f.write_str("not a coucal filter file"),
+            Self::Truncated => f.write_str("the filter file is damaged: it is cut short"),
+            Self::Damaged(what) => write!(f, "the filter file is damaged: {what}"),
+            Self::Newer { field, value } => write!(
+                f,
+                "the filter file is from a newer coucal ({field} {value}); this one reads format {VERSION}, so upgrade it"
+            ),
+            Self::WrongKind { found, expected } => {
+                write!(f, "the file holds a {found} filter, not a {expected} filter")
+            }
+            Self::OutOfMemory { bytes } => OutOfMemory(*bytes).fmt(f),
+            #[cfg(feature = "std")]
+            Self::Io(error) => error.fmt(f),
+        }
+    }
+}
+
+impl Error for LoadError {}
+
+impl From<OutOfMemory> for LoadError {
+    fn from(OutOfMemory(bytes): OutOfMemory) -> Self {
+        Self::OutOfMemory { bytes }
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for LoadError {
+    fn from(error: std::io::Error) -> Self {
+        if error.kind() == std::io::ErrorKind::UnexpectedEof { Self::Truncated } else { Self::Io(error) }
+    }
+}

@@ -1,0 +1,98 @@
+//! Table memory: allocation that can fail, huge pages and prefetching.
+
+use alloc::vec::Vec;
+
+use crate::error::OutOfMemory;
+use crate::key::Prehashed;
+
+/// The bytes of a table. They are held as words so that they can become atomics in place.
+#[derive(PartialEq, Eq)]
+pub struct Words(pub Vec<u64>);
+
+impl Words {
+    /// Allocates `bytes` zero bytes, a multiple of 8.
+    pub fn zeroed(bytes: u64) -> Result<Self, OutOfMemory> {
+        let words = usize::try_from(bytes / 8).map_err(|_| OutOfMemory(bytes))?;
+        let words = bytemuck::allocation::try_zeroed_vec(words).map_err(|()| OutOfMemory(bytes))?;
+        advise_huge_pages(&words);
+        Ok(Self(words))
+    }
+
+    /// A copy, if there is memory for one.
+    pub fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        let mut copy = Self::zeroed(self.bytes().len() as u64)?;
+        copy.0.copy_from_slice(&self.0);
+        Ok(copy)
+    }
+
+    /// The bytes.
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+
+    /// The bytes, to change.
+    #[inline(always)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+impl Clone for Words {
+    fn clone(&self) -> Self {
+        let mut copy = Vec::with_capacity(self.0.len());
+        advise_huge_pages(&copy);
+        copy.extend_from_slice(&self.0);
+        Self(copy)
+    }
+}
+
+/// Asks Linux to back a large allocation with huge pages, which spares most TLB misses.
+///
+/// It works best before the memory is first written. Elsewhere it does nothing.
+#[cfg_attr(not(all(feature = "std", target_os = "linux")), allow(unused_variables, clippy::ptr_arg))]
+pub fn advise_huge_pages<T>(allocation: &Vec<T>) {
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = allocation.as_ptr().cast::<u8>();
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+        let bytes = (allocation.capacity() * size_of::<T>()).saturating_sub(skipped);
+        if bytes >= HUGE_PAGE {
+            let first = start.wrapping_add(skipped).cast_mut().cast();
+            // SAFETY: the range lies inside the allocation, and this advice changes no contents.
+            // A refusal only leaves the pages small.
+            unsafe { libc::madvise(first, bytes - bytes % HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
+/// Starts loading the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86", target_feature = "sse"))]
+    use core::arch::x86::{_MM_HINT_T0, _mm_prefetch};
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+    #[cfg(target_feature = "sse")]
+    // SAFETY: SSE is enabled for this target, and a prefetch never faults.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: PRFM is in the base instruction set, never faults and changes no state.
+    unsafe {
+        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// The hashes inside a slice of [`Prehashed`].
+///
+/// A `bytemuck` cast would put that crate's traits into the public API of `Prehashed`.
+#[inline]
+pub(crate) fn prehashed_words(keys: &[Prehashed]) -> &[u64] {
+    // SAFETY: `Prehashed` is `repr(transparent)` over `u64`.
+    unsafe { core::slice::from_raw_parts(keys.as_ptr().cast(), keys.len()) }
+}

@@ -1,0 +1,122 @@
+//! The packed layout: fingerprints side by side with no padding. Entries keep their slots.
+
+use crate::bits::{Bits, BitsMut, Fields, low_mask};
+use crate::codec::{Codec, Slots};
+use crate::geometry::{Geometry, Layout, MAX_SLOTS, Shape};
+use crate::mapping::Mapping;
+
+/// Packed buckets of any shape, read a slot at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Packed(pub Geometry);
+
+impl Codec for Packed {
+    #[inline(always)]
+    fn mapping(&self) -> Mapping {
+        self.0.mapping()
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        self.0.shape().slots() as usize
+    }
+
+    #[inline(always)]
+    fn position(&self, bucket: u32) -> u64 {
+        u64::from(bucket) * u64::from(self.0.bucket_bits())
+    }
+
+    #[inline(always)]
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Slots {
+        let (start, width) = (self.position(bucket), self.0.bits());
+        let mut slots = [0; MAX_SLOTS];
+        for (i, slot) in (0..).zip(&mut slots[..self.slots()]) {
+            *slot = (bits.read(start + i * u64::from(width)) & low_mask(width)) as u32;
+        }
+        slots
+    }
+
+    #[inline]
+    fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
+        let slot = self.read(bits, bucket).iter().take_while(|&&slot| slot != old).count();
+        debug_assert!(slot < self.slots());
+        let position = self.position(bucket) + slot as u64 * u64::from(self.0.bits());
+        bits.flip(position, (old ^ new).into());
+    }
+}
+
+/// Packed buckets of the standard shape and up to 16 bits, each read with one 8-byte load.
+#[derive(Clone, Copy, Debug)]
+pub struct PackedWord {
+    groups: u32,
+    width: u32,
+    fingerprint_mask: u32,
+    fields: Fields,
+}
+
+impl PackedWord {
+    /// The codec for `geometry`, if its buckets are of this kind.
+    #[inline]
+    pub fn new(geometry: Geometry) -> Option<Self> {
+        let (width, mapping) = (geometry.bits(), geometry.mapping());
+        (geometry.shape() == Shape::standard(Layout::Packed) && width <= 16).then(|| Self {
+            groups: mapping.groups,
+            width,
+            fingerprint_mask: mapping.fingerprint_mask,
+            fields: Fields::new(width),
+        })
+    }
+
+    /// Flags the first slot that holds `fingerprint`, as [`Fields::first_zero`] does.
+    #[inline(always)]
+    fn find<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> u64 {
+        let repeated = u64::from(fingerprint) * self.fields.low;
+        self.fields.first_zero(bits.read(self.position(bucket)) ^ repeated)
+    }
+}
+
+impl Codec for PackedWord {
+    #[inline(always)]
+    fn mapping(&self) -> Mapping {
+        Mapping { groups: self.groups, sides: 2, fingerprint_mask: self.fingerprint_mask }
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        4
+    }
+
+    #[inline(always)]
+    fn position(&self, bucket: u32) -> u64 {
+        u64::from(bucket) * u64::from(4 * self.width)
+    }
+
+    #[inline(always)]
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Slots {
+        let mut word = bits.read(self.position(bucket));
+        let mut slots = [0; MAX_SLOTS];
+        for slot in &mut slots[..4] {
+            *slot = word as u32 & self.fingerprint_mask;
+            word >>= self.width;
+        }
+        slots
+    }
+
+    #[inline(always)]
+    fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
+        let flags = self.find(bits, bucket, old);
+        debug_assert!(flags != 0);
+        let slot_start = flags.trailing_zeros() + 1 - self.width;
+        bits.flip(self.position(bucket), u64::from(old ^ new) << slot_start);
+    }
+
+    #[inline(always)]
+    fn holds<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> bool {
+        self.find(bits, bucket, fingerprint) != 0
+    }
+
+    /// Slots fill from the low end, so the flags of an emptier bucket make a larger number.
+    #[inline(always)]
+    fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {
+        self.find(bits, bucket, 0)
+    }
+}

@@ -1,0 +1,74 @@
+//! The backends, and which of them this CPU runs.
+
+use core::fmt;
+
+use coucal_core::error::BuildError;
+
+/// An instruction set for batch lookups. All backends give the same answers and the same bytes.
+///
+/// ```
+/// use coucal::{Backend, CuckooFilter};
+///
+/// for backend in Backend::available() {
+///     let filter = CuckooFilter::builder().capacity(1000).backend(backend).build()?;
+///     println!("{}", filter.backend()); // scalar, sse2, avx2 or neon
+/// }
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Portable code for any CPU.
+    Scalar,
+    /// 128-bit vectors, on every x86-64 CPU.
+    Sse2,
+    /// 256-bit vectors, on x86 CPUs that have them.
+    Avx2,
+    /// 128-bit vectors, on 64-bit ARM.
+    Neon,
+}
+
+impl Backend {
+    /// The backends that this CPU runs, slowest first.
+    ///
+    /// Without the `std` feature the CPU cannot be asked, and AVX2 is listed only if the build enables it.
+    pub fn available() -> impl Iterator<Item = Self> + Clone {
+        [Self::Scalar, Self::Sse2, Self::Avx2, Self::Neon].into_iter().filter(|backend| backend.runs_here())
+    }
+
+    /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
+    pub fn detect() -> Self {
+        Self::available().last().unwrap_or(Self::Scalar)
+    }
+
+    fn runs_here(self) -> bool {
+        match self {
+            Self::Scalar => true,
+            Self::Sse2 => cfg!(target_feature = "sse2"),
+            #[cfg(all(target_feature = "sse2", feature = "std"))]
+            Self::Avx2 => std::is_x86_feature_detected!("avx2"),
+            #[cfg(not(all(target_feature = "sse2", feature = "std")))]
+            Self::Avx2 => cfg!(target_feature = "avx2"),
+            Self::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")),
+        }
+    }
+
+    pub(crate) fn checked(self) -> Result<Self, BuildError> {
+        if self.runs_here() { Ok(self) } else { Err(BuildError::BackendUnavailable(self.name())) }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Scalar => "scalar",
+            Self::Sse2 => "sse2",
+            Self::Avx2 => "avx2",
+            Self::Neon => "neon",
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

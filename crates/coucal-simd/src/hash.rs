@@ -1,0 +1,53 @@
+//! XXH3-64 of 8-byte keys in vector lanes. It gives exactly the value of `Key::stable_hash`.
+
+use crate::lanes::Lanes;
+
+/// Bytes 8 to 15 of XXH3's default secret, XORed with bytes 16 to 23.
+const SECRET: u64 = 0x1cad_21f7_2c81_017c ^ 0xdb97_9083_e96d_d4de;
+const PRIME: u64 = 0x9FB2_1C65_1E98_DF25;
+
+/// What a seed contributes to the hash of an 8-byte key.
+#[inline(always)]
+pub(crate) fn seed_mask(seed: u64) -> u64 {
+    SECRET.wrapping_sub(seed ^ u64::from((seed as u32).swap_bytes()) << 32)
+}
+
+#[inline(always)]
+fn rotate_left<V: Lanes>(value: V, bits: u32) -> V {
+    value.shl(bits).or(value.shr(64 - bits))
+}
+
+/// A 64-bit multiply out of three 32-bit ones.
+#[inline(always)]
+fn times_prime<V: Lanes>(value: V) -> V {
+    let (low, high) = (V::splat(PRIME), V::splat(PRIME >> 32));
+    value.mul32(low).add(value.shr(32).mul32(low).add(value.mul32(high)).shl(32))
+}
+
+/// The first half of the hash. The halves run as separate loops, whose shorter dependency chains
+/// let the CPU overlap more keys.
+#[inline(always)]
+pub(crate) fn begin<V: Lanes>(keys: V, seed_mask: u64) -> V {
+    let keyed = rotate_left(keys, 32).xor(V::splat(seed_mask));
+    times_prime(keyed.xor(rotate_left(keyed, 49)).xor(rotate_left(keyed, 24)))
+}
+
+/// The second half of the hash.
+#[inline(always)]
+pub(crate) fn finish<V: Lanes>(begun: V) -> V {
+    let mixed = times_prime(begun.xor(begun.shr(35).add(V::splat(8))));
+    mixed.xor(mixed.shr(28))
+}
+
+#[cfg(test)]
+mod tests {
+    use coucal_core::key::Key;
+
+    #[test]
+    fn the_lane_hash_is_xxh3() {
+        for i in 0..1000u64 {
+            let (key, seed) = (i.stable_hash(1) >> (i % 64), i.stable_hash(2) >> (i % 61));
+            assert_eq!(super::finish(super::begin(key, super::seed_mask(seed))), key.stable_hash(seed));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Four lanes, for AVX2. `wide` picks instructions at compile time, so this uses `core::arch`.
+//!
+//! Buckets are fetched with plain loads. `vpgatherqq` is microcoded on AMD, and on Intel CPUs with
+//! the Downfall fix.
+
+#[cfg(target_arch = "x86")]
+use core::arch::x86::*;
+#[cfg(target_arch = "x86_64")]
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+use coucal_core::batch::Batch;
+
+use super::Lanes;
+use crate::locate::Buckets;
+use crate::pipeline;
+use crate::scan::Scan;
+
+/// The batch pipeline, compiled for AVX2.
+#[target_feature(enable = "avx2")]
+pub(crate) fn contains_many<S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_many::<Avx2, S>(buckets, batch, found);
+}
+
+/// Private, so that only the function above can use it, and so only on a CPU with AVX2.
+#[derive(Clone, Copy)]
+struct Avx2(__m256i);
+
+macro_rules! avx2 {
+    ($intrinsics:expr) => {
+        // SAFETY: see `Avx2`. None of these intrinsics touches memory.
+        unsafe { $intrinsics }
+    };
+}
+
+impl Lanes for Avx2 {
+    const COUNT: usize = 4;
+    const HASHES: bool = true;
+
+    #[inline(always)]
+    fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
+        let [a, b, c, d] = [lane(0), lane(1), lane(2), lane(3)].map(u64::cast_signed);
+        Self(avx2!(_mm256_setr_epi64x(a, b, c, d)))
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [u64]) {
+        out[..4].copy_from_slice(&cast::<_, [u64; 4]>(self.0));
+    }
+
+    #[inline(always)]
+    fn store_nonzero(self, out: &mut [bool]) {
+        static ANSWERS: [[bool; 4]; 16] = {
+            let (mut answers, mut i) = ([[false; 4]; 16], 0);
+            while i < 64 {
+                answers[i / 4][i % 4] = (i / 4) >> (i % 4) & 1 == 0;
+                i += 1;
+            }
+            answers
+        };
+        let zeros = avx2!(_mm256_movemask_pd(cast(_mm256_cmpeq_epi64(self.0, _mm256_setzero_si256()))));
+        out[..4].copy_from_slice(&ANSWERS[zeros as usize & 15]);
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(avx2!(_mm256_and_si256(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        Self(avx2!(_mm256_andnot_si256(other.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self(avx2!(_mm256_or_si256(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self(avx2!(_mm256_xor_si256(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(avx2!(_mm256_add_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(avx2!(_mm256_sub_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn shl(self, bits: u32) -> Self {
+        Self(avx2!(_mm256_sllv_epi64(self.0, _mm256_set1_epi64x(bits.into()))))
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> Self {
+        Self(avx2!(_mm256_srlv_epi64(self.0, _mm256_set1_epi64x(bits.into()))))
+    }
+
+    #[inline(always)]
+    fn mul32(self, other: Self) -> Self {
+        Self(avx2!(_mm256_mul_epu32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn at_least_one(self) -> Self {
+        Self(avx2!(_mm256_max_epu32(self.0, _mm256_set1_epi64x(1))))
+    }
+
+    #[inline(always)]
+    fn wrap(self, limit: Self) -> Self {
+        // A lane that is already in range wraps round to something larger.
+        Self(avx2!(_mm256_min_epu32(self.0, _mm256_sub_epi32(self.0, limit.0))))
+    }
+}

@@ -1,0 +1,70 @@
+//! A vector of 64-bit lanes, and one implementation per instruction set.
+
+#[cfg(target_feature = "sse2")]
+pub(crate) mod avx2;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+mod scalar;
+#[cfg(target_feature = "sse2")]
+mod sse2;
+#[cfg(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+pub(crate) mod v128;
+
+use coucal_core::bits::Fields;
+
+/// The most lanes that any vector has.
+pub(crate) const MAX_LANES: usize = 4;
+
+/// Arithmetic wraps, and shifts are by less than 64.
+pub(crate) trait Lanes: Copy {
+    const COUNT: usize;
+    /// Whether hashing integers in lanes beats the CPU's 64-bit multiplier.
+    const HASHES: bool = false;
+
+    fn from_fn(lane: impl Fn(usize) -> u64) -> Self;
+    /// Writes the first `COUNT` elements of `out`.
+    fn store(self, out: &mut [u64]);
+    /// Writes whether each lane is non-zero to the first `COUNT` elements of `out`.
+    fn store_nonzero(self, out: &mut [bool]);
+
+    fn and(self, other: Self) -> Self;
+    /// `self & !other`.
+    fn and_not(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn shl(self, bits: u32) -> Self;
+    fn shr(self, bits: u32) -> Self;
+
+    /// The 64-bit product of the low 32 bits of each.
+    fn mul32(self, other: Self) -> Self;
+    /// Turns zero into one, in lanes below 2^32.
+    fn at_least_one(self) -> Self;
+    /// The remainder by `limit`, of lanes below twice `limit`, which is at most 2^31.
+    fn wrap(self, limit: Self) -> Self;
+
+    #[inline(always)]
+    fn splat(value: u64) -> Self {
+        Self::from_fn(|_| value)
+    }
+
+    #[inline(always)]
+    fn load(values: &[u64]) -> Self {
+        let values = &values[..Self::COUNT];
+        Self::from_fn(|lane| values[lane])
+    }
+
+    /// The high 64 bits of the product with `size`, which is below 2^32.
+    #[inline(always)]
+    fn scale(self, size: Self) -> Self {
+        self.shr(32).mul32(size).add(self.mul32(size).shr(32)).shr(32)
+    }
+
+    /// Copies a value into four fields of `width` bits.
+    #[inline(always)]
+    fn repeat(self, _fields: Fields, width: u32) -> Self {
+        let pair = self.mul32(Self::splat(1 | 1 << width));
+        pair.or(pair.shl(2 * width))
+    }
+}

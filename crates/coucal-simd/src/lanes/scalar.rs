@@ -1,0 +1,89 @@
+//! One lane in a general register, for single lookups and the scalar backend.
+
+use coucal_core::bits::Fields;
+
+use super::Lanes;
+
+impl Lanes for u64 {
+    const COUNT: usize = 1;
+
+    #[inline(always)]
+    fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
+        lane(0)
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [u64]) {
+        out[0] = self;
+    }
+
+    #[inline(always)]
+    fn store_nonzero(self, out: &mut [bool]) {
+        out[0] = self != 0;
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        self & other
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        self & !other
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        self | other
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        self.wrapping_sub(other)
+    }
+
+    #[inline(always)]
+    fn shl(self, bits: u32) -> Self {
+        self << bits
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> Self {
+        self >> bits
+    }
+
+    #[inline(always)]
+    fn mul32(self, other: Self) -> Self {
+        u64::from(self as u32) * u64::from(other as u32)
+    }
+
+    #[inline(always)]
+    fn at_least_one(self) -> Self {
+        self.max(1)
+    }
+
+    #[inline(always)]
+    fn wrap(self, limit: Self) -> Self {
+        (self as u32).min((self as u32).wrapping_sub(limit as u32)).into()
+    }
+
+    #[inline(always)]
+    fn scale(self, size: Self) -> Self {
+        coucal_core::mapping::scale(self, size)
+    }
+
+    #[inline(always)]
+    fn repeat(self, fields: Fields, _width: u32) -> Self {
+        self * fields.low
+    }
+}

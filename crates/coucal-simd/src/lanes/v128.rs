@@ -1,0 +1,90 @@
+//! Two lanes, for SSE2 and NEON. `wide` does all but the few steps in those two modules.
+
+use wide::{u32x4, u64x2};
+
+use super::Lanes;
+#[cfg(target_arch = "aarch64")]
+use super::neon as cpu;
+#[cfg(target_feature = "sse2")]
+use super::sse2 as cpu;
+
+#[derive(Clone, Copy)]
+pub(crate) struct V128(u64x2);
+
+impl Lanes for V128 {
+    const COUNT: usize = 2;
+
+    #[inline(always)]
+    fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
+        Self(u64x2::new([lane(0), lane(1)]))
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [u64]) {
+        out[..2].copy_from_slice(&self.0.to_array());
+    }
+
+    #[inline(always)]
+    fn store_nonzero(self, out: &mut [bool]) {
+        out[..2].copy_from_slice(&cpu::nonzero(self.0));
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+
+    #[inline(always)]
+    fn shl(self, bits: u32) -> Self {
+        Self(self.0 << bits)
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> Self {
+        Self(self.0 >> bits)
+    }
+
+    #[inline(always)]
+    fn mul32(self, other: Self) -> Self {
+        Self(cpu::mul32(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn at_least_one(self) -> Self {
+        // Subtracting one sets the top bit of zero alone.
+        self.or(self.sub(Self::splat(1)).shr(63))
+    }
+
+    #[inline(always)]
+    fn wrap(self, limit: Self) -> Self {
+        // The low half of the difference is negative where the lane was already in range.
+        let less: wide::i32x4 = bytemuck::cast::<_, wide::i32x4>(self.0) - bytemuck::cast::<_, wide::i32x4>(limit.0);
+        let add_back: u32x4 = bytemuck::cast::<_, u32x4>(less >> 31) & bytemuck::cast::<_, u32x4>(limit.0);
+        Self(bytemuck::cast(bytemuck::cast::<_, u32x4>(less) + add_back))
+    }
+}
