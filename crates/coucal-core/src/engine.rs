@@ -22,7 +22,9 @@ pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -
 fn make_room<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -> Result<u32, InsertError> {
     let home = codec.mapping().home(hash);
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
-    if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint) && codec.mapping().candidates(home).all(only_copies) {
+    if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
+        && codec.mapping().candidates(home).all(only_copies)
+    {
         return Err(InsertError::TooManyCopies);
     }
     evict(&mut Coded { codec, bits }, home).ok_or(InsertError::Full)

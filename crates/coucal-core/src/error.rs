@@ -207,7 +207,9 @@ impl fmt::Display for MergeError {
         match self {
             Self::Mismatch { field, ours, theirs } => write!(f, "the filters differ in {field} ({ours} and {theirs})"),
             Self::Refused(InsertError::Full) => f.write_str("the keys of both filters do not fit in one"),
-            Self::Refused(InsertError::TooManyCopies) => f.write_str("together the filters hold too many copies of one key"),
+            Self::Refused(InsertError::TooManyCopies) => {
+                f.write_str("together the filters hold too many copies of one key")
+            }
             Self::Refused(cause) => return cause.fmt(f),
         }?;
         f.write_str(

@@ -169,10 +169,6 @@ impl Geometry {
     /// Where keys go.
     #[inline]
     pub fn mapping(self) -> Mapping {
-        Mapping {
-            groups: self.groups,
-            sides: self.shape.candidates,
-            fingerprint_mask: u32::MAX >> (32 - self.bits),
-        }
+        Mapping { groups: self.groups, sides: self.shape.candidates, fingerprint_mask: u32::MAX >> (32 - self.bits) }
     }
 }

@@ -125,11 +125,11 @@ mod tests {
     use crate::key::Key;
 
     fn mappings() -> impl Iterator<Item = Mapping> {
-        [(1, 2), (1, 4), (7, 2), (1000, 4), (1 << 30, 4), ((1 << 31) - 1, 2), (1 << 31, 2)]
-            .into_iter()
-            .flat_map(|(groups, sides)| {
+        [(1, 2), (1, 4), (7, 2), (1000, 4), (1 << 30, 4), ((1 << 31) - 1, 2), (1 << 31, 2)].into_iter().flat_map(
+            |(groups, sides)| {
                 [0xf, 0x1fff, u32::MAX].map(|fingerprint_mask| Mapping { groups, sides, fingerprint_mask })
-            })
+            },
+        )
     }
 
     fn hashes() -> impl Iterator<Item = u64> {

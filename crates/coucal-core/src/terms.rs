@@ -129,3 +129,17 @@ macro_rules! terms_getters {
         }
     };
 }
+
+/// The body of a filter's `Debug::fmt`, which leaves out the table and the seed.
+#[macro_export]
+macro_rules! debug_filter {
+    ($filter:ident, $formatter:ident, $name:ident) => {
+        $formatter
+            .debug_struct(stringify!($name))
+            .field("len", &$filter.len())
+            .field("capacity", &$filter.capacity())
+            .field("false_positive_rate", &$filter.false_positive_rate())
+            .field("size_in_bytes", &$filter.size_in_bytes())
+            .finish_non_exhaustive()
+    };
+}

@@ -73,7 +73,8 @@ const fn spread<const STRIDES: usize>() -> [[u64; 256]; STRIDES] {
     let mut i = 0;
     while i < STRIDES * 256 {
         let (stride, digits) = (MIN_STRIDE as usize + i / 256, outlines[i % 256] as u64);
-        spread[i / 256][i % 256] = (digits >> 8) << stride | (digits >> 4 & 15) << (2 * stride) | (digits & 15) << (3 * stride);
+        spread[i / 256][i % 256] =
+            (digits >> 8) << stride | (digits >> 4 & 15) << (2 * stride) | (digits & 15) << (3 * stride);
         i += 1;
     }
     spread

@@ -8,6 +8,7 @@
 // A CPU family with no vector backend uses only the one-lane part.
 #![cfg_attr(not(any(target_feature = "sse2", target_feature = "neon")), allow(dead_code))]
 
+extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
@@ -22,7 +23,8 @@ mod pipeline;
 mod scan;
 #[allow(unsafe_code)]
 mod table;
+mod update;
 
 pub use backend::Backend;
 pub use codecs::exports;
-pub use table::Table;
+pub use table::{Memory, Table};

@@ -85,7 +85,11 @@ fn locate<V: Lanes, const N: usize>(spots: &mut Spots<'_, N>, batch: Batch<'_>, 
 /// Scans located keys. Prefetches for the keys `ahead` are spread among the scans, so that the
 /// memory system is never idle and never flooded.
 #[inline(always)]
-fn scan<V: Lanes, S: Scan, const N: usize>(spots: &Spots<'_, N>, answers: &mut [bool; N], ahead: Option<&Spots<'_, N>>) {
+fn scan<V: Lanes, S: Scan, const N: usize>(
+    spots: &Spots<'_, N>,
+    answers: &mut [bool; N],
+    ahead: Option<&Spots<'_, N>>,
+) {
     for at in (0..N / V::COUNT).map(|vector| vector * V::COUNT) {
         if let Some(ahead) = ahead {
             (at..at + V::COUNT).for_each(|key| ahead.prefetch(key));

@@ -60,7 +60,8 @@ impl Scan for SemiSortedWord {
         let (fields, width) = (spots.plan().fields, spots.plan().width);
         let (fingerprints, buckets): (V, V) = (spots.fingerprints(at), spots.read(at, side, 0));
         let remainders = buckets.shr(CODE_BITS).xor(fingerprints.shr(4).repeat(fields, width));
-        let nibbles = wanted_distance(fingerprints, buckets).repeat(fields, width).xor(distances(spots, at, side, width));
+        let nibbles =
+            wanted_distance(fingerprints, buckets).repeat(fields, width).xor(distances(spots, at, side, width));
         first_zero(fields, remainders.or(nibbles))
     }
 }
@@ -83,7 +84,8 @@ impl<const SEMI_SORTED: bool> Scan for Slotwise<SEMI_SORTED> {
             // A load holds two slots, except at 31 bits, where a pair can span 9 bytes.
             let reload = slot % 2 == 0 || width == 31;
             fields = if reload { spots.read(at, side, first_bit + slot * width) } else { fields.shr(width) };
-            let difference = fields.xor(wanted).and(V::splat(low_mask(width))).or(nibbles.shr(4 * slot).and(V::splat(15)));
+            let difference =
+                fields.xor(wanted).and(V::splat(low_mask(width))).or(nibbles.shr(4 * slot).and(V::splat(15)));
             // Subtracting one sets the top bit of zero alone.
             signs = signs.or(difference.sub(V::splat(1)));
         }

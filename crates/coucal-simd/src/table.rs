@@ -13,10 +13,15 @@ use crate::locate::{Buckets, Plan};
 use crate::scan::{PackedWord, Scan, SemiSortedWord, Slotwise};
 use crate::{pipeline, with_codec};
 
-/// Memory whose length never changes. The trait cannot be named outside this crate.
-pub trait Memory {
+/// Memory whose length never changes. The trait is sealed, since unchecked loads rely on that.
+pub trait Memory: Sealed {
+    /// The bytes.
     fn bytes(&self) -> &[u8];
 }
+
+pub trait Sealed {}
+impl Sealed for Words {}
+impl Sealed for &[u8] {}
 
 impl Memory for Words {
     #[inline(always)]
@@ -90,6 +95,11 @@ impl<M: Memory> Table<M> {
         Ok(())
     }
 
+    /// Chooses the backend that another table was given.
+    pub fn use_backend_of(&mut self, other: &Self) {
+        self.backend = other.backend;
+    }
+
     #[inline(always)]
     fn buckets(&self) -> Buckets<'_> {
         // SAFETY: `new` checked the length, and no method changes it.
@@ -109,6 +119,7 @@ impl<M: Memory> Table<M> {
     }
 
     #[inline(never)]
+    #[cold]
     fn contains_rare(&self, hash: u64) -> bool {
         match self.kernel {
             Kernel::PackedSlotwise => pipeline::contains::<Slotwise<false>>(&self.buckets(), hash),
@@ -187,7 +198,10 @@ fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>,
         #[cfg(target_feature = "sse2")]
         // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
         Backend::Avx2 => unsafe { crate::lanes::avx2::contains_many::<S>(buckets, batch, found) },
-        #[cfg(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+        #[cfg(any(
+            target_feature = "sse2",
+            all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
+        ))]
         Backend::Sse2 | Backend::Neon => on_lanes::<crate::lanes::v128::V128, S>(buckets, batch, found),
         _ => on_lanes::<u64, S>(buckets, batch, found),
     }

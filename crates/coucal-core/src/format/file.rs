@@ -72,7 +72,8 @@ pub fn save(filter: &impl Save, path: &Path) -> io::Result<()> {
         {
             use std::os::unix::fs::{MetadataExt, fchown};
             // Only root may give a file away. Others keep the group if they belong to it.
-            let _ = fchown(&temporary, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&temporary, None, Some(old.gid())));
+            let _ = fchown(&temporary, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&temporary, None, Some(old.gid())));
         }
         temporary.as_file().set_permissions(old.permissions())?;
     }

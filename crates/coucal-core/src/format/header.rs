@@ -172,7 +172,8 @@ impl Envelope {
             return Err(LoadError::Damaged("its false-positive rate is impossible"));
         }
         let terms = Terms { capacity, rate, seed, key_type: known(&KEY_TYPES, "key type", key_type)? };
-        let header = Header { kind: known(&KINDS, "kind", kind)?, terms, len, parameters: words[2], size, memory_limit };
+        let header =
+            Header { kind: known(&KINDS, "kind", kind)?, terms, len, parameters: words[2], size, memory_limit };
         Ok(Self { header, payload_bytes, payload_checksum })
     }
 

@@ -37,7 +37,10 @@ macro_rules! saving_methods {
             /// # Errors
             /// Those of the writer.
             #[cfg(feature = "std")]
-            pub fn write_to(&self, writer: impl $crate::format::exports::io::Write) -> $crate::format::exports::io::Result<()> {
+            pub fn write_to(
+                &self,
+                writer: impl $crate::format::exports::io::Write,
+            ) -> $crate::format::exports::io::Result<()> {
                 let $filter = self;
                 $crate::format::file::write_to($save, writer)
             }
@@ -47,7 +50,9 @@ macro_rules! saving_methods {
             /// # Errors
             /// Those of the reader, and those of [`from_bytes`](Self::from_bytes).
             #[cfg(feature = "std")]
-            pub fn read_from(reader: impl $crate::format::exports::io::Read) -> Result<Self, $crate::format::LoadError> {
+            pub fn read_from(
+                reader: impl $crate::format::exports::io::Read,
+            ) -> Result<Self, $crate::format::LoadError> {
                 $crate::format::file::read_from::<$load>(reader).map(Self::from)
             }
 
@@ -66,7 +71,10 @@ macro_rules! saving_methods {
             /// # Errors
             /// Those of the file system. The old file is then whole.
             #[cfg(feature = "std")]
-            pub fn save(&self, path: impl AsRef<$crate::format::exports::Path>) -> $crate::format::exports::io::Result<()> {
+            pub fn save(
+                &self,
+                path: impl AsRef<$crate::format::exports::Path>,
+            ) -> $crate::format::exports::io::Result<()> {
                 let $filter = self;
                 $crate::format::file::save($save, path.as_ref())
             }

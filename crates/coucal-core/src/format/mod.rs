@@ -14,16 +14,16 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 pub use error::LoadError;
 pub use header::{Envelope, FilterKind, HEADER_BYTES, Header, MAGIC, VERSION};
-pub use reader::{Reader, Source, split};
+pub use reader::{Reader, Source, WRONG_LENGTH, split};
 
 /// What the macros of this module need from other crates.
 #[doc(hidden)]
 pub mod exports {
     pub use alloc::vec::Vec;
-    #[cfg(feature = "serde")]
-    pub use {serde, serde_bytes};
     #[cfg(feature = "std")]
     pub use std::{io, path::Path};
+    #[cfg(feature = "serde")]
+    pub use {serde, serde_bytes};
 }
 
 /// A filter's state as a header and a payload.

@@ -11,7 +11,8 @@ use crate::memory::{Words, advise_huge_pages};
 /// Words read at a time, few enough to be checksummed while they are in cache.
 const PIECE_WORDS: usize = 16 << 10;
 
-const WRONG_LENGTH: LoadError = LoadError::Damaged("its length does not match its geometry");
+/// The payload is longer or shorter than the header implies.
+pub const WRONG_LENGTH: LoadError = LoadError::Damaged("its length does not match its geometry");
 
 /// Fills a buffer with the next bytes of a file.
 pub type Source<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<(), LoadError>;
@@ -38,7 +39,8 @@ impl Reader<'_> {
     /// Loads a filter from a source that stands just after the header.
     pub fn load<F: Load>(envelope: &Envelope, length_checked: bool, source: Source<'_>) -> Result<F, LoadError> {
         envelope.header.expect_kind(F::KIND)?;
-        let mut reader = Reader { source, remaining: envelope.payload_bytes, length_checked, checksum: Xxh3Default::new() };
+        let mut reader =
+            Reader { source, remaining: envelope.payload_bytes, length_checked, checksum: Xxh3Default::new() };
         let filter = F::read(&envelope.header, &mut reader)?;
         if reader.remaining != 0 {
             return Err(WRONG_LENGTH);

@@ -16,7 +16,7 @@ impl Lanes for V128 {
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
-        Self(u64x2::new([lane(0), lane(1)]))
+        Self(u64x2::from_array([lane(0), lane(1)]))
     }
 
     #[inline(always)]

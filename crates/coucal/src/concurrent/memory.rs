@@ -1,0 +1,121 @@
+//! A table in atomic words, and the counters that let readers trust a miss.
+//!
+//! A move copies an entry, bumps its fingerprint's counter, and only then clears the old slot. A
+//! reader that saw the cleared slot therefore sees the counter change, and looks again. One that
+//! read the counter after the bump sees the copy. Unlike a seqlock, a stalled writer delays nobody.
+
+use alloc::boxed::Box;
+#[cfg(not(loom))]
+pub(super) use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use coucal_core::bits::{Bits, BitsMut};
+use coucal_core::memory::{Words, prefetch};
+#[cfg(loom)]
+pub(super) use loom::sync::atomic::AtomicU64;
+
+const STRIPES: usize = if cfg!(loom) { 2 } else { 128 };
+
+pub(super) struct SharedBits {
+    words: Box<[AtomicU64]>,
+    stripes: Box<[AtomicU64; STRIPES]>,
+}
+
+impl SharedBits {
+    /// Reuses the allocation wherever atomics are aligned like plain words.
+    pub(super) fn new(words: Words) -> Self {
+        Self {
+            words: words.0.into_iter().map(|word| AtomicU64::new(u64::from_le(word))).collect(),
+            stripes: Box::new(core::array::from_fn(|_| AtomicU64::new(0))),
+        }
+    }
+
+    pub(super) fn into_words(self) -> Words {
+        Words(self.words.into_iter().map(|word| word.into_inner().to_le()).collect())
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        8 * (self.words.len() + STRIPES)
+    }
+
+    /// Hands over the table's bytes, piece by piece. The caller must keep writers out.
+    pub(super) fn pieces<E>(&self, sink: &mut impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        let mut buffer = [[0; 8]; 1024];
+        self.words.chunks(buffer.len()).try_for_each(|piece| {
+            buffer.iter_mut().zip(piece).for_each(|(bytes, word)| *bytes = word.load(Relaxed).to_le_bytes());
+            sink(buffer[..piece.len()].as_flattened())
+        })
+    }
+
+    #[inline(always)]
+    fn stripe(&self, fingerprint: u32) -> &AtomicU64 {
+        &self.stripes[fingerprint as usize % STRIPES]
+    }
+
+    /// Runs `scan` once, and says whether every entry with this fingerprint was sure to be seen.
+    #[inline(always)]
+    pub(super) fn watch<T>(&self, fingerprint: u32, scan: impl FnOnce() -> T) -> (T, bool) {
+        let before = self.stripe(fingerprint).load(Acquire);
+        let seen = scan();
+        (seen, self.stripe(fingerprint).load(Relaxed) == before)
+    }
+}
+
+impl Bits for SharedBits {
+    /// A slot that straddles two words may be read half written. That can only add a passing false
+    /// positive: a slot being filled is not yet promised, and one being cleared was announced.
+    #[inline(always)]
+    fn read(&self, bit: u64) -> u64 {
+        let at = (bit / 64) as usize;
+        let pair = &self.words[at..at + 2];
+        let (low, high) = (pair[0].load(Acquire), pair[1].load(Acquire));
+        ((u128::from(high) << 64 | u128::from(low)) >> (bit % 64)) as u64
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, bit: u64) {
+        let first = self.words.as_ptr().wrapping_add((bit / 64) as usize);
+        prefetch(first);
+        prefetch(first.wrapping_add(1));
+    }
+}
+
+/// The right to write. There must be only one at a time, so a load and a store make an update.
+pub(super) struct Writer<'a>(pub(super) &'a SharedBits);
+
+impl Writer<'_> {
+    pub(super) fn clear(&mut self) {
+        self.0.words.iter().for_each(|word| word.store(0, Release));
+    }
+}
+
+impl Bits for Writer<'_> {
+    #[inline(always)]
+    fn read(&self, bit: u64) -> u64 {
+        self.0.read(bit)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, bit: u64) {
+        self.0.prefetch(bit);
+    }
+}
+
+impl BitsMut for Writer<'_> {
+    #[inline(always)]
+    fn flip(&mut self, bit: u64, mask: u64) {
+        let wide = u128::from(mask) << (bit % 64);
+        for (word, flips) in self.0.words[(bit / 64) as usize..].iter().zip([wide as u64, (wide >> 64) as u64]) {
+            if flips != 0 {
+                word.store(word.load(Relaxed) ^ flips, Release);
+            }
+        }
+    }
+
+    /// Removals are announced too: where two keys collide, either's slot may be the one cleared.
+    #[inline(always)]
+    fn before_clearing(&mut self, fingerprint: u32) {
+        let stripe = self.0.stripe(fingerprint);
+        stripe.store(stripe.load(Relaxed).wrapping_add(1), Release);
+    }
+}

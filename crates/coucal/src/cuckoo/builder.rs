@@ -1,0 +1,148 @@
+//! The settings of a fixed-size filter.
+
+use core::hash::BuildHasher;
+
+use coucal_core::geometry::Shape;
+use coucal_core::sizing;
+use coucal_core::terms::Request;
+use coucal_simd::Table;
+
+use super::{CuckooFilter, Fixed};
+use crate::{Backend, BuildError, Layout, Stable};
+
+/// The settings of a [`CuckooFilter`]. Only the capacity must be given.
+///
+/// ```
+/// use coucal::{Backend, CuckooFilter, Layout};
+///
+/// let ids = CuckooFilter::builder()
+///     .capacity(200_000)
+///     .false_positive_rate(0.001)
+///     .layout(Layout::SemiSorted)
+///     .seed(7)
+///     .backend(Backend::Scalar)
+///     .build()?;
+/// assert_eq!(ids.fingerprint_bits(), 13);
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct CuckooBuilder<H = Stable> {
+    request: Request,
+    bits: Option<u32>,
+    layout: Layout,
+    slots: u32,
+    candidates: u32,
+    backend: Backend,
+    hasher: H,
+}
+
+impl Default for CuckooBuilder {
+    fn default() -> Self {
+        let shape = Shape::standard(Layout::default());
+        Self {
+            request: Request::default(),
+            bits: None,
+            layout: shape.layout(),
+            slots: shape.slots(),
+            candidates: shape.candidates(),
+            backend: Backend::detect(),
+            hasher: Stable,
+        }
+    }
+}
+
+impl<H> CuckooBuilder<H> {
+    /// Sets how many distinct keys must fit.
+    #[must_use]
+    pub fn capacity(mut self, capacity: usize) -> Self {
+        self.request.capacity = Some(capacity);
+        self
+    }
+
+    /// Sets the highest false-positive rate allowed at capacity. The default is 0.001.
+    ///
+    /// It replaces an earlier [`fingerprint_bits`](Self::fingerprint_bits).
+    #[must_use]
+    pub fn false_positive_rate(mut self, rate: f64) -> Self {
+        (self.request.rate, self.bits) = (rate, None);
+        self
+    }
+
+    /// Sets the width of a fingerprint, from 4 to 32 bits, in place of a rate.
+    ///
+    /// Very short fingerprints cannot fill a large table. The table then gets more buckets, so
+    /// that the capacity still fits.
+    #[must_use]
+    pub fn fingerprint_bits(mut self, bits: u32) -> Self {
+        self.bits = Some(bits);
+        self
+    }
+
+    /// Sets how fingerprints are stored. The default is [`Layout::Packed`].
+    #[must_use]
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = layout;
+        self
+    }
+
+    /// Sets the slots per bucket: 2, 4 or 8. The default, 4, is the one with vector lookups.
+    #[must_use]
+    pub fn slots_per_bucket(mut self, slots: u32) -> Self {
+        self.slots = slots;
+        self
+    }
+
+    /// Sets the candidate buckets per key: 2 or 4. The default, 2, is the one with vector lookups.
+    #[must_use]
+    pub fn candidates(mut self, candidates: u32) -> Self {
+        self.candidates = candidates;
+        self
+    }
+
+    /// Sets the backend. The default is [`Backend::detect`].
+    #[must_use]
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = backend;
+        self
+    }
+
+    coucal_core::request_setters!();
+
+    /// Hashes keys with a `BuildHasher`, for types that only implement `Hash`.
+    ///
+    /// ```
+    /// let builder = coucal::CuckooFilter::builder().capacity(100);
+    /// let mut edges = builder.hasher(ahash::RandomState::new()).build()?;
+    /// edges.insert(("a", "b"))?;
+    /// assert!(edges.contains(("a", "b")));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// Such hashes differ between builds and machines, so the filter cannot be saved or merged:
+    ///
+    /// ```compile_fail,E0599
+    /// let builder = coucal::CuckooFilter::builder().capacity(100);
+    /// builder.hasher(ahash::RandomState::new()).build().unwrap().to_bytes();
+    /// ```
+    pub fn hasher<S: BuildHasher>(self, hasher: S) -> CuckooBuilder<S> {
+        let Self { request, bits, layout, slots, candidates, backend, .. } = self;
+        CuckooBuilder { request, bits, layout, slots, candidates, backend, hasher }
+    }
+
+    /// Makes the empty filter.
+    ///
+    /// # Errors
+    /// If a setting is missing or out of range, or the memory cannot be had.
+    pub fn build(self) -> Result<CuckooFilter<H>, BuildError> {
+        let mut terms = self.request.terms()?;
+        let shape = Shape::new(self.layout, self.slots, self.candidates)?;
+        let geometry;
+        (geometry, terms.rate) = match self.bits {
+            Some(bits) => sizing::for_bits(shape, terms.capacity, bits)?,
+            None => (sizing::for_rate(shape, terms.capacity, terms.rate)?, terms.rate),
+        };
+        let mut table = Table::zeroed(geometry)?;
+        table.set_backend(self.backend)?;
+        Ok(CuckooFilter { state: Fixed { table, terms, len: 0 }, hasher: self.hasher })
+    }
+}
