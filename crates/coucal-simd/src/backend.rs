@@ -11,7 +11,7 @@ use coucal_core::error::BuildError;
 ///
 /// for backend in Backend::available() {
 ///     let filter = CuckooFilter::builder().capacity(1000).backend(backend).build()?;
-///     println!("{}", filter.backend()); // scalar, sse2, avx2 or neon
+///     println!("{}", filter.backend()); // scalar, sse2, avx2, avx512 or neon
 /// }
 /// # Ok::<(), coucal::BuildError>(())
 /// ```
@@ -24,16 +24,30 @@ pub enum Backend {
     Sse2,
     /// 256-bit vectors, on x86 CPUs that have them.
     Avx2,
+    /// 512-bit vectors, on x86-64 CPUs with AVX-512 F, DQ, BW and VL.
+    Avx512,
     /// 128-bit vectors, on 64-bit ARM.
     Neon,
+}
+
+#[cfg(all(target_feature = "sse2", feature = "std"))]
+macro_rules! x86_has {
+    ($($feature:tt),*) => { $(std::is_x86_feature_detected!($feature))&&* };
+}
+
+#[cfg(not(all(target_feature = "sse2", feature = "std")))]
+macro_rules! x86_has {
+    ($($feature:tt),*) => { cfg!(all($(target_feature = $feature),*)) };
 }
 
 impl Backend {
     /// The backends that this CPU runs, slowest first.
     ///
-    /// Without the `std` feature the CPU cannot be asked, and AVX2 is listed only if the build enables it.
+    /// Without the `std` feature the CPU cannot be asked, and AVX2 and AVX-512 are listed only if the build enables them.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
-        [Self::Scalar, Self::Sse2, Self::Avx2, Self::Neon].into_iter().filter(|backend| backend.runs_here())
+        [Self::Scalar, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon]
+            .into_iter()
+            .filter(|backend| backend.runs_here())
     }
 
     /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
@@ -45,10 +59,8 @@ impl Backend {
         match self {
             Self::Scalar => true,
             Self::Sse2 => cfg!(target_feature = "sse2"),
-            #[cfg(all(target_feature = "sse2", feature = "std"))]
-            Self::Avx2 => std::is_x86_feature_detected!("avx2"),
-            #[cfg(not(all(target_feature = "sse2", feature = "std")))]
-            Self::Avx2 => cfg!(target_feature = "avx2"),
+            Self::Avx2 => x86_has!("avx2"),
+            Self::Avx512 => cfg!(target_arch = "x86_64") && x86_has!("avx512f", "avx512dq", "avx512bw", "avx512vl"),
             Self::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")),
         }
     }
@@ -62,6 +74,7 @@ impl Backend {
             Self::Scalar => "scalar",
             Self::Sse2 => "sse2",
             Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
             Self::Neon => "neon",
         }
     }

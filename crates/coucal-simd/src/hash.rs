@@ -17,25 +17,18 @@ fn rotate_left<V: Lanes>(value: V, bits: u32) -> V {
     value.shl(bits).or(value.shr(64 - bits))
 }
 
-/// A 64-bit multiply out of three 32-bit ones.
-#[inline(always)]
-fn times_prime<V: Lanes>(value: V) -> V {
-    let (low, high) = (V::splat(PRIME), V::splat(PRIME >> 32));
-    value.mul32(low).add(value.shr(32).mul32(low).add(value.mul32(high)).shl(32))
-}
-
 /// The first half of the hash. The halves run as separate loops, whose shorter dependency chains
 /// let the CPU overlap more keys.
 #[inline(always)]
 pub(crate) fn begin<V: Lanes>(keys: V, seed_mask: u64) -> V {
     let keyed = rotate_left(keys, 32).xor(V::splat(seed_mask));
-    times_prime(keyed.xor(rotate_left(keyed, 49)).xor(rotate_left(keyed, 24)))
+    keyed.xor(rotate_left(keyed, 49)).xor(rotate_left(keyed, 24)).mul64(PRIME)
 }
 
 /// The second half of the hash.
 #[inline(always)]
 pub(crate) fn finish<V: Lanes>(begun: V) -> V {
-    let mixed = times_prime(begun.xor(begun.shr(35).add(V::splat(8))));
+    let mixed = begun.xor(begun.shr(35).add(V::splat(8))).mul64(PRIME);
     mixed.xor(mixed.shr(28))
 }
 

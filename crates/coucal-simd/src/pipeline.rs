@@ -43,7 +43,7 @@ pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batc
     }
 
     // Short batches, and the end of long ones, go by steps that need no large buffers.
-    const STEP: usize = 2 * MAX_LANES;
+    const STEP: usize = MAX_LANES;
     let (steps, singles) = rest.as_chunks_mut::<STEP>();
     let singles_start = rest_start + steps.len() * STEP;
     for (start, answers) in (rest_start..).step_by(STEP).zip(steps) {

@@ -198,6 +198,9 @@ fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>,
         #[cfg(target_feature = "sse2")]
         // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
         Backend::Avx2 => unsafe { crate::lanes::avx2::contains_many::<S>(buckets, batch, found) },
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        // SAFETY: as for AVX2.
+        Backend::Avx512 => unsafe { crate::lanes::avx512::contains_many::<S>(buckets, batch, found) },
         #[cfg(any(
             target_feature = "sse2",
             all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")

@@ -2,6 +2,8 @@
 
 #[cfg(target_feature = "sse2")]
 pub(crate) mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub(crate) mod avx512;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 mod scalar;
@@ -13,7 +15,7 @@ pub(crate) mod v128;
 use coucal_core::bits::Fields;
 
 /// The most lanes that any vector has.
-pub(crate) const MAX_LANES: usize = 4;
+pub(crate) const MAX_LANES: usize = 8;
 
 /// Arithmetic wraps, and shifts are by less than 64.
 pub(crate) trait Lanes: Copy {
@@ -53,6 +55,13 @@ pub(crate) trait Lanes: Copy {
     fn load(values: &[u64]) -> Self {
         let values = &values[..Self::COUNT];
         Self::from_fn(|lane| values[lane])
+    }
+
+    /// The low 64 bits of the product, by default out of three 32-bit multiplies.
+    #[inline(always)]
+    fn mul64(self, factor: u64) -> Self {
+        let (low, high) = (Self::splat(factor), Self::splat(factor >> 32));
+        self.mul32(low).add(self.shr(32).mul32(low).add(self.mul32(high)).shl(32))
     }
 
     /// The high 64 bits of the product with `size`, which is below 2^32.

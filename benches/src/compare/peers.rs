@@ -1,0 +1,175 @@
+//! The fixed-size filter beside other filters.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use coucal::{Backend, CuckooFilter, Layout};
+use coucal_benches::{RATE, id, query_numbers, url};
+
+use crate::entrants::{self, Built, Entrant, FLOOR, Role, SBBF, SORTED_BUILD, batch_name, single_name};
+use crate::hashing::Text;
+use crate::timing::{self, Lookup, median, one_by_one, seconds, share_found};
+use crate::{chart, report};
+
+pub struct Row {
+    pub name: String,
+    pub role: Role,
+    pub bits: f64,
+    pub rate: f64,
+    /// The share of inserted keys that are not found, in a sample.
+    pub lost: f64,
+    pub lookup: f64,
+    pub insert: f64,
+}
+
+fn measure<K>(entrants: &[Entrant<'_, K>], keys: &[K], queries: &[K], absent: &[K]) -> Vec<Row> {
+    let mut insert_times = vec![Vec::new(); entrants.len()];
+    let mut filters: Vec<Built<'_, K>> = Vec::new();
+    for _ in 0..(10_000_000 / keys.len()).clamp(1, 21) {
+        filters.clear();
+        for (entrant, times) in entrants.iter().zip(&mut insert_times) {
+            times.push(seconds(|| filters.push((entrant.build)(keys))) * 1e9 / keys.len() as f64);
+        }
+    }
+    let lookup_times = timing::lookups(queries, &filters.iter().map(|filter| &filter.lookup).collect::<Vec<_>>());
+    let row = |(((entrant, filter), lookup), inserts): (((&Entrant<'_, K>, &Built<'_, K>), f64), Vec<f64>)| Row {
+        name: entrant.name.clone(),
+        role: entrant.role,
+        bits: filter.bytes as f64 * 8.0 / keys.len() as f64,
+        rate: share_found(absent, &filter.lookup),
+        lost: 1.0 - share_found(&keys[..keys.len().min(1 << 21)], &filter.lookup),
+        lookup,
+        insert: median(inserts),
+    };
+    entrants.iter().zip(&filters).zip(lookup_times).zip(insert_times).map(row).collect()
+}
+
+fn print(title: &str, rows: &[Row]) {
+    let cells = |row: &Row| {
+        let unless_floor = |text: String| if row.role == Role::Floor { String::new() } else { text };
+        [
+            row.name.clone(),
+            format!("{:.2}", row.bits),
+            unless_floor(report::percent(row.rate)),
+            unless_floor(report::percent(row.lost)),
+            format!("{:.2}", row.lookup),
+            unless_floor(format!("{:.1}", row.insert)),
+        ]
+    };
+    report::table(
+        title,
+        ["filter", "bits/key", "measured rate", "keys lost", "lookup ns", "insert ns"],
+        rows.iter().map(cells),
+    );
+
+    let named = |name: &str| rows.iter().find(|row| row.name == name);
+    let compare = |what: &str, slower: Option<&Row>, faster: Option<&Row>, time: fn(&Row) -> f64| {
+        if let (Some(slower), Some(faster)) = (slower, faster) {
+            report::ratio(&what.replace("{}", &slower.name), time(slower) / time(faster));
+        }
+    };
+    // The allowance is for sampling error.
+    let peers = || rows.iter().filter(|row| row.role == Role::Peer && row.rate <= 1.1 * RATE);
+    let best = peers().min_by(|a, b| a.lookup.total_cmp(&b.lookup));
+    let best_inserts = peers().filter(|row| row.name != SORTED_BUILD).min_by(|a, b| a.insert.total_cmp(&b.insert));
+    let packed = |backend| named(&batch_name(Layout::Packed, backend));
+    let batch = packed(Backend::detect());
+    let (lookup, insert): (fn(&Row) -> f64, fn(&Row) -> f64) = (|row| row.lookup, |row| row.insert);
+    println!();
+    compare("batch lookup, speed over the best peer ({})", best, batch, lookup);
+    compare("batch lookup, speed over {}", named(SBBF), batch, lookup);
+    compare("batch lookup, time over the floor", batch, named(FLOOR), lookup);
+    for backend in Backend::available().skip(1) {
+        compare(&format!("{backend} batch, speed over scalar batch"), packed(Backend::Scalar), packed(backend), lookup);
+    }
+    compare("single lookup, speed over the best peer ({})", best, named(&single_name(Layout::Packed)), lookup);
+    compare(
+        "semi-sorted batch, time over packed",
+        named(&batch_name(Layout::SemiSorted, Backend::detect())),
+        batch,
+        lookup,
+    );
+    compare("batch insert, speed over the best peer that inserts ({})", best_inserts, batch, insert);
+    compare("batch insert, speed over {}", named(SORTED_BUILD), batch, insert);
+}
+
+pub fn integers(sizes: &[usize], charts: Option<&Path>, alone: bool) -> Result<()> {
+    for &size in sizes {
+        anyhow::ensure!(size > 0, "a size must be at least 1");
+        let keys: Vec<u64> = (0..size as u64).map(id).collect();
+        let queries: Vec<u64> =
+            query_numbers(size, if size > 5_000_000 { 8 << 20 } else { 1 << 20 }, 50).map(id).collect();
+        let absent: Vec<u64> = query_numbers(size, 4 << 20, 0).map(id).collect();
+        let mut entrants = entrants::ours();
+        entrants.push(entrants::floor());
+        entrants.extend(entrants::peers().into_iter().filter(|entrant| !alone || entrant.name == SBBF));
+        let rows = measure(&entrants, &keys, &queries, &absent);
+        let title = format!("{size} u64 keys, half of the queries present");
+        print(&title, &rows);
+        if let Some(folder) = charts {
+            chart::lookups(&folder.join(format!("lookup-{size}.svg")), &title, &rows)?;
+        }
+    }
+    Ok(())
+}
+
+/// Holds the first half of `all`. Queries lie in memory in the order they are asked, as they would in a request.
+fn texts(title: &str, all: &[String]) {
+    let held = all.len() / 2;
+    let pick = |number: u64| if number < held as u64 { number as usize } else { held + number as usize % held };
+    let queries: Vec<String> = query_numbers(held, 1 << 20, 50).map(|number| all[pick(number)].clone()).collect();
+    let [all, queries] = [all, &queries].map(|strings| strings.iter().map(|string| Text(string)).collect::<Vec<_>>());
+    let entrants: Vec<_> = entrants::ours().into_iter().chain(entrants::peers()).collect();
+    print(
+        &format!("{held} {title}, half of the queries present"),
+        &measure(&entrants, &all[..held], &queries, &all[held..]),
+    );
+}
+
+pub fn strings(words: &Path) -> Result<()> {
+    let list = std::fs::read_to_string(words).with_context(|| format!("cannot read {}", words.display()))?;
+    let mut seen = HashSet::new();
+    let mut words: Vec<String> = list.lines().filter(|&word| seen.insert(word)).map(String::from).collect();
+    anyhow::ensure!(words.len() >= 2, "the word list is too short");
+    words.sort_by_cached_key(|word| coucal::Key::stable_hash(word, 3));
+    texts("dictionary words", &words);
+    texts("URLs of 60 bytes", &(0..2_000_000).map(url).collect::<Vec<_>>());
+    Ok(())
+}
+
+pub fn short_batches() -> Result<()> {
+    for size in [120_000, 62_000_000] {
+        let mut filter = CuckooFilter::new(size, RATE)?;
+        filter.insert_many(&(0..size as u64).map(id).collect::<Vec<_>>())?;
+        let queries: Vec<u64> = query_numbers(size, 8 << 20, 50).map(id).collect();
+        let mut rows = Vec::new();
+        for backend in Backend::available() {
+            filter.set_backend(backend)?;
+            // The filter is hidden anew for each group of 8, as it would be from one request to the next.
+            let in_eights = |lookup: fn(&CuckooFilter, &[u64], &mut [bool])| -> Lookup<'_, u64> {
+                let filter = &filter;
+                Box::new(move |queries, found| {
+                    for (queries, found) in queries.chunks(8).zip(found.chunks_mut(8)) {
+                        lookup(std::hint::black_box(filter), queries, found);
+                    }
+                })
+            };
+            let batch = in_eights(|filter, queries, found| filter.contains_many(queries, found));
+            let single = in_eights(|filter, queries, found| one_by_one(queries, found, |key| filter.contains(key)));
+            let times = timing::lookups(&queries, &[&batch, &single]);
+            rows.push([
+                backend.to_string(),
+                format!("{:.2}", times[0]),
+                format!("{:.2}", times[1]),
+                format!("{:.2}x", times[1] / times[0]),
+            ]);
+        }
+        report::table(
+            &format!("{size} u64 keys, ns per key"),
+            ["backend", "batch of 8", "8 single calls", "speed-up"],
+            rows,
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Eight lanes, for AVX-512, which also has the 64-bit multiply and the rotation that XXH3 needs.
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+use coucal_core::batch::Batch;
+
+use super::Lanes;
+use crate::locate::Buckets;
+use crate::pipeline;
+use crate::scan::Scan;
+
+/// The batch pipeline, compiled for AVX-512.
+#[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vl")]
+pub(crate) fn contains_many<S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_many::<Avx512, S>(buckets, batch, found);
+}
+
+/// Private, so that only the function above can use it, and so only on a CPU with those features.
+#[derive(Clone, Copy)]
+struct Avx512(__m512i);
+
+macro_rules! avx512 {
+    ($intrinsics:expr) => {
+        // SAFETY: see `Avx512`. None of these intrinsics touches memory.
+        unsafe { $intrinsics }
+    };
+}
+
+impl Lanes for Avx512 {
+    const COUNT: usize = 8;
+    const HASHES: bool = true;
+
+    #[inline(always)]
+    fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
+        let [a, b, c, d, e, f, g, h] =
+            [lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)].map(u64::cast_signed);
+        Self(avx512!(_mm512_setr_epi64(a, b, c, d, e, f, g, h)))
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [u64]) {
+        out[..8].copy_from_slice(&cast::<_, [u64; 8]>(self.0));
+    }
+
+    #[inline(always)]
+    fn store_nonzero(self, out: &mut [bool]) {
+        let bytes = avx512!(_mm_cvtsi128_si64(_mm_maskz_set1_epi8(_mm512_test_epi64_mask(self.0, self.0).into(), 1)));
+        // SAFETY: each byte is 0 or 1.
+        out[..8].copy_from_slice(&unsafe { core::mem::transmute::<i64, [bool; 8]>(bytes) });
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(avx512!(_mm512_and_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        Self(avx512!(_mm512_andnot_si512(other.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self(avx512!(_mm512_or_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self(avx512!(_mm512_xor_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(avx512!(_mm512_add_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(avx512!(_mm512_sub_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn shl(self, bits: u32) -> Self {
+        Self(avx512!(_mm512_sllv_epi64(self.0, _mm512_set1_epi64(bits.into()))))
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> Self {
+        Self(avx512!(_mm512_srlv_epi64(self.0, _mm512_set1_epi64(bits.into()))))
+    }
+
+    #[inline(always)]
+    fn mul32(self, other: Self) -> Self {
+        Self(avx512!(_mm512_mul_epu32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn mul64(self, factor: u64) -> Self {
+        Self(avx512!(_mm512_mullo_epi64(self.0, Self::splat(factor).0)))
+    }
+
+    #[inline(always)]
+    fn at_least_one(self) -> Self {
+        Self(avx512!(_mm512_max_epu32(self.0, _mm512_set1_epi64(1))))
+    }
+
+    #[inline(always)]
+    fn wrap(self, limit: Self) -> Self {
+        // A lane that is already in range wraps round to something larger.
+        Self(avx512!(_mm512_min_epu32(self.0, _mm512_sub_epi32(self.0, limit.0))))
+    }
+}
