@@ -1,11 +1,13 @@
 //! A table as a little-endian string of bits, in plain or atomic memory.
 
+use crate::memory::prefetch;
+
 /// Memory that buckets are read from.
 pub trait Bits {
     /// The bits from position `bit` on. At least the low `64 - bit % 8` of them are valid.
     fn read(&self, bit: u64) -> u64;
 
-    /// Starts loading the memory around `bit`.
+    /// Starts loading the memory that a read at `bit` needs, which may lie in two cache lines.
     fn prefetch(&self, bit: u64);
 }
 
@@ -29,7 +31,9 @@ impl Bits for [u8] {
 
     #[inline(always)]
     fn prefetch(&self, bit: u64) {
-        crate::memory::prefetch(self.as_ptr().wrapping_add((bit / 8) as usize));
+        let first = self.as_ptr().wrapping_add((bit / 8) as usize);
+        prefetch(first);
+        prefetch(first.wrapping_add(7));
     }
 }
 

@@ -24,7 +24,8 @@ pub enum Backend {
     Sse2,
     /// 256-bit vectors, on x86 CPUs that have them.
     Avx2,
-    /// 512-bit vectors, on x86-64 CPUs with AVX-512 F, DQ, BW and VL.
+    /// 512-bit vectors, on x86-64 CPUs with AVX-512 F, DQ, BW and VL. Tables over 512 KiB and
+    /// batches under 32 keys still use 256-bit vectors, which are faster there.
     Avx512,
     /// 128-bit vectors, on 64-bit ARM.
     Neon,
@@ -41,7 +42,7 @@ macro_rules! x86_has {
 }
 
 impl Backend {
-    /// The backends that this CPU runs, slowest first.
+    /// The backends that this CPU runs, narrowest first.
     ///
     /// Without the `std` feature the CPU cannot be asked, and AVX2 and AVX-512 are listed only if the build enables them.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
@@ -51,8 +52,10 @@ impl Backend {
     }
 
     /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
+    ///
+    /// It is never [`Avx512`](Self::Avx512), which has not been measured to beat AVX2 overall.
     pub fn detect() -> Self {
-        Self::available().last().unwrap_or(Self::Scalar)
+        Self::available().filter(|&backend| backend != Self::Avx512).last().unwrap_or(Self::Scalar)
     }
 
     fn runs_here(self) -> bool {
@@ -60,7 +63,9 @@ impl Backend {
             Self::Scalar => true,
             Self::Sse2 => cfg!(target_feature = "sse2"),
             Self::Avx2 => x86_has!("avx2"),
-            Self::Avx512 => cfg!(target_arch = "x86_64") && x86_has!("avx512f", "avx512dq", "avx512bw", "avx512vl"),
+            Self::Avx512 => {
+                cfg!(target_arch = "x86_64") && x86_has!("avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl")
+            }
             Self::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")),
         }
     }

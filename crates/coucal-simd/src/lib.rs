@@ -1,4 +1,4 @@
-//! Lookups at speed: SSE2, AVX2 and NEON bucket scans, and the choice between them.
+//! Lookups at speed: SSE2, AVX2, AVX-512 and NEON bucket scans, and the choice between them.
 //!
 //! Each algorithm is written once over a vector of 64-bit lanes, one key to a lane. A backend
 //! supplies only the vector. Single lookups run the same code with one lane.
@@ -20,6 +20,7 @@ mod lanes;
 #[allow(unsafe_code)]
 mod locate;
 mod pipeline;
+mod plan;
 mod scan;
 #[allow(unsafe_code)]
 mod table;

@@ -1,7 +1,9 @@
-//! Batch lookups, written once for every vector: hash and locate a block of keys, then scan the
-//! block before it while the new one's buckets are fetched.
+//! Batch lookups, written once for every vector.
+
+use core::mem::MaybeUninit;
 
 use coucal_core::batch::{BLOCK, Batch, PREFETCH_ABOVE_BYTES};
+use coucal_core::memory::prefetch;
 
 use crate::hash;
 use crate::lanes::{Lanes, MAX_LANES};
@@ -10,8 +12,9 @@ use crate::scan::Scan;
 
 /// Looks up one key.
 #[inline(always)]
-pub(crate) fn contains<S: Scan>(buckets: &Buckets<'_>, hash: u64) -> bool {
-    let mut spots = buckets.spots::<1>();
+pub(crate) fn contains<S: Scan>(buckets: Buckets<'_>, hash: u64) -> bool {
+    let mut room = MaybeUninit::uninit();
+    let mut spots = S::prepare(buckets).spots::<1>(&mut room);
     spots.locate(0, hash);
     S::both::<u64, 1>(&spots, 0) != 0
 }
@@ -19,81 +22,154 @@ pub(crate) fn contains<S: Scan>(buckets: &Buckets<'_>, hash: u64) -> bool {
 /// Looks up a batch, with one answer in `found` for each key.
 #[inline(always)]
 pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    let far = buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES;
+    let buckets = S::prepare(buckets);
     let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
     let rest_start = blocks.len() * BLOCK;
-    if !blocks.is_empty() {
-        let [mut current, mut next] = [&mut buckets.spots::<BLOCK>(), &mut buckets.spots::<BLOCK>()];
-        let mut hashes = [0; BLOCK];
-        if far {
-            locate::<V, BLOCK>(current, batch, 0, &mut hashes);
-            (0..BLOCK).for_each(|at| current.prefetch(at));
-        }
-        for (start, answers) in (0..).step_by(BLOCK).zip(blocks) {
-            if !far {
-                locate::<V, BLOCK>(current, batch, start, &mut hashes);
-            } else if start + BLOCK < rest_start {
-                locate::<V, BLOCK>(next, batch, start + BLOCK, &mut hashes);
-                scan::<V, S, BLOCK>(current, answers, Some(next));
-                core::mem::swap(&mut current, &mut next);
-                continue;
-            }
-            scan::<V, S, BLOCK>(current, answers, None);
-        }
+    if buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES {
+        overlapped::<V, S, true>(buckets, batch, blocks);
+    } else if V::COUNT > 1 {
+        overlapped::<V, S, false>(buckets, batch, blocks);
+    } else {
+        staged::<V, S, BLOCK>(buckets, batch, 0, blocks);
     }
 
     // Short batches, and the end of long ones, go by steps that need no large buffers.
-    const STEP: usize = MAX_LANES;
-    let (steps, singles) = rest.as_chunks_mut::<STEP>();
-    let singles_start = rest_start + steps.len() * STEP;
-    for (start, answers) in (rest_start..).step_by(STEP).zip(steps) {
-        let mut spots = buckets.spots::<STEP>();
-        locate::<V, STEP>(&mut spots, batch, start, &mut [0; STEP]);
-        scan::<V, S, STEP>(&spots, answers, None);
-    }
+    let (steps, singles) = rest.as_chunks_mut::<MAX_LANES>();
+    staged::<V, S, MAX_LANES>(buckets, batch, rest_start, steps);
     if !singles.is_empty() {
-        for (answer, &hash) in singles.iter_mut().zip(batch.hashes(singles_start, &mut [0; STEP])) {
-            *answer = contains::<S>(&buckets, hash);
+        let mut buffer = [0; MAX_LANES];
+        for (answer, &hash) in singles.iter_mut().zip(batch.hashes(rest_start + steps.len() * MAX_LANES, &mut buffer)) {
+            *answer = contains::<S>(buckets, hash);
         }
     }
 }
 
-/// Hashes and locates the `N` keys from `start` on.
+/// The position of each vector in a block of `N` keys.
 #[inline(always)]
-fn locate<V: Lanes, const N: usize>(spots: &mut Spots<'_, N>, batch: Batch<'_>, start: usize, buffer: &mut [u64; N]) {
-    let vectors = || (0..N / V::COUNT).map(|vector| vector * V::COUNT);
-    let hashes: &[u64] = match batch {
-        Batch::Words { words, seed } if V::HASHES => {
+fn vectors<V: Lanes, const N: usize>() -> impl Iterator<Item = usize> {
+    (0..N / V::COUNT).map(|vector| vector * V::COUNT)
+}
+
+/// The CPU's own prefetcher falls behind on the keys when it is busy with buckets.
+#[inline(always)]
+fn prefetch_later_keys(words: &[u64]) {
+    (0..words.len()).step_by(8).for_each(|at| prefetch(words.as_ptr().wrapping_add(at + 4 * BLOCK)));
+}
+
+#[repr(align(64))]
+struct Buffer<const N: usize>([u64; N]);
+
+/// The hashes of the `N` keys from `start` on.
+#[inline(always)]
+fn hashes<'a, V: Lanes, const N: usize>(
+    batch: Batch<'a>,
+    start: usize,
+    Buffer(buffer): &'a mut Buffer<N>,
+) -> &'a [u64] {
+    match batch {
+        Batch::Words { words, seed } => {
             let (words, seed_mask) = (&words[start..start + N], hash::seed_mask(seed));
-            for at in vectors() {
-                hash::begin(V::load(&words[at..]), seed_mask).store(&mut buffer[at..]);
+            prefetch_later_keys(words);
+            for at in vectors::<V::Hashing, N>() {
+                hash::begin(V::Hashing::load(&words[at..]), seed_mask).store(&mut buffer[at..]);
             }
-            for at in vectors() {
-                hash::finish(V::load(&buffer[at..])).store(&mut buffer[at..]);
+            for at in vectors::<V::Hashing, N>() {
+                hash::finish(V::Hashing::load(&buffer[at..])).store(&mut buffer[at..]);
             }
             buffer
         }
-        Batch::Hashes(hashes) => &hashes[start..],
-        _ => batch.hashes(start, buffer),
-    };
-    let hashes = &hashes[..N];
-    for at in vectors() {
-        spots.locate(at, V::load(&hashes[at..]));
+        Batch::Hashes(hashes) => &hashes[start..start + N],
+        Batch::Keys { fill, .. } => {
+            fill(start, buffer);
+            buffer
+        }
     }
 }
 
-/// Scans located keys. Prefetches for the keys `ahead` are spread among the scans, so that the
-/// memory system is never idle and never flooded.
+/// Runs each stage as a loop of its own over a block: short dependency chains let the CPU overlap
+/// more keys. One lane has too few registers to do better.
 #[inline(always)]
-fn scan<V: Lanes, S: Scan, const N: usize>(
-    spots: &Spots<'_, N>,
-    answers: &mut [bool; N],
-    ahead: Option<&Spots<'_, N>>,
+fn staged<V: Lanes, S: Scan, const N: usize>(
+    buckets: Buckets<'_>,
+    batch: Batch<'_>,
+    first: usize,
+    blocks: &mut [[bool; N]],
 ) {
-    for at in (0..N / V::COUNT).map(|vector| vector * V::COUNT) {
-        if let Some(ahead) = ahead {
-            (at..at + V::COUNT).for_each(|key| ahead.prefetch(key));
+    if blocks.is_empty() {
+        return;
+    }
+    let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; N]));
+    let mut spots = buckets.spots::<N>(&mut room);
+    for (block, answers) in blocks.iter_mut().enumerate() {
+        let hashes = &hashes::<V, N>(batch, first + block * N, &mut buffer)[..N];
+        for at in vectors::<V, N>() {
+            spots.locate(at, V::load(&hashes[at..]));
         }
-        S::both::<V, N>(spots, at).store_nonzero(&mut answers[at..]);
+        for at in vectors::<V, N>() {
+            S::both::<V, N>(&spots, at).store_nonzero(&mut answers[at..]);
+        }
+    }
+}
+
+/// Spots for two blocks: the one being scanned and the next.
+const RING: usize = 2 * BLOCK;
+
+/// Locates a vector of keys, and starts loading their buckets if the table is `FAR` from the core.
+#[inline(always)]
+fn fetch<V: Lanes, const FAR: bool>(spots: &mut Spots<'_, RING>, at: usize, hashes: &[u64]) {
+    spots.locate(at, V::load(hashes));
+    if FAR {
+        for key in at..at + V::COUNT {
+            spots.prefetch(key);
+        }
+    }
+}
+
+/// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
+/// loads, and the memory system is never idle and never flooded.
+#[inline(always)]
+fn overlapped<V: Lanes, S: Scan, const FAR: bool>(
+    buckets: Buckets<'_>,
+    batch: Batch<'_>,
+    blocks: &mut [[bool; BLOCK]],
+) {
+    let Some((last, others)) = blocks.split_last_mut() else { return };
+    let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
+    let mut spots = buckets.spots::<RING>(&mut room);
+    let ring = |block: usize| block % 2 * BLOCK;
+    let first = &hashes::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
+    for at in vectors::<V, BLOCK>() {
+        fetch::<V, FAR>(&mut spots, at, &first[at..]);
+    }
+
+    // Integers add a third strand: the block after next is hashed in the same loop.
+    let mut done = 0;
+    if let Batch::Words { words, seed } = batch
+        && others.len() > 1
+    {
+        hashes::<V, BLOCK>(batch, BLOCK, &mut buffer);
+        let (later, seed_mask) = (words[2 * BLOCK..].as_chunks::<BLOCK>().0, hash::seed_mask(seed));
+        for (block, (answers, words)) in others.iter_mut().zip(later).enumerate() {
+            prefetch_later_keys(words);
+            for at in vectors::<V, BLOCK>() {
+                S::both::<V, RING>(&spots, ring(block) + at).store_nonzero(&mut answers[at..]);
+                fetch::<V, FAR>(&mut spots, ring(block + 1) + at, &buffer.0[at..]);
+                for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
+                    hash::finish(hash::begin(V::Hashing::load(&words[at..]), seed_mask)).store(&mut buffer.0[at..]);
+                }
+            }
+        }
+        done = later.len();
+    }
+
+    for (block, answers) in others.iter_mut().enumerate().skip(done) {
+        let hashes = &hashes::<V, BLOCK>(batch, (block + 1) * BLOCK, &mut buffer)[..BLOCK];
+        for at in vectors::<V, BLOCK>() {
+            fetch::<V, FAR>(&mut spots, ring(block + 1) + at, &hashes[at..]);
+            S::both::<V, RING>(&spots, ring(block) + at).store_nonzero(&mut answers[at..]);
+        }
+    }
+    for at in vectors::<V, BLOCK>() {
+        S::both::<V, RING>(&spots, ring(others.len()) + at).store_nonzero(&mut last[at..]);
     }
 }

@@ -1,27 +1,30 @@
 //! The bucket scans: one for each family of standard-shape buckets.
 
-use coucal_core::bits::{Fields, low_mask};
+use coucal_core::bits::low_mask;
+use coucal_core::geometry::Layout;
 use coucal_semisort::CODE_BITS;
 use coucal_semisort::pattern::{MIN_STRIDE, SPREAD};
 
 use crate::lanes::Lanes;
-use crate::locate::Spots;
+use crate::locate::{Buckets, Spots};
+use crate::plan::Comb;
 
 pub(crate) trait Scan {
-    /// Non-zero in the lanes whose key, from number `at` on, is in its bucket on `side`.
-    fn side<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V;
-
-    /// Non-zero in the lanes whose key is in either of its buckets.
+    /// Tells the compiler what this scan knows of the buckets.
     #[inline(always)]
-    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
-        Self::side::<V, N>(spots, at, 0).or(Self::side(spots, at, 1))
+    fn prepare(buckets: Buckets<'_>) -> Buckets<'_> {
+        buckets
     }
+
+    /// Non-zero in the lanes whose key, from number `at` on, is in either of its buckets.
+    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V;
 }
 
-/// `Fields::first_zero` in lanes.
+/// Non-zero in the lanes where either word has a zero field: `Fields::first_zero` in lanes.
 #[inline(always)]
-fn first_zero<V: Lanes>(fields: Fields, words: V) -> V {
-    words.sub(V::splat(fields.low)).and_not(words).and(V::splat(fields.high))
+fn any_zero<V: Lanes>(comb: Comb, first: V, second: V) -> V {
+    let minus_low = V::splat(comb.minus_low);
+    first.add(minus_low).and_not(first).or(second.add(minus_low).and_not(second)).and(V::splat(comb.fields.high))
 }
 
 /// The distances of each bucket's pattern, in fields of `stride` bits.
@@ -42,37 +45,53 @@ fn wanted_distance<V: Lanes>(fingerprints: V, buckets: V) -> V {
 pub(crate) struct PackedWord;
 
 impl Scan for PackedWord {
+    /// The first bucket is lifted to lie like the second, whose address takes longer to work out.
     #[inline(always)]
-    fn side<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
+    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
         let plan = spots.plan();
-        let wanted = spots.fingerprints::<V>(at).repeat(plan.fields, plan.width);
-        first_zero(plan.fields, spots.read::<V>(at, side, 0).xor(wanted))
+        let wanted = spots.fingerprints::<V>(at).repeat(plan.comb);
+        let first = spots.load::<V>(at, 0, 0, |word, _| word).0.lift(plan.comb.start, plan.lift);
+        let second = spots.load::<V>(at, 1, 0, |word, _| word).0;
+        any_zero(plan.comb, first.xor(wanted), second.xor(wanted))
     }
 }
 
 /// Semi-sorted buckets of 8 to 17 bits. The nibbles are laid over the remainders, so one
-/// comparison checks both, with no branch.
-pub(crate) struct SemiSortedWord;
+/// comparison checks both, with no branch. It is compiled for the one width `BITS`, or for any if that is 0.
+pub(crate) struct SemiSortedWord<const BITS: u32>;
 
-impl Scan for SemiSortedWord {
+impl<const BITS: u32> SemiSortedWord<BITS> {
+    /// A field is zero where a slot holds the key.
     #[inline(always)]
-    fn side<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
-        let (fields, width) = (spots.plan().fields, spots.plan().width);
+    fn differences<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
+        let comb = spots.plan().comb;
+        let repeat = if 0 < BITS && BITS - 4 <= Comb::NARROW { V::repeat_narrow } else { V::repeat };
         let (fingerprints, buckets): (V, V) = (spots.fingerprints(at), spots.read(at, side, 0));
-        let remainders = buckets.shr(CODE_BITS).xor(fingerprints.shr(4).repeat(fields, width));
-        let nibbles =
-            wanted_distance(fingerprints, buckets).repeat(fields, width).xor(distances(spots, at, side, width));
-        first_zero(fields, remainders.or(nibbles))
+        let remainders = buckets.shr(CODE_BITS).xor(repeat(fingerprints.shr(4), comb));
+        remainders.or(repeat(wanted_distance(fingerprints, buckets), comb).xor(distances(spots, at, side, comb.width)))
+    }
+}
+
+impl<const BITS: u32> Scan for SemiSortedWord<BITS> {
+    #[inline(always)]
+    fn prepare(buckets: Buckets<'_>) -> Buckets<'_> {
+        if BITS == 0 { buckets } else { buckets.known(Layout::SemiSorted, BITS) }
+    }
+
+    #[inline(always)]
+    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
+        any_zero(spots.plan().comb, Self::differences(spots, at, 0), Self::differences(spots, at, 1))
     }
 }
 
 /// Buckets of any width, compared a slot at a time.
 pub(crate) struct Slotwise<const SEMI_SORTED: bool>;
 
-impl<const SEMI_SORTED: bool> Scan for Slotwise<SEMI_SORTED> {
+impl<const SEMI_SORTED: bool> Slotwise<SEMI_SORTED> {
+    /// The top bit is set where a slot holds the key.
     #[inline(always)]
-    fn side<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
-        let width = spots.plan().width;
+    fn signs<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
+        let width = spots.plan().comb.width;
         let (mut wanted, mut first_bit, mut nibbles) = (spots.fingerprints::<V>(at), 0, V::splat(0));
         if SEMI_SORTED {
             let distance = wanted_distance(wanted, spots.read(at, side, 0));
@@ -89,6 +108,13 @@ impl<const SEMI_SORTED: bool> Scan for Slotwise<SEMI_SORTED> {
             // Subtracting one sets the top bit of zero alone.
             signs = signs.or(difference.sub(V::splat(1)));
         }
-        signs.shr(63)
+        signs
+    }
+}
+
+impl<const SEMI_SORTED: bool> Scan for Slotwise<SEMI_SORTED> {
+    #[inline(always)]
+    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
+        Self::signs::<V, N>(spots, at, 0).or(Self::signs(spots, at, 1)).shr(63)
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Those two facts are what the unchecked loads and the AVX2 code rely on.
 
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+use coucal_core::batch::{BLOCK, PREFETCH_ABOVE_BYTES};
 use coucal_core::batch::{Batch, check_answers};
 use coucal_core::engine;
 use coucal_core::error::{BuildError, OutOfMemory};
@@ -9,7 +11,8 @@ use coucal_core::geometry::{Geometry, Layout};
 use coucal_core::memory::Words;
 
 use crate::backend::Backend;
-use crate::locate::{Buckets, Plan};
+use crate::locate::Buckets;
+use crate::plan::Plan;
 use crate::scan::{PackedWord, Scan, SemiSortedWord, Slotwise};
 use crate::{pipeline, with_codec};
 
@@ -110,9 +113,9 @@ impl<M: Memory> Table<M> {
     #[inline(always)]
     pub fn contains(&self, hash: u64) -> bool {
         if self.kernel == Kernel::PackedWord {
-            pipeline::contains::<PackedWord>(&self.buckets(), hash)
+            pipeline::contains::<PackedWord>(self.buckets(), hash)
         } else if self.kernel == Kernel::SemiSortedWord {
-            pipeline::contains::<SemiSortedWord>(&self.buckets(), hash)
+            pipeline::contains::<SemiSortedWord<0>>(self.buckets(), hash)
         } else {
             self.contains_rare(hash)
         }
@@ -122,8 +125,8 @@ impl<M: Memory> Table<M> {
     #[cold]
     fn contains_rare(&self, hash: u64) -> bool {
         match self.kernel {
-            Kernel::PackedSlotwise => pipeline::contains::<Slotwise<false>>(&self.buckets(), hash),
-            Kernel::SemiSortedSlotwise => pipeline::contains::<Slotwise<true>>(&self.buckets(), hash),
+            Kernel::PackedSlotwise => pipeline::contains::<Slotwise<false>>(self.buckets(), hash),
+            Kernel::SemiSortedSlotwise => pipeline::contains::<Slotwise<true>>(self.buckets(), hash),
             _ => with_codec!(self.geometry, |codec| engine::contains(codec, self.bytes(), hash)),
         }
     }
@@ -143,6 +146,8 @@ impl<M: Memory> Table<M> {
         check_answers(batch.len(), found.len());
         let run = match self.kernel {
             Kernel::PackedWord => packed_word,
+            Kernel::SemiSortedWord if self.geometry.bits() == 10 => semi_sorted_10,
+            Kernel::SemiSortedWord if self.geometry.bits() == 13 => semi_sorted_13,
             Kernel::SemiSortedWord => semi_sorted_word,
             Kernel::PackedSlotwise => packed_slotwise,
             Kernel::SemiSortedSlotwise => semi_sorted_slotwise,
@@ -187,7 +192,9 @@ macro_rules! entry_points {
 
 entry_points! {
     packed_word: PackedWord,
-    semi_sorted_word: SemiSortedWord,
+    semi_sorted_10: SemiSortedWord<10>,
+    semi_sorted_13: SemiSortedWord<13>,
+    semi_sorted_word: SemiSortedWord<0>,
     packed_slotwise: Slotwise<false>,
     semi_sorted_slotwise: Slotwise<true>,
 }
@@ -195,12 +202,15 @@ entry_points! {
 #[inline(always)]
 fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
     match backend {
-        #[cfg(target_feature = "sse2")]
-        // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
-        Backend::Avx2 => unsafe { crate::lanes::avx2::contains_many::<S>(buckets, batch, found) },
+        // Where memory or set-up takes the time, 512-bit instructions only lower the clock speed.
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        // SAFETY: as for AVX2.
-        Backend::Avx512 => unsafe { crate::lanes::avx512::contains_many::<S>(buckets, batch, found) },
+        Backend::Avx512 if buckets.size_in_bytes() <= PREFETCH_ABOVE_BYTES && found.len() >= BLOCK => {
+            // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
+            unsafe { crate::lanes::avx512::contains_many::<S>(buckets, batch, found) }
+        }
+        #[cfg(target_feature = "sse2")]
+        // SAFETY: as above, and `Backend::Avx512` needs AVX2 too.
+        Backend::Avx2 | Backend::Avx512 => unsafe { crate::lanes::avx2::contains_many::<S>(buckets, batch, found) },
         #[cfg(any(
             target_feature = "sse2",
             all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")

@@ -18,6 +18,7 @@ use crate::scan::Scan;
 
 /// The batch pipeline, compiled for AVX2.
 #[target_feature(enable = "avx2")]
+#[inline(never)]
 pub(crate) fn contains_many<S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
     pipeline::contains_many::<Avx2, S>(buckets, batch, found);
 }
@@ -35,7 +36,7 @@ macro_rules! avx2 {
 
 impl Lanes for Avx2 {
     const COUNT: usize = 4;
-    const HASHES: bool = true;
+    type Hashing = Self;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {

@@ -29,7 +29,7 @@ macro_rules! avx512 {
 
 impl Lanes for Avx512 {
     const COUNT: usize = 8;
-    const HASHES: bool = true;
+    type Hashing = Self;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
@@ -93,6 +93,12 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn mul32(self, other: Self) -> Self {
         Self(avx512!(_mm512_mul_epu32(self.0, other.0)))
+    }
+
+    /// Given `mul32` here, the compiler picks the slow 64-bit multiply.
+    #[inline(always)]
+    fn mul32_low(self, other: Self) -> Self {
+        Self(avx512!(_mm512_mullo_epi32(self.0, other.0)))
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ mod sse2;
 #[cfg(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
 pub(crate) mod v128;
 
-use coucal_core::bits::Fields;
+use crate::plan::Comb;
 
 /// The most lanes that any vector has.
 pub(crate) const MAX_LANES: usize = 8;
@@ -20,8 +20,8 @@ pub(crate) const MAX_LANES: usize = 8;
 /// Arithmetic wraps, and shifts are by less than 64.
 pub(crate) trait Lanes: Copy {
     const COUNT: usize;
-    /// Whether hashing integers in lanes beats the CPU's 64-bit multiplier.
-    const HASHES: bool = false;
+    /// The lanes that hash integers: these, if they beat the CPU's 64-bit multiplier, and otherwise `u64`.
+    type Hashing: Lanes;
 
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self;
     /// Writes the first `COUNT` elements of `out`.
@@ -70,10 +70,28 @@ pub(crate) trait Lanes: Copy {
         self.shr(32).mul32(size).add(self.mul32(size).shr(32)).shr(32)
     }
 
-    /// Copies a value into four fields of `width` bits.
+    /// The low 32 bits of the product. The high ones are arbitrary.
     #[inline(always)]
-    fn repeat(self, _fields: Fields, width: u32) -> Self {
-        let pair = self.mul32(Self::splat(1 | 1 << width));
-        pair.or(pair.shl(2 * width))
+    fn mul32_low(self, other: Self) -> Self {
+        self.mul32(other)
+    }
+
+    /// Shifts left by `bits`, which is to multiply by `power`.
+    #[inline(always)]
+    fn lift(self, bits: u32, _power: u64) -> Self {
+        self.shl(bits)
+    }
+
+    /// Copies a value into each field of a comb.
+    #[inline(always)]
+    fn repeat(self, comb: Comb) -> Self {
+        let pair = self.mul32(Self::splat((1 | 1 << comb.width) << comb.start));
+        pair.or(pair.shl(2 * comb.width))
+    }
+
+    /// [`repeat`](Self::repeat), for a comb that starts at 0 and is at most [`Comb::NARROW`] wide.
+    #[inline(always)]
+    fn repeat_narrow(self, comb: Comb) -> Self {
+        self.mul32(Self::splat(comb.fields.low))
     }
 }

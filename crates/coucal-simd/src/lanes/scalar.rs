@@ -1,11 +1,11 @@
 //! One lane in a general register, for single lookups and the scalar backend.
 
-use coucal_core::bits::Fields;
-
 use super::Lanes;
+use crate::plan::Comb;
 
 impl Lanes for u64 {
     const COUNT: usize = 1;
+    type Hashing = u64;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
@@ -74,7 +74,8 @@ impl Lanes for u64 {
 
     #[inline(always)]
     fn wrap(self, limit: Self) -> Self {
-        (self as u32).min((self as u32).wrapping_sub(limit as u32)).into()
+        let (less, in_range) = self.overflowing_sub(limit);
+        core::hint::select_unpredictable(in_range, self, less)
     }
 
     #[inline(always)]
@@ -83,7 +84,18 @@ impl Lanes for u64 {
     }
 
     #[inline(always)]
-    fn repeat(self, fields: Fields, _width: u32) -> Self {
-        self * fields.low
+    fn mul64(self, factor: u64) -> Self {
+        self.wrapping_mul(factor)
+    }
+
+    /// Without BMI2, a shift by a variable takes three micro-operations and a multiply one.
+    #[inline(always)]
+    fn lift(self, _bits: u32, power: u64) -> Self {
+        self.wrapping_mul(power)
+    }
+
+    #[inline(always)]
+    fn repeat(self, comb: Comb) -> Self {
+        self * comb.fields.low
     }
 }

@@ -13,6 +13,7 @@ pub(crate) struct V128(u64x2);
 
 impl Lanes for V128 {
     const COUNT: usize = 2;
+    type Hashing = u64;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
