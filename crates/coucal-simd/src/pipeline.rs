@@ -33,9 +33,10 @@ pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batc
         staged::<V, S, BLOCK>(buckets, batch, 0, blocks);
     }
 
-    // Short batches, and the end of long ones, go by steps that need no large buffers.
+    // Short batches, and the end of long ones, go by steps that need no large buffers. They stay in
+    // the lanes that hash: a vector load stalls on scalar stores that are so recent.
     let (steps, singles) = rest.as_chunks_mut::<MAX_LANES>();
-    staged::<V, S, MAX_LANES>(buckets, batch, rest_start, steps);
+    staged::<V::Hashing, S, MAX_LANES>(buckets, batch, rest_start, steps);
     if !singles.is_empty() {
         let mut buffer = [0; MAX_LANES];
         for (answer, &hash) in singles.iter_mut().zip(batch.hashes(rest_start + steps.len() * MAX_LANES, &mut buffer)) {
