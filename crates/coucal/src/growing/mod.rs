@@ -10,7 +10,7 @@ use coucal_core::sizing::expected_rate;
 use coucal_core::terms::to_usize;
 
 pub use builder::GrowingBuilder;
-use layers::Layers;
+use layers::{Layers, MOST_LAYERS};
 
 use crate::operations::key_operations;
 use crate::{Backend, BuildError, Layout, MergeError, Stable};
@@ -121,6 +121,16 @@ impl<H> GrowingFilter<H> {
     /// Sets or lifts the ceiling. A filter that is over it keeps its keys, and grows no more.
     pub fn set_memory_limit(&mut self, bytes: Option<usize>) {
         self.state.memory_limit = bytes.map(|bytes| bytes.max(1) as u64);
+    }
+
+    /// The ceiling on [`layers`](Self::layers), at most 32.
+    pub fn max_layers(&self) -> usize {
+        self.state.max_layers.into()
+    }
+
+    /// Sets the ceiling on layers, though never below the number there are now.
+    pub fn set_max_layers(&mut self, layers: usize) {
+        self.state.max_layers = layers.clamp(self.layers(), MOST_LAYERS.into()) as u8;
     }
 
     /// Moves entries into older layers, and frees the layers that this empties.

@@ -1,0 +1,63 @@
+//! What must be the same on every CPU family, and what must differ.
+
+use coucal::{Backend, BuildError, CuckooFilter, GrowingFilter, Layout};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// CI names the backend that each emulated CPU must get, so that a job cannot pass on scalar code.
+#[test]
+fn detection_picks_a_backend_that_this_cpu_runs() {
+    let filter = CuckooFilter::new(1000, 0.001).unwrap();
+    assert_eq!(filter.backend(), Backend::detect());
+    assert!(Backend::available().any(|backend| backend == filter.backend()));
+    if let Ok(expected) = std::env::var("COUCAL_EXPECT_BACKEND") {
+        assert_eq!(filter.backend().to_string(), expected);
+    }
+}
+
+#[test]
+fn a_backend_that_this_cpu_lacks_is_an_error() {
+    let all = [Backend::Sse2, Backend::Avx2, Backend::Avx512, Backend::Neon];
+    let lacking: Vec<_> = all.into_iter().filter(|&backend| Backend::available().all(|here| here != backend)).collect();
+    assert!(!lacking.is_empty());
+    for backend in lacking {
+        let error = CuckooFilter::builder().capacity(10).backend(backend).build().unwrap_err();
+        assert!(matches!(error, BuildError::BackendUnavailable(_)) && error.to_string().contains(&backend.to_string()));
+    }
+}
+
+/// Fills, churns and queries a filter, and digests its bytes and its answers.
+macro_rules! digest {
+    ($filter:expr) => {{
+        let mut filter = $filter.unwrap();
+        let words: Vec<u64> = (0..20_000).collect();
+        let texts: Vec<String> = (0..4000).map(|n| format!("{n}{}", "x".repeat(n % 300))).collect();
+        filter.insert_many(&words[..10_000]).unwrap();
+        assert_eq!(filter.remove_many(&words[3000..7000]), 4000);
+        filter.insert_many(&texts).unwrap();
+        let mut found = vec![false; words.len()];
+        filter.contains_many(&words, &mut found);
+        let answers = found.into_iter().map(u8::from);
+        format!("{:016x}", xxh3_64(&filter.to_bytes().into_iter().chain(answers).collect::<Vec<_>>()))
+    }};
+}
+
+#[test]
+fn a_fixed_sequence_gives_the_golden_digests() {
+    const GOLDEN: [&str; 9] = [""; 9];
+    for backend in Backend::available() {
+        let fixed = || CuckooFilter::builder().capacity(10_000).seed(42).backend(backend);
+        let growing = || GrowingFilter::builder().capacity(100).seed(42).backend(backend);
+        let digests = [
+            digest!(fixed().build()),
+            digest!(fixed().layout(Layout::SemiSorted).build()),
+            digest!(fixed().false_positive_rate(0.03).build()),
+            digest!(fixed().fingerprint_bits(31).build()),
+            digest!(fixed().fingerprint_bits(22).layout(Layout::SemiSorted).build()),
+            digest!(fixed().slots_per_bucket(2).candidates(4).build()),
+            digest!(fixed().slots_per_bucket(8).build()),
+            digest!(growing().build()),
+            digest!(growing().layout(Layout::SemiSorted).build()),
+        ];
+        assert_eq!(digests, GOLDEN, "on {backend}");
+    }
+}

@@ -1,0 +1,101 @@
+//! A filter together with what the CF commands report of it.
+
+use std::cell::OnceCell;
+
+use coucal::{GrowingFilter, InsertError};
+
+use crate::dump::Prefix;
+
+/// Options that are kept only to be reported. The engine chooses its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hints {
+    /// `BUCKETSIZE`.
+    pub bucket_size: u16,
+    /// `MAXITERATIONS`.
+    pub max_iterations: u16,
+    /// `EXPANSION`.
+    pub expansion: u16,
+}
+
+/// A whole filter under a key.
+#[derive(Clone, Debug)]
+pub struct Value {
+    filter: GrowingFilter,
+    hints: Hints,
+    deleted: u64,
+    /// The start of the image. It takes a pass over the filter, so it is kept until the next write.
+    pub(crate) prefix: OnceCell<Prefix>,
+}
+
+impl Value {
+    /// A value from which `deleted` items were deleted since it was last compacted.
+    pub fn new(filter: GrowingFilter, hints: Hints, deleted: u64) -> Self {
+        Self { filter, hints, deleted, prefix: OnceCell::new() }
+    }
+
+    /// The filter.
+    pub fn filter(&self) -> &GrowingFilter {
+        &self.filter
+    }
+
+    /// The filter, to change.
+    pub fn filter_mut(&mut self) -> &mut GrowingFilter {
+        self.prefix.take();
+        &mut self.filter
+    }
+
+    /// The options that it was created with.
+    pub fn hints(&self) -> Hints {
+        self.hints
+    }
+
+    /// Items deleted since the last compaction.
+    pub fn deleted(&self) -> u64 {
+        self.deleted
+    }
+
+    /// Stores an item that a primary has already accepted.
+    ///
+    /// The same release refuses nothing here. A later one may place entries differently, and then
+    /// the filter's limits give way so that the item is kept.
+    pub fn replay(&mut self, item: &[u8]) -> Result<(), InsertError> {
+        let filter = self.filter_mut();
+        filter.insert(item).or_else(|_| {
+            let (bytes, layers) = (filter.memory_limit(), filter.max_layers());
+            filter.set_memory_limit(None);
+            filter.set_max_layers(usize::MAX);
+            let outcome = filter.insert(item);
+            filter.set_memory_limit(bytes);
+            filter.set_max_layers(layers);
+            outcome
+        })
+    }
+
+    /// Removes one copy of an item, and says whether there seemed to be one.
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        let removed = self.filter_mut().remove(item);
+        self.deleted = self.deleted.saturating_add(removed.into());
+        removed
+    }
+
+    /// Frees the layers that deletions have made needless.
+    pub fn compact(&mut self) {
+        self.filter_mut().shrink_to_fit();
+        self.deleted = 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replayed_item_is_kept_past_the_limits() {
+        let filter = GrowingFilter::builder().capacity(10).max_layers(1).memory_limit(1000).build().unwrap();
+        let mut value = Value::new(filter, Hints { bucket_size: 2, max_iterations: 20, expansion: 0 }, 0);
+        (0..5000u32).for_each(|item| value.replay(&item.to_le_bytes()).unwrap());
+        let reopened = GrowingFilter::from_bytes(&value.filter().to_bytes()).unwrap();
+        assert!((0..5000u32).all(|item| reopened.contains(item.to_le_bytes())));
+        assert_eq!((reopened.memory_limit(), reopened.max_layers()), (Some(1000), reopened.layers()));
+    }
+}
