@@ -43,7 +43,17 @@ macro_rules! digest {
 
 #[test]
 fn a_fixed_sequence_gives_the_golden_digests() {
-    const GOLDEN: [&str; 9] = [""; 9];
+    const GOLDEN: [&str; 9] = [
+        "15cb5fcdf753c24f",
+        "871a314c9b58d2cc",
+        "74eaa732bd4eab15",
+        "bc713f4873372ea8",
+        "76b27f679de136f9",
+        "f74934ddf285d63b",
+        "6b249e324d5fb39e",
+        "3a66b12b5d933745",
+        "4b43a6caf5d2a5d2",
+    ];
     for backend in Backend::available() {
         let fixed = || CuckooFilter::builder().capacity(10_000).seed(42).backend(backend);
         let growing = || GrowingFilter::builder().capacity(100).seed(42).backend(backend);

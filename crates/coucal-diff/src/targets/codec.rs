@@ -31,7 +31,7 @@ pub fn codec(data: &[u8]) {
             assert_eq!(codec.read(table.as_slice(), bucket)[..4], read, "the codec and the reference read differently");
             read.sort_unstable();
             entries.sort_unstable();
-            assert_eq!(read, entries);
+            assert_eq!(read, *entries);
             entries.iter().rev().for_each(|&entry| codec.replace(afresh.as_mut_slice(), bucket, 0, entry));
         }
         assert_eq!(afresh, table, "a bucket's bits depend on the order of its changes");
