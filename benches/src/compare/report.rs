@@ -1,13 +1,11 @@
 //! Printing results, as Markdown that can go into the docs.
 
 use comfy_table::{Table, presets::ASCII_MARKDOWN};
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 pub fn cpu() -> String {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(brand) = raw_cpuid::CpuId::new().get_processor_brand_string() {
-        return brand.as_str().trim().to_owned();
-    }
-    std::env::consts::ARCH.to_owned()
+    let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    system.cpus().first().map_or("", |cpu| cpu.brand().trim()).to_owned()
 }
 
 pub fn table<const N: usize>(title: &str, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {

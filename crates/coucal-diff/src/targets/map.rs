@@ -45,7 +45,7 @@ fn sorted<'a>(entries: impl Iterator<Item = (&'a u16, &'a u64)>) -> Vec<(u16, u6
 
 fn through_entry(map: &mut CuckooMap<u16, Tracked, Coarse>, model: &mut HashMap<u16, u64>, key: u16, value: Tracked) {
     match (map.entry(key), model.entry(key)) {
-        (Entry::Occupied(ours), hash_map::Entry::Occupied(theirs)) if value.0 % 2 == 0 => {
+        (Entry::Occupied(ours), hash_map::Entry::Occupied(theirs)) if value.0.is_multiple_of(2) => {
             assert_eq!(ours.remove().0, theirs.remove());
         }
         (Entry::Occupied(mut ours), hash_map::Entry::Occupied(mut theirs)) => {

@@ -1,0 +1,82 @@
+//! `coucal info`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueHint;
+use serde::Serialize;
+
+use crate::filter::{Filter, on_any};
+use crate::{report, store};
+
+/// Check a filter file and describe it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  coucal info blocked.coucal\n  coucal info blocked.coucal --json")]
+pub struct Args {
+    /// The filter file
+    #[arg(value_hint = ValueHint::FilePath)]
+    filter: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Scripts read these names. A field that does not apply to the kind is null.
+#[derive(Serialize)]
+struct Info {
+    kind: String,
+    layout: Option<String>,
+    key_type: String,
+    seed: u64,
+    keys: usize,
+    capacity: usize,
+    room: Option<usize>,
+    size_in_bytes: u64,
+    bits_per_key: Option<f64>,
+    load_factor: f64,
+    false_positive_rate: f64,
+    expected_false_positive_rate: f64,
+    fingerprint_bits: Option<u32>,
+    layers: Option<usize>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let filter = store::load(&args.filter, None)?;
+    let header = filter.header();
+    let info = Info {
+        kind: header.kind.to_string(),
+        layout: filter.layout().map(|layout| layout.to_string()),
+        key_type: header.terms.key_type.to_string(),
+        seed: header.terms.seed,
+        keys: filter.len(),
+        capacity: filter.capacity(),
+        room: filter.room(),
+        size_in_bytes: filter.size_in_bytes(),
+        bits_per_key: (filter.len() > 0).then(|| report::bits_per_key(filter.size_in_bytes(), filter.len())),
+        load_factor: on_any!(&filter, |filter| filter.load_factor()),
+        false_positive_rate: header.terms.rate,
+        expected_false_positive_rate: on_any!(&filter, |filter| filter.expected_false_positive_rate()),
+        fingerprint_bits: if let Filter::Cuckoo(filter) = &filter { Some(filter.fingerprint_bits()) } else { None },
+        layers: if let Filter::Growing(filter) = &filter { Some(filter.layers()) } else { None },
+    };
+    if args.json {
+        return report::print_json(&info);
+    }
+    let rows: [(&str, Option<String>); 14] = [
+        ("kind", Some(info.kind)),
+        ("layout", info.layout),
+        ("key type", Some(info.key_type)),
+        ("seed", Some(info.seed.to_string())),
+        ("keys", Some(report::number(info.keys))),
+        ("capacity", Some(report::number(info.capacity))),
+        ("room to add", info.room.map(report::number)),
+        ("size", Some(report::bytes(info.size_in_bytes))),
+        ("bits per key", info.bits_per_key.map(|bits| format!("{bits:.2}"))),
+        ("load", Some(report::percent(info.load_factor))),
+        ("promised rate", Some(report::percent(info.false_positive_rate))),
+        ("expected rate now", Some(report::percent(info.expected_false_positive_rate))),
+        ("fingerprint bits", info.fingerprint_bits.map(|bits| bits.to_string())),
+        ("layers", info.layers.map(|layers| layers.to_string())),
+    ];
+    rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<18} {}", value?))).try_for_each(report::print)
+}

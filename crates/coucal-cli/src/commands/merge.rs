@@ -1,0 +1,51 @@
+//! `coucal merge`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueHint;
+
+use crate::report;
+use crate::store::{self, Lock};
+
+/// Join filters that were built with the same settings
+#[derive(clap::Args)]
+#[command(after_help = "\
+Merging adds copies: a key in two filters is held twice. Build disjoint shards, each with
+--capacity set to the combined total and all other settings the same.
+
+Example:
+  coucal build a.txt -o a.coucal --capacity 2M
+  coucal build b.txt -o b.coucal --capacity 2M
+  coucal merge a.coucal b.coucal -o all.coucal")]
+pub struct Args {
+    /// The filter files
+    #[arg(required = true, value_name = "FILTER", value_hint = ValueHint::FilePath)]
+    filters: Vec<PathBuf>,
+    /// The filter file to write, which may be one of the others
+    #[arg(short, long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    store::check_replaceable(&args.output)?;
+    let lock = Lock::take(&args.output)?;
+    let progress = report::progress("merging", Some(args.filters.len() as u64));
+    let mut merged = store::load(&args.filters[0], None)?;
+    for path in &args.filters[1..] {
+        progress.inc(1);
+        let other = store::load(path, None)?;
+        merged
+            .merge(&other)
+            .with_context(|| format!("cannot merge {} into {}", path.display(), args.filters[0].display()))?;
+    }
+    drop(progress);
+    ensure!(
+        !merged.is_overfull(),
+        "together the filters hold {}, too many for their capacity of {} to keep its rate; merging adds copies, \
+         so build disjoint shards, each with --capacity set to the combined total",
+        report::keys(merged.len()),
+        report::number(merged.capacity())
+    );
+    lock.save(&merged, "merged")
+}

@@ -1,0 +1,9 @@
+//! One module for each command, with its arguments and its help.
+
+pub mod bench;
+pub mod build;
+pub mod info;
+pub mod merge;
+pub mod plan;
+pub mod query;
+pub mod update;

@@ -1,0 +1,149 @@
+//! The filters to choose from, sized by their constructors' own code, and the rule that picks one.
+
+use anyhow::Result;
+use coucal::{BuildError, FilterKind, KeyType, Layout};
+use coucal_bloom::sizing::Dimensions;
+use coucal_core::geometry::Shape;
+use coucal_core::sizing;
+use serde::Serialize;
+use thousands::Separable;
+
+use crate::filter::Settings;
+use crate::keys::Spelling;
+use crate::report;
+
+/// A saving smaller than this is not worth the semi-sorted layout's slower operations.
+const WORTH_SAVING: u64 = 1_000_000;
+
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub items: usize,
+    pub rate: f64,
+    pub deletes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Bloom,
+    CountingBloom,
+    Packed,
+    SemiSorted,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Estimate {
+    pub size_in_bytes: u64,
+    pub bits_per_key: f64,
+    pub expected_rate: f64,
+    /// For a key that is present. A Bloom filter stops early for most others.
+    pub reads_per_lookup: u32,
+}
+
+#[derive(Serialize)]
+pub struct Recommendation {
+    pub name: &'static str,
+    pub reason: String,
+    pub rust: String,
+}
+
+impl Choice {
+    pub const ALL: [Self; 4] = [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bloom => "Bloom",
+            Self::CountingBloom => "counting Bloom",
+            Self::Packed => "packed cuckoo",
+            Self::SemiSorted => "semi-sorted cuckoo",
+        }
+    }
+
+    pub fn is_cuckoo(self) -> bool {
+        matches!(self, Self::Packed | Self::SemiSorted)
+    }
+
+    pub fn can_delete(self) -> bool {
+        self != Self::Bloom
+    }
+
+    pub fn settings(self, need: Need) -> Settings {
+        let (kind, layout) = match self {
+            Self::Bloom => (FilterKind::Bloom, Layout::Packed),
+            Self::CountingBloom => (FilterKind::CountingBloom, Layout::Packed),
+            Self::Packed => (FilterKind::Cuckoo, Layout::Packed),
+            Self::SemiSorted => (FilterKind::Cuckoo, Layout::SemiSorted),
+        };
+        Settings {
+            kind,
+            layout,
+            capacity: need.items,
+            rate: need.rate,
+            spelling: Spelling { key_type: KeyType::U64, seed: 0 },
+        }
+    }
+
+    pub fn estimate(self, need: Need) -> Result<Estimate, BuildError> {
+        let items = need.items as u64;
+        let (size_in_bytes, expected_rate, reads_per_lookup) = if self.is_cuckoo() {
+            let table = sizing::for_rate(Shape::standard(self.settings(need).layout), items, need.rate)?;
+            (table.table_bytes(), sizing::expected_rate(table, items), table.shape().candidates())
+        } else {
+            let cells = Dimensions::new(items, need.rate)?;
+            (cells.table_bytes(if self == Self::Bloom { 1 } else { 4 }), cells.rate(items, 0.0), cells.probes)
+        };
+        Ok(Estimate {
+            size_in_bytes,
+            bits_per_key: report::bits_per_key(size_in_bytes, need.items),
+            expected_rate,
+            reads_per_lookup,
+        })
+    }
+
+    fn rust(self, Need { items, rate, .. }: Need) -> String {
+        let items = items.separate_with_underscores();
+        let expression = match self {
+            Self::Bloom => format!("BloomFilter::new({items}, {rate:?})"),
+            Self::CountingBloom => format!("CountingBloomFilter::new({items}, {rate:?})"),
+            Self::Packed => format!("CuckooFilter::new({items}, {rate:?})"),
+            Self::SemiSorted => format!(
+                "CuckooFilter::builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
+            ),
+        };
+        format!("let filter = coucal::{expression}?;")
+    }
+}
+
+impl Need {
+    /// The smallest filter that does the job, but packed in place of semi-sorted where little is saved.
+    pub fn recommend(self) -> Result<Recommendation> {
+        let fit = |choice: &Choice| choice.can_delete() || !self.deletes;
+        let size = |choice: Choice| choice.estimate(self).map(|estimate| estimate.size_in_bytes);
+        let mut sizes: Vec<(u64, Choice)> =
+            Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((size(choice).ok()?, choice))).collect();
+        sizes.sort_by_key(|&(bytes, _)| bytes);
+        let scope = if self.deletes { "filter here that can delete" } else { "filter here" };
+        let (choice, reason) = match sizes[..] {
+            [(least, Choice::SemiSorted), (packed, Choice::Packed), ..] if packed - least < WORTH_SAVING => (
+                Choice::Packed,
+                format!(
+                    "It is the fastest, and only the semi-sorted layout is smaller, by {}.",
+                    report::bytes(packed - least)
+                ),
+            ),
+            [(least, Choice::SemiSorted), ..] => (
+                Choice::SemiSorted,
+                format!(
+                    "It is the smallest {scope}. The packed layout is faster, for {} more.",
+                    report::bytes(size(Choice::Packed)? - least)
+                ),
+            ),
+            [(_, Choice::Packed), ..] => (Choice::Packed, format!("It is the fastest and the smallest {scope}.")),
+            [(_, choice), ..] => {
+                (choice, format!("It is the smallest {scope} at this count and rate, and it never refuses an insert."))
+            }
+            // Bloom filters have the widest limits, so their error is the one to show.
+            [] => return Err(size(Choice::CountingBloom).expect_err("it is fit for every need").into()),
+        };
+        Ok(Recommendation { name: choice.name(), reason, rust: choice.rust(self) })
+    }
+}

@@ -1,0 +1,78 @@
+//! Building one filter at full size and timing it.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use coucal::Key;
+use serde::Serialize;
+
+use super::choice::{Choice, Need};
+use crate::filter::{STEP, on_any};
+use crate::report;
+
+/// Times are per `u64` key, and half of the lookups are of present keys.
+#[derive(Clone, Copy, Serialize)]
+pub struct Measurement {
+    pub size_in_bytes: u64,
+    pub rate: f64,
+    pub insert_ns: f64,
+    pub batch_lookup_ns: f64,
+    pub single_lookup_ns: f64,
+}
+
+/// Makes `count` keys a step at a time, so that they need no memory, and gives `work`'s nanoseconds for each.
+fn timed(
+    what: String,
+    count: usize,
+    key: impl Fn(u64) -> u64,
+    mut work: impl FnMut(&[u64]) -> Result<()>,
+) -> Result<f64> {
+    let (progress, mut spent) = (report::progress(what, Some(count as u64)), Duration::ZERO);
+    for start in (0..count).step_by(STEP) {
+        let keys: Vec<u64> = (start as u64..count as u64).take(STEP).map(&key).collect();
+        let began = Instant::now();
+        work(&keys)?;
+        spent += began.elapsed();
+        progress.inc(keys.len() as u64);
+    }
+    Ok(spent.as_secs_f64() * 1e9 / count as f64)
+}
+
+pub fn run(choice: Choice, need: Need) -> Result<Measurement> {
+    let (name, items) = (choice.name(), need.items as u64);
+    let mut filter = choice.settings(need).build().with_context(|| format!("cannot build the {name} filter"))?;
+    let insert_ns = timed(format!("{name}: inserting"), need.items, |n| n, |keys| Ok(filter.insert_many(keys)?))?;
+
+    let (mut found, mut wrong) = (vec![false; STEP], 0);
+    let absent = (10_000.0 / need.rate).clamp(1e6, 2e7) as usize;
+    timed(
+        format!("{name}: measuring the rate"),
+        absent,
+        |n| items + n,
+        |keys| {
+            filter.contains_many(keys, &mut found[..keys.len()]);
+            wrong += found[..keys.len()].iter().filter(|&&found| found).count();
+            Ok(())
+        },
+    )?;
+
+    let (lookups, half_present) = (32 * STEP, |n: u64| n.stable_hash(1) % (2 * items));
+    let batch_lookup_ns = timed(format!("{name}: batch lookups"), lookups, half_present, |keys| {
+        filter.contains_many(keys, black_box(&mut found));
+        Ok(())
+    })?;
+    let mut lost = false;
+    let single_lookup_ns = timed(
+        format!("{name}: single lookups"),
+        lookups,
+        |n| half_present(!n),
+        |keys| {
+            on_any!(&filter, |filter| keys.iter().for_each(|&key| lost |= !filter.contains(key) & (key < items)));
+            Ok(())
+        },
+    )?;
+    ensure!(!lost, "the {name} filter lost a key; please report this");
+    let rate = wrong as f64 / absent as f64;
+    Ok(Measurement { size_in_bytes: filter.size_in_bytes(), rate, insert_ns, batch_lookup_ns, single_lookup_ns })
+}

@@ -1,0 +1,151 @@
+//! `coucal plan`.
+
+mod chart;
+mod choice;
+mod measure;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueHint;
+use serde::Serialize;
+
+use crate::{numbers, report};
+use choice::{Choice, Estimate, Need, Recommendation};
+use measure::Measurement;
+
+/// Compare Bloom and cuckoo filters for a count and a rate, and recommend one
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coucal plan --items 200M --fpr 0.1% --deletes
+  coucal plan --items 10M --fpr 5% --measure
+  coucal plan --items 100M --fpr 1% --chart sizes.svg")]
+pub struct Args {
+    /// How many keys the filter must hold, as 200M, 200,000,000 or 2e8
+    #[arg(long, value_name = "N", value_parser = numbers::count, allow_negative_numbers = true)]
+    items: usize,
+    /// The false-positive rate, as 0.001, 1e-3 or 0.1%
+    #[arg(long, value_name = "P", value_parser = numbers::rate, allow_negative_numbers = true)]
+    fpr: f64,
+    /// Keys will be removed
+    #[arg(long)]
+    deletes: bool,
+    /// Really build each filter, one at a time, and measure its size, rate and speed
+    #[arg(long)]
+    measure: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Draw bits per key against error rate into this SVG file
+    #[arg(long, value_name = "FILE.svg", value_hint = ValueHint::FilePath)]
+    chart: Option<PathBuf>,
+}
+
+/// Scripts read these names.
+#[derive(Serialize)]
+struct Plan {
+    items: usize,
+    false_positive_rate: f64,
+    deletes: bool,
+    filters: Vec<Entry>,
+    recommendation: Recommendation,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    name: &'static str,
+    can_delete: bool,
+    can_merge: bool,
+    can_refuse_insert: bool,
+    #[serde(flatten)]
+    estimate: Option<Estimate>,
+    /// Why there is no estimate.
+    unavailable: Option<String>,
+    measured: Option<Measurement>,
+}
+
+fn print(plan: &Plan) -> Result<()> {
+    let deletes = if plan.deletes { "with" } else { "without" };
+    report::print(format_args!(
+        "{} at {}, {deletes} deletes\n",
+        report::keys(plan.items),
+        report::percent(plan.false_positive_rate)
+    ))?;
+
+    let yes = |can: bool| if can { "yes" } else { "no" }.to_owned();
+    let header = [
+        "filter",
+        "memory",
+        "bits\nper key",
+        "expected\nrate",
+        "reads per\nlookup",
+        "can\ndelete",
+        "can\nmerge",
+        "can refuse\nan insert",
+    ];
+    let rows = plan.filters.iter().filter_map(|entry| {
+        let estimate = entry.estimate?;
+        Some([
+            entry.name.to_owned(),
+            report::bytes(estimate.size_in_bytes),
+            format!("{:.2}", estimate.bits_per_key),
+            report::percent(estimate.expected_rate),
+            format!("{}{}", if entry.can_refuse_insert { "" } else { "up to " }, estimate.reads_per_lookup),
+            yes(entry.can_delete),
+            yes(entry.can_merge),
+            yes(entry.can_refuse_insert),
+        ])
+    });
+    report::print(report::table(1, header, rows))?;
+    for entry in &plan.filters {
+        entry.unavailable.iter().try_for_each(|why| report::print(format_args!(" {}: {why}", entry.name)))?;
+    }
+
+    let header = ["measured", "memory", "rate", "insert ns", "batch lookup ns", "single lookup ns"];
+    let row = |entry: &Entry| {
+        let measured = entry.measured?;
+        let [insert, batch, single] =
+            [measured.insert_ns, measured.batch_lookup_ns, measured.single_lookup_ns].map(|ns| format!("{ns:.1}"));
+        Some([
+            entry.name.to_owned(),
+            report::bytes(measured.size_in_bytes),
+            report::percent(measured.rate),
+            insert,
+            batch,
+            single,
+        ])
+    };
+    if plan.filters.iter().any(|entry| entry.measured.is_some()) {
+        report::print(format_args!("\n{}", report::table(1, header, plan.filters.iter().filter_map(row))))?;
+    }
+    let Recommendation { name, reason, rust } = &plan.recommendation;
+    report::print(format_args!("\nRecommended: {name}.\n{reason}\n\n    {rust}"))
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    ensure!(args.items > 0, "--items must be at least 1");
+    let need = Need { items: args.items, rate: args.fpr, deletes: args.deletes };
+    let recommendation = need.recommend()?;
+    if let Some(path) = &args.chart {
+        let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+        ensure!(is_svg, "the chart is an SVG picture, so name it FILE.svg, not {}", path.display());
+        chart::draw(path, need).with_context(|| format!("cannot write the chart {}", path.display()))?;
+    }
+    let entry = |choice: Choice| -> Result<Entry> {
+        let estimate = choice.estimate(need);
+        Ok(Entry {
+            name: choice.name(),
+            can_delete: choice.can_delete(),
+            can_merge: true,
+            can_refuse_insert: choice.is_cuckoo(),
+            estimate: estimate.ok(),
+            unavailable: estimate.err().map(|error| error.to_string()),
+            measured: (args.measure && estimate.is_ok()).then(|| measure::run(choice, need)).transpose()?,
+        })
+    };
+    let filters = Choice::ALL.into_iter().map(entry).collect::<Result<_>>()?;
+    let plan =
+        Plan { items: need.items, false_positive_rate: need.rate, deletes: need.deletes, filters, recommendation };
+    if args.json { report::print_json(&plan) } else { print(&plan) }
+}

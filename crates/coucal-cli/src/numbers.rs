@@ -1,0 +1,92 @@
+//! Counts, rates and seeds as people type them.
+
+/// Drops digit separators, if they stand where they can only be that.
+fn without_separators(digits: &str) -> Option<String> {
+    let mut groups = digits.split(',');
+    let first = groups.next()?;
+    let grouped = (1..=3).contains(&first.len()) && !first.starts_with('0') && groups.all(|group| group.len() == 3);
+    (grouped || !digits.contains(',')).then(|| digits.replace([',', '_'], ""))
+}
+
+/// The value of a count, or `u128::MAX` if it is beyond that.
+fn exact_count(text: &str) -> Option<u128> {
+    let (number, exponent): (&str, u32) = match text.split_at_checked(text.len().checked_sub(1)?)? {
+        (number, "k" | "K") => (number, 3),
+        (number, "m" | "M") => (number, 6),
+        (number, "g" | "G" | "b" | "B") => (number, 9),
+        _ => match text.split_once(['e', 'E']) {
+            Some((number, exponent)) => (number, exponent.parse().ok()?),
+            None => (text, 0),
+        },
+    };
+    // With no suffix, `1.000` is one to some people and a thousand to others.
+    let (whole, fraction) =
+        number.trim_end().split_once('.').filter(|_| exponent > 0).unwrap_or((number.trim_end(), ""));
+    let fraction = fraction.trim_end_matches('0');
+    let digits = without_separators(whole)? + fraction;
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let scale = 10u128.saturating_pow(exponent.checked_sub(fraction.len() as u32)?);
+    Some(digits.parse().unwrap_or(u128::MAX).saturating_mul(scale))
+}
+
+pub fn count(text: &str) -> Result<usize, String> {
+    let count = exact_count(text.trim()).ok_or("write a whole number such as 200M, 200_000_000, 200,000,000 or 2e8")?;
+    usize::try_from(count).map_err(|_| "this count is too large".to_owned())
+}
+
+pub fn rate(text: &str) -> Result<f64, String> {
+    let parsed = match text.trim().strip_suffix('%').map(str::trim_end) {
+        // Moving the decimal point gives exactly the number that the fraction would; dividing may not.
+        Some(percent) => {
+            format!("{percent}e-2").parse().or_else(|_| percent.parse().map(|percent: f64| percent / 100.0))
+        }
+        None => text.trim().parse(),
+    };
+    match parsed {
+        Ok(rate) if rate > 0.0 && rate < 1.0 => Ok(rate),
+        Ok(_) => Err("a rate must be above 0 and below 1 (100%); write 0.01 or 1% for one in a hundred".to_owned()),
+        Err(_) => Err("write a rate such as 0.001, 1e-3 or 0.1%, with a point for decimals".to_owned()),
+    }
+}
+
+pub fn seed(text: &str) -> Result<u64, String> {
+    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16));
+    parsed.map_err(|_| "write a whole number below 2^64, in decimal or as 0x followed by hex digits".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_count_is_the_same_count() {
+        for text in
+            ["200M", "200m", "200 M", "200_000_000", "200,000,000", "2e8", "2E+8", "0.2B", "200,000k", "200000000"]
+        {
+            assert_eq!(count(text), Ok(200_000_000), "{text}");
+        }
+        assert_eq!(count("1.10M"), Ok(1_100_000));
+        assert_eq!(count("0"), Ok(0));
+    }
+
+    #[test]
+    fn an_ambiguous_or_impossible_count_is_refused() {
+        for text in
+            ["", "M", "1,5M", "0,500M", "1.000", "1.5", "1.2345k", "-1", "1e-3", "2e", "ten", "1e30", "1e999", "2é"]
+        {
+            assert!(count(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_a_rate_is_the_same_rate() {
+        for text in ["0.0007", "7e-4", "0.07%", "0.07 %", ".07%"] {
+            assert_eq!(rate(text), Ok(0.0007), "{text}");
+        }
+        for text in ["0", "1", "100%", "-0.1", "NaN", "inf", "0,1%", "%", ""] {
+            assert!(rate(text).is_err(), "{text}");
+        }
+    }
+}

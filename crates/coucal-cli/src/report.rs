@@ -1,0 +1,64 @@
+//! Messages, progress bars, tables and the way that numbers are written in them.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use thousands::Separable;
+
+/// Writes a line to standard error. Work that is done does not fail because nobody listens.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Writes a line to standard output.
+pub fn print(text: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+/// A bar on standard error if that is a terminal. With no `total`, the steps are bytes and are only counted.
+pub fn progress(what: impl Display, total: Option<u64>) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(total) => (ProgressBar::new(total), "{msg} [{bar:30}] {percent}% {eta}"),
+        None => (ProgressBar::no_length(), "{msg} {decimal_bytes}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ");
+    bar.with_style(style).with_message(what.to_string()).with_finish(ProgressFinish::AndClear)
+}
+
+/// A table whose columns after the first `labels` are aligned right.
+pub fn table<const N: usize>(labels: usize, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    table.column_iter_mut().skip(labels).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}
+
+pub fn number(count: usize) -> String {
+    count.separate_with_commas()
+}
+
+pub fn keys(count: usize) -> String {
+    format!("{} {}", number(count), if count == 1 { "key" } else { "keys" })
+}
+
+pub fn bytes(bytes: u64) -> String {
+    ByteSize(bytes).display().si().to_string()
+}
+
+/// A rate as a percentage of three significant digits.
+pub fn percent(rate: f64) -> String {
+    let rounded: f64 = format!("{:.2e}", 100.0 * rate).parse().unwrap_or(f64::NAN);
+    format!("{rounded}%")
+}
+
+pub fn bits_per_key(bytes: u64, keys: usize) -> f64 {
+    8.0 * bytes as f64 / keys.max(1) as f64
+}
