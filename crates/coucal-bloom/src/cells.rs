@@ -88,12 +88,22 @@ impl<const BITS: u32> Cells<BITS> {
         batch.each(self, bytes, fetch, |cells, _, hash| apply(cells, hash));
     }
 
-    /// Most absent keys fail one of the first four probes. Those are read together, so that their
-    /// cache misses overlap and cost one unpredictable branch.
     #[inline(always)]
-    pub(crate) fn contains(&self, hash: u64) -> bool {
-        let mut values = self.values(hash);
-        values.by_ref().take(4).fold(true, |all, value| all & (value != 0)) && values.all(|value| value != 0)
+    fn is_set(&self, state: u64) -> bool {
+        let bit = scale(state, self.size.cells) * u64::from(BITS);
+        u64::from_le(self.memory.0[(bit / 64) as usize]) >> (bit % 64) & u64::from(Self::FULL) != 0
+    }
+
+    /// Probes go in pairs: an absent key rarely passes one, so it costs fewer wrong branches.
+    #[inline(always)]
+    pub(crate) fn contains(&self, mut state: u64) -> bool {
+        for _ in 0..self.size.probes / 2 {
+            if !(self.is_set(state) & self.is_set(step(state))) {
+                return false;
+            }
+            state = step(step(state));
+        }
+        self.size.probes.is_multiple_of(2) || self.is_set(state)
     }
 
     /// Makes one pass for each probe, over the keys that have passed so far. No pass branches on a cell.
@@ -107,7 +117,7 @@ impl<const BITS: u32> Cells<BITS> {
                 for at in 0..open.min(CHUNK) {
                     let state = states[at];
                     (states[kept % CHUNK], positions[kept % CHUNK]) = (step(state), positions[at]);
-                    kept += usize::from(self.get(Self::locate(self.size.cells, state)) != 0);
+                    kept += usize::from(self.is_set(state));
                 }
                 open = kept;
             }

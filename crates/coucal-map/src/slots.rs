@@ -2,13 +2,18 @@
 //! tag is not zero; every `unsafe` block here rests on that.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 use core::iter::Zip;
 use core::mem::MaybeUninit;
-use core::num::NonZeroU8;
+use core::num::{NonZeroU8, NonZeroU32};
 use core::slice;
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::advise_huge_pages;
+use wide::{u8x16, u64x2};
+
+/// A bucket's tags make one word.
+pub(crate) const BUCKET_SLOTS: usize = 8;
 
 pub(crate) struct Slots<T> {
     tags: Vec<u8>,
@@ -46,6 +51,19 @@ impl<T> Slots<T> {
     pub(crate) fn get(&self, at: usize) -> Option<&T> {
         // SAFETY: the slot exists and is tagged.
         (*self.tags.get(at)? != 0).then(|| unsafe { self.values.get_unchecked(at).assume_init_ref() })
+    }
+
+    /// The first slot of two buckets that has this tag. One vector comparison covers both, and no
+    /// branch depends on which bucket it is, since that is a coin toss.
+    #[inline(always)]
+    pub(crate) fn first_tagged(&self, [near, far]: [usize; 2], tag: u8) -> Option<(usize, &T)> {
+        let buckets = self.tags.as_chunks::<BUCKET_SLOTS>().0;
+        let words = [*buckets.get(near)?, *buckets.get(far)?].map(u64::from_ne_bytes);
+        let tags: u8x16 = bytemuck::cast(u64x2::from_array(words));
+        let lane = NonZeroU32::new(tags.simd_eq(u8x16::splat(tag.max(1))).to_bitmask())?.trailing_zeros() as usize;
+        let at = select_unpredictable(lane < BUCKET_SLOTS, near, far) * BUCKET_SLOTS + lane % BUCKET_SLOTS;
+        // SAFETY: both buckets exist, and this slot's tag equals one that is not zero.
+        Some((at, unsafe { self.values.get_unchecked(at).assume_init_ref() }))
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@
 //! its count of values alone, so no hasher can make it grow without end.
 
 use alloc::vec::Vec;
-use core::hint::select_unpredictable;
 use core::num::NonZeroU8;
 
 use coucal_core::codec;
@@ -12,10 +11,8 @@ use coucal_core::error::BuildError;
 use coucal_core::eviction::{Buckets, evict, roomiest};
 use coucal_core::mapping::{Home, Mapping};
 
-use crate::slots::Slots;
+use crate::slots::{BUCKET_SLOTS, Slots};
 
-/// A bucket's tags make one word.
-const BUCKET_SLOTS: usize = 8;
 const EACH_BYTE: u64 = u64::MAX / 255;
 
 /// How many of a thousand slots are filled before the table grows.
@@ -86,18 +83,12 @@ impl<T> Table<T> {
     #[inline(always)]
     pub(crate) fn find(&self, hash: u64, is_wanted: impl Fn(&T) -> bool) -> Option<(usize, &T)> {
         if self.mapping.sides == 2 && self.stashed == 0 {
-            // Which bucket holds a key is a coin toss, so the first tag match is picked without a branch.
             let mapping = Mapping { groups: self.mapping.groups, sides: 2, fingerprint_mask: 0xff };
             let home = mapping.home(hash);
-            let [near, far] = [0, 1].map(|side| mapping.bucket(home, side));
-            let [near, far] = [near, far].map(|bucket| (bucket, self.matches(bucket, home.fingerprint)));
-            let (bucket, matches) = select_unpredictable(near.1 != 0, near, far);
-            if matches == 0 {
-                return None;
-            }
-            let at = Self::first_slot(bucket, matches);
-            if let Some(value) = self.slots.get(at).filter(|value| is_wanted(value)) {
-                return Some((at, value));
+            let buckets = [0, 1].map(|side| mapping.bucket(home, side) as usize);
+            let first = self.slots.first_tagged(buckets, home.fingerprint as u8)?;
+            if is_wanted(first.1) {
+                return Some(first);
             }
         }
         self.find_anywhere(hash, is_wanted)
