@@ -18,6 +18,16 @@ pub const MAX_STRIDE: u32 = 13;
 /// With fields as wide as a bucket's remainders, one comparison checks both parts of all slots.
 pub static SPREAD: [[u64; 256]; (MAX_STRIDE - MIN_STRIDE + 1) as usize] = spread();
 
+/// Each pattern's four distances as nibbles: the narrowest row of [`SPREAD`], small enough for registers.
+pub const NIBBLES: [u16; 256] = {
+    let (row, mut nibbles, mut pattern) = (spread::<1>()[0], [0; 256], 0);
+    while pattern < 256 {
+        nibbles[pattern] = row[pattern] as u16;
+        pattern += 1;
+    }
+    nibbles
+};
+
 /// For sorted nibbles, indexed by [`outline`]: the pattern, and which nibble is its base.
 static ENCODING: [(u8, u8); 4096] = tables().1;
 

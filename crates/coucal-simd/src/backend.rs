@@ -24,8 +24,8 @@ pub enum Backend {
     Sse2,
     /// 256-bit vectors, on x86 CPUs that have them.
     Avx2,
-    /// 512-bit vectors, on x86-64 CPUs with AVX-512 F, DQ, BW and VL. Tables over 512 KiB and
-    /// batches under 32 keys still use 256-bit vectors, which are faster there.
+    /// 512-bit vectors, on x86-64 CPUs with AVX-512 F, DQ, BW and VL. Large tables and batches
+    /// under 32 keys still use 256-bit vectors, which are no slower there.
     Avx512,
     /// 128-bit vectors, on 64-bit ARM.
     Neon,
@@ -41,6 +41,19 @@ macro_rules! x86_has {
     ($($feature:tt),*) => { cfg!(all($(target_feature = $feature),*)) };
 }
 
+/// Of the CPUs before Zen 5, only Tiger Lake has VP2INTERSECT.
+#[inline]
+fn is_like_zen5() -> bool {
+    x86_has!("avx512vp2intersect")
+}
+
+/// The size up to which 512-bit lookups with no prefetching beat 256-bit ones with it.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[inline]
+pub(crate) fn largest_avx512_table() -> usize {
+    if is_like_zen5() { 4 << 20 } else { coucal_core::batch::PREFETCH_ABOVE_BYTES }
+}
+
 impl Backend {
     /// The backends that this CPU runs, narrowest first.
     ///
@@ -53,9 +66,10 @@ impl Backend {
 
     /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
     ///
-    /// It is never [`Avx512`](Self::Avx512), which has not been measured to beat AVX2 overall.
+    /// It is [`Avx512`](Self::Avx512) only on CPUs like AMD's Zen 5, where that was measured to
+    /// beat AVX2 clearly. On Skylake it did not, and other CPUs have not been measured.
     pub fn detect() -> Self {
-        Self::available().filter(|&backend| backend != Self::Avx512).last().unwrap_or(Self::Scalar)
+        Self::available().filter(|&backend| backend != Self::Avx512 || is_like_zen5()).last().unwrap_or(Self::Scalar)
     }
 
     fn runs_here(self) -> bool {

@@ -25,7 +25,8 @@ pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batc
     let buckets = S::prepare(buckets);
     let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
     let rest_start = blocks.len() * BLOCK;
-    if buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES {
+    // The widest lanes are only given tables that need no prefetching.
+    if V::COUNT < MAX_LANES && buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES {
         overlapped::<V, S, true>(buckets, batch, blocks);
     } else if V::COUNT > 1 {
         overlapped::<V, S, false>(buckets, batch, blocks);

@@ -63,12 +63,10 @@ pub(crate) struct SemiSortedWord<const BITS: u32>;
 impl<const BITS: u32> SemiSortedWord<BITS> {
     /// A field is zero where a slot holds the key.
     #[inline(always)]
-    fn differences<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
-        let comb = spots.plan().comb;
+    fn differences<V: Lanes>(comb: Comb, fingerprints: V, buckets: V, distances: V) -> V {
         let repeat = if 0 < BITS && BITS - 4 <= Comb::NARROW { V::repeat_narrow } else { V::repeat };
-        let (fingerprints, buckets): (V, V) = (spots.fingerprints(at), spots.read(at, side, 0));
         let remainders = buckets.shr(CODE_BITS).xor(repeat(fingerprints.shr(4), comb));
-        remainders.or(repeat(wanted_distance(fingerprints, buckets), comb).xor(distances(spots, at, side, comb.width)))
+        remainders.or(repeat(wanted_distance(fingerprints, buckets), comb).xor(distances))
     }
 }
 
@@ -80,7 +78,14 @@ impl<const BITS: u32> Scan for SemiSortedWord<BITS> {
 
     #[inline(always)]
     fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
-        any_zero(spots.plan().comb, Self::differences(spots, at, 0), Self::differences(spots, at, 1))
+        let (comb, fingerprints) = (spots.plan().comb, spots.fingerprints(at));
+        let buckets: [V; 2] = [spots.read(at, 0, 0), spots.read(at, 1, 0)];
+        let distances = match V::distances(buckets, comb.width) {
+            Some(in_registers) => in_registers,
+            None => [distances(spots, at, 0, comb.width), distances(spots, at, 1, comb.width)],
+        };
+        let first = Self::differences(comb, fingerprints, buckets[0], distances[0]);
+        any_zero(comb, first, Self::differences(comb, fingerprints, buckets[1], distances[1]))
     }
 }
 

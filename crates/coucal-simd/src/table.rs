@@ -3,7 +3,7 @@
 //! Those two facts are what the unchecked loads and the AVX2 code rely on.
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-use coucal_core::batch::{BLOCK, PREFETCH_ABOVE_BYTES};
+use coucal_core::batch::BLOCK;
 use coucal_core::batch::{Batch, check_answers};
 use coucal_core::engine;
 use coucal_core::error::{BuildError, OutOfMemory};
@@ -202,9 +202,11 @@ entry_points! {
 #[inline(always)]
 fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
     match backend {
-        // Where memory or set-up takes the time, 512-bit instructions only lower the clock speed.
+        // Where memory or set-up takes the time, 512-bit instructions gain nothing, and slow some CPUs.
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        Backend::Avx512 if buckets.size_in_bytes() <= PREFETCH_ABOVE_BYTES && found.len() >= BLOCK => {
+        Backend::Avx512
+            if buckets.size_in_bytes() <= crate::backend::largest_avx512_table() && found.len() >= BLOCK =>
+        {
             // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
             unsafe { crate::lanes::avx512::contains_many::<S>(buckets, batch, found) }
         }

@@ -12,7 +12,8 @@ const LARGE_TABLE_BITS: u64 = 8 * 530_000;
 fn near_entries(geometry: Geometry, table: &[u8], count: usize, salt: u64) -> Keys {
     let hash = |n: u64| {
         let choice = mix(n, salt);
-        let bucket = if choice.is_multiple_of(5) { geometry.buckets() - 1 } else { (choice >> 32) % geometry.buckets() };
+        let bucket =
+            if choice.is_multiple_of(5) { geometry.buckets() - 1 } else { (choice >> 32) % geometry.buckets() };
         let entry = geometry.bucket(table, bucket)[((choice >> 8) % geometry.slots) as usize];
         let flipped = if choice & 1 << 16 == 0 { 0 } else { 1 << ((choice >> 20) % geometry.bits) };
         Prehashed(geometry.hash_of(&geometry.class_of_entry(bucket, (entry ^ flipped).max(1))))

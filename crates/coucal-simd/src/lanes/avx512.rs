@@ -4,6 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 use coucal_core::batch::Batch;
+use coucal_semisort::pattern::NIBBLES;
 
 use super::Lanes;
 use crate::locate::Buckets;
@@ -25,6 +26,21 @@ macro_rules! avx512 {
         // SAFETY: see `Avx512`. None of these intrinsics touches memory.
         unsafe { $intrinsics }
     };
+}
+
+impl Avx512 {
+    /// Moves the nibble at bit `from` to bit `to`, and clears the rest.
+    #[inline(always)]
+    fn nibble(self, from: u32, to: u32) -> Self {
+        let turned = avx512!(_mm512_rolv_epi64(self.0, Self::splat(to.wrapping_sub(from).into()).0));
+        Self(turned).and(Self::splat(15 << to))
+    }
+
+    /// Spreads the four nibbles from bit `from` on, of which the first is zero, into fields of `stride` bits.
+    #[inline(always)]
+    fn spread(self, from: u32, stride: u32) -> Self {
+        self.nibble(from + 4, stride).or(self.nibble(from + 8, 2 * stride)).or(self.nibble(from + 12, 3 * stride))
+    }
 }
 
 impl Lanes for Avx512 {
@@ -104,6 +120,28 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn mul64(self, factor: u64) -> Self {
         Self(avx512!(_mm512_mullo_epi64(self.0, Self::splat(factor).0)))
+    }
+
+    /// The whole table of patterns fits in eight registers. A permute reads 64 of its entries, for both sides at once.
+    #[inline(always)]
+    fn distances([first, second]: [Self; 2], stride: u32) -> Option<[Self; 2]> {
+        let [a, b, c, d, e, f, g, h]: [__m512i; 8] = cast(NIBBLES);
+        let both = Self(avx512!({
+            let patterns = _mm512_mask_blend_epi16(0x2222_2222, first.0, second.shl(16).0);
+            let odd_quarter = _mm512_test_epi16_mask(patterns, _mm512_set1_epi16(64));
+            let low = _mm512_mask_blend_epi16(
+                odd_quarter,
+                _mm512_permutex2var_epi16(a, patterns, b),
+                _mm512_permutex2var_epi16(c, patterns, d),
+            );
+            let high = _mm512_mask_blend_epi16(
+                odd_quarter,
+                _mm512_permutex2var_epi16(e, patterns, f),
+                _mm512_permutex2var_epi16(g, patterns, h),
+            );
+            _mm512_mask_blend_epi16(_mm512_test_epi16_mask(patterns, _mm512_set1_epi16(128)), low, high)
+        }));
+        Some([both.spread(0, stride), both.spread(16, stride)])
     }
 
     #[inline(always)]

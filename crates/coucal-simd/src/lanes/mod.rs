@@ -82,6 +82,13 @@ pub(crate) trait Lanes: Copy {
         self.shl(bits)
     }
 
+    /// The distances of two semi-sorted buckets' patterns, in fields of `stride` bits, if these
+    /// lanes can look them up without going to memory.
+    #[inline(always)]
+    fn distances(_buckets: [Self; 2], _stride: u32) -> Option<[Self; 2]> {
+        None
+    }
+
     /// Copies a value into each field of a comb.
     #[inline(always)]
     fn repeat(self, comb: Comb) -> Self {
