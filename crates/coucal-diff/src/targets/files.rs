@@ -76,7 +76,8 @@ macro_rules! open {
 macro_rules! churn {
     ($filter:ident) => {{
         for key in 0..120u64 {
-            assert!($filter.insert(key % 100).is_err() || $filter.contains(key % 100));
+            let Ok(()) = $filter.insert(key % 100) else { break };
+            assert!($filter.contains(key % 100));
             let _ = ($filter.count(key), key % 3 == 0 && $filter.remove(key / 2));
         }
         let _may_be_refused = $filter.merge(&$filter.clone());

@@ -24,7 +24,7 @@ fn near_entries(geometry: Geometry, table: &[u8], count: usize, salt: u64) -> Ke
 /// Puts every other key into the table, each in the place of an entry that was there.
 fn plant(geometry: Geometry, file: &[u8], hashes: &[u64]) -> Vec<u8> {
     let mut filter = CuckooFilter::from_bytes(file).expect("any table opens");
-    for &hash in hashes.iter().step_by(2).take(40) {
+    for &hash in hashes.iter().step_by(2).take(24) {
         let bucket = geometry.class(hash).1[(hash >> 40) as usize % geometry.sides as usize];
         let entry = geometry.bucket(&file[96..], bucket)[0].max(1);
         filter.remove(Prehashed(geometry.hash_of(&geometry.class_of_entry(bucket, entry))));

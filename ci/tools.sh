@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Sourced by every script here. It moves to the project's root, and installs tools when they are first needed.
+# Debian's packages need root or sudo. Everything else goes under $COUCAL_TOOLS.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+tools=${COUCAL_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/coucal-ci}
+target_dir=${CARGO_TARGET_DIR:-$PWD/target}
+mkdir -p "$tools" "$target_dir"
+export PATH="$tools/cargo/bin:$PATH"
+
+fail() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+# need_debian PACKAGE...
+need_debian() {
+    if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" -lt $# ]; then
+        local sudo=()
+        [ "$(id -u)" = 0 ] || sudo=(sudo)
+        "${sudo[@]}" apt-get update -qq
+        "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+    fi
+}
+
+# need_conda FOLDER ARGUMENT...: conda-forge packages, into $tools/FOLDER.
+need_conda() {
+    local prefix=$tools/$1
+    shift
+    if [ ! -e "$prefix/.complete" ]; then
+        command -v micromamba >/dev/null || fail "install micromamba, which fetches: $*"
+        micromamba create -q -y -p "$prefix" -c conda-forge --override-channels "$@"
+        touch "$prefix/.complete"
+    fi
+}
+
+# need_crate NAME VERSION
+need_crate() {
+    cargo install -q --debug --locked --root "$tools/cargo" "$1@$2"
+}
+
+rustup_has() {
+    rustup "$1" list --installed 2>/dev/null | grep -x "$2" >/dev/null
+}
+
+# Lets the commands that follow rebuild the standard library with -Zbuild-std. Call it in a subshell.
+use_std_source() {
+    export RUSTC_BOOTSTRAP=1
+    if ! rustup_has component rust-src; then
+        local version
+        version=$(rustc --version | cut -d' ' -f2)
+        need_conda "rust-src-$version" --no-deps "rust-src=$version"
+        export __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src-$version/lib/rustlib/src/rust/library
+    fi
+}
+
+# Puts the oldest supported Rust, with libraries for aarch64 and wasm32, on the path. Call it in a subshell.
+use_oldest_rust() {
+    local version
+    version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+    need_conda "rust-$version" --no-deps "rust=$version.0" \
+        rust-std-{x86_64-unknown-linux-gnu,aarch64-unknown-linux-gnu,wasm32-unknown-unknown}="$version.0"
+    export PATH="$tools/rust-$version/bin:$PATH" CARGO_TARGET_DIR=$target_dir/oldest-rust
+    rustc --version | grep -F " $version." || fail "Rust $version is not first on the path"
+}

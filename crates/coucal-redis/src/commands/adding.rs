@@ -1,0 +1,114 @@
+//! CF.RESERVE and the four commands that add items.
+
+use coucal::{InsertError, Key};
+use coucal_redis_value::Value;
+
+use super::{EXISTS, NOT_FOUND};
+use crate::server::{Argument, Call, OpenKey, Refusal, Stored};
+use crate::settings::Settings;
+
+/// Whether an item was stored, or seemed present, or was refused.
+type Outcome = Result<bool, InsertError>;
+
+fn create(call: &Call<'_>, key: &mut OpenKey<'_>, settings: Settings) -> Result<(), Refusal> {
+    key.set(Stored::Whole(settings.build()?));
+    call.propagate(c"CF.RESERVE", settings.spelled().iter().map(String::as_bytes));
+    Ok(())
+}
+
+pub fn reserve(call: &Call<'_>) -> Result<(), Refusal> {
+    let settings = Settings::parse(&call.arguments[0], &call.arguments[1..], call.is_replay())?;
+    let mut key = call.key_to_write();
+    if key.stored()?.is_some() {
+        return Err(EXISTS.into());
+    }
+    create(call, &mut key, settings)?;
+    call.reply_status(c"OK");
+    Ok(())
+}
+
+/// Stores items in order. One that is refused does not stop the rest.
+fn store<K: Key>(value: &mut Value, items: &[K], unique: bool) -> Vec<Outcome> {
+    let filter = value.filter_mut();
+    if unique {
+        let mut found = vec![false; items.len()];
+        filter.contains_many(items, &mut found);
+        return items
+            .iter()
+            .zip(found)
+            .map(|(item, found)| if found { Ok(false) } else { filter.insert_unique(item) })
+            .collect();
+    }
+    let (mut outcomes, mut next) = (vec![Ok(true); items.len()], 0);
+    while let Err(error) = filter.insert_many(&items[next..]) {
+        outcomes[next + error.inserted] = Err(error.cause);
+        next += error.inserted + 1;
+    }
+    outcomes
+}
+
+/// Adds items, creating the filter if there are settings for one. It also says whether the filter may grow.
+///
+/// Only the items that were stored are propagated, and as plain inserts, so a replay decides nothing again.
+fn add_items(
+    call: &Call<'_>,
+    new: Option<Settings>,
+    items: &[Argument],
+    unique: bool,
+) -> Result<(Vec<Outcome>, bool), Refusal> {
+    let mut key = call.key_to_write();
+    if key.stored()?.is_none() {
+        create(call, &mut key, new.ok_or(NOT_FOUND)?)?;
+    }
+    let value = key.value()?.ok_or(NOT_FOUND)?;
+    let outcomes: Vec<Outcome> = if call.is_replay() && !unique {
+        items.iter().map(|item| value.replay(item.bytes()).map(|()| true)).collect()
+    } else {
+        store(value, items, unique)
+    };
+    if outcomes.contains(&Ok(true)) {
+        let stored =
+            items.iter().zip(&outcomes).filter(|&(_, &outcome)| outcome == Ok(true)).map(|(item, _)| item.bytes());
+        call.propagate(c"CF.INSERT", [b"NOCREATE".as_slice(), b"ITEMS"].into_iter().chain(stored));
+    }
+    Ok((outcomes, value.hints().expansion != 0))
+}
+
+pub fn add(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
+    let (outcomes, grows) = add_items(call, Some(Settings::configured(call.is_replay())), call.arguments, unique)?;
+    call.reply_flag(outcomes[0].map_err(|cause| match cause {
+        InsertError::MemoryLimit => {
+            "ERR Insufficient memory: the filter has reached the memory limit that it was created with"
+        }
+        InsertError::OutOfMemory => "ERR Insufficient memory",
+        _ if grows => "Maximum expansions reached",
+        _ => "Filter is full",
+    })?);
+    Ok(())
+}
+
+pub fn insert(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
+    let (mut settings, mut may_create, mut rest) = (Settings::configured(call.is_replay()), true, call.arguments);
+    let items = loop {
+        rest = match rest {
+            [word, items @ ..] if word.is("ITEMS") && !items.is_empty() => break items,
+            [word, capacity, rest @ ..] if word.is("CAPACITY") => {
+                settings = settings.with_capacity(capacity, "cf-bucket-size * 2")?;
+                rest
+            }
+            [word, rest @ ..] if word.is("NOCREATE") => {
+                may_create = false;
+                rest
+            }
+            [word, ..] if !word.is("ITEMS") && !word.is("CAPACITY") => return Err("Unknown argument received".into()),
+            _ => return Err(Refusal::Arity),
+        };
+    };
+    let (outcomes, _) = add_items(call, may_create.then_some(settings), items, unique)?;
+    let as_flags = !unique && call.speaks_resp3();
+    call.reply_array(outcomes.len());
+    for outcome in outcomes {
+        if as_flags { call.reply_flag(outcome.is_ok()) } else { call.reply_integer(outcome.map_or(-1, i64::from)) }
+    }
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! The commands that answer questions about a filter.
+
+use coucal_core::format::Save;
+
+use super::NOT_FOUND;
+use crate::server::{Call, Refusal};
+
+fn integer(count: impl TryInto<i64>) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
+}
+
+pub fn exists(call: &Call<'_>) -> Result<(), Refusal> {
+    call.reply_flag(
+        call.key_to_read().value_if_ours()?.is_some_and(|value| value.filter().contains(&call.arguments[0])),
+    );
+    Ok(())
+}
+
+pub fn many_exist(call: &Call<'_>) -> Result<(), Refusal> {
+    let mut found = vec![false; call.arguments.len()];
+    if let Some(value) = call.key_to_read().value_if_ours()? {
+        value.filter().contains_many(call.arguments, &mut found);
+    }
+    call.reply_array(found.len());
+    found.into_iter().for_each(|found| call.reply_flag(found));
+    Ok(())
+}
+
+pub fn count(call: &Call<'_>) -> Result<(), Refusal> {
+    let count = call.key_to_read().value_if_ours()?.map_or(0, |value| value.filter().count(&call.arguments[0]));
+    call.reply_integer(integer(count));
+    Ok(())
+}
+
+pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
+    let mut key = call.key_to_read();
+    let value = key.value()?.ok_or(NOT_FOUND)?;
+    let (filter, hints) = (value.filter(), value.hints());
+    let expansion = if hints.expansion == 0 { 0 } else { u32::from(hints.expansion).next_power_of_two() };
+    let fields = [
+        (c"Size", integer(filter.size_in_bytes())),
+        (c"Number of buckets", filter.header().geometry().map_or(0, |first| integer(first.buckets()))),
+        (c"Number of filters", integer(filter.layers())),
+        (c"Number of items inserted", integer(filter.len())),
+        (c"Number of items deleted", integer(value.deleted())),
+        (c"Bucket size", hints.bucket_size.into()),
+        (c"Expansion rate", expansion.into()),
+        (c"Max iterations", hints.max_iterations.into()),
+    ];
+    call.reply_map(fields.len() + 1);
+    for (name, number) in fields {
+        call.reply_status(name);
+        call.reply_integer(number);
+    }
+    call.reply_status(c"Error rate");
+    call.reply_double(filter.false_positive_rate());
+    Ok(())
+}

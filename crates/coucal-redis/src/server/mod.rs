@@ -1,0 +1,20 @@
+//! The server's C interface, made safe. Nothing outside this module holds a pointer.
+//!
+//! The server calls in on its main thread, one command at a time, and may free values on another.
+
+/// Calls a function of the module interface that Redis 7.0 has.
+macro_rules! api {
+    ($function:ident($($argument:expr),*)) => {{
+        let function = redis_module::raw::$function;
+        function.expect(concat!("the server has ", stringify!($function)))($($argument),*)
+    }};
+}
+
+mod allocator;
+mod call;
+mod key;
+mod persistence;
+mod registration;
+
+pub use call::{Argument, Call, Refusal};
+pub use key::{OpenKey, Stored};

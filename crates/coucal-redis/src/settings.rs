@@ -1,0 +1,127 @@
+//! Everything that a new filter is made from, and how CF.RESERVE spells it.
+
+use std::str::FromStr;
+
+use coucal::{BuildError, GrowingFilter};
+use coucal_core::terms::{DEFAULT_RATE, to_usize};
+use coucal_redis_value::{Hints, Value};
+
+use crate::config::{self, Parameter};
+use crate::server::{Argument, Refusal};
+
+const OPTIONS: [&str; 6] = ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY"];
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    capacity: i64,
+    hints: Hints,
+    rate: f64,
+    max_filters: i64,
+    memory_limit: Option<i64>,
+    replay: bool,
+}
+
+/// The value of one of CF.RESERVE's options. A repeated option keeps its first.
+fn option<T: FromStr>(pairs: &[[Argument; 2]], name: &str) -> Result<Option<T>, Refusal> {
+    let value = pairs.iter().find(|[option, _]| option.is(name)).map(|[_, value]| value.parse());
+    value.map(|value| value.ok_or_else(|| format!("Couldn't parse {name}").into())).transpose()
+}
+
+fn in_range(pairs: &[[Argument; 2]], name: &str, Parameter { range, .. }: &Parameter) -> Result<Option<i64>, Refusal> {
+    match option(pairs, name)? {
+        Some(value) if !range.contains(&value) => {
+            Err(format!("{name}: value must be in the range [{}, {}]", range.start(), range.end()).into())
+        }
+        value => Ok(value),
+    }
+}
+
+impl Settings {
+    /// The settings of a filter that an adding command creates.
+    pub fn configured(replay: bool) -> Self {
+        let [bucket_size, max_iterations, expansion] =
+            [&config::BUCKET_SIZE, &config::MAX_ITERATIONS, &config::EXPANSION].map(|hint| hint.get(replay) as u16);
+        Self {
+            capacity: config::CAPACITY.get(replay).max(2 * i64::from(bucket_size)),
+            hints: Hints { bucket_size, max_iterations, expansion },
+            rate: DEFAULT_RATE,
+            max_filters: config::MAX_FILTERS.get(replay),
+            memory_limit: config::memory_limit(replay),
+            replay,
+        }
+    }
+
+    /// `least` is what the error calls the lowest capacity.
+    pub fn with_capacity(self, capacity: &Argument, least: &str) -> Result<Self, Refusal> {
+        let (capacity, most) = (capacity.parse().ok_or("Bad capacity")?, *config::CAPACITY.range.end());
+        if !(2 * i64::from(self.hints.bucket_size)..=most).contains(&capacity) {
+            return Err(format!("Capacity must be in the range [{least}, {most}]").into());
+        }
+        Ok(Self { capacity, ..self })
+    }
+
+    /// Reads the arguments of CF.RESERVE that follow the key.
+    pub fn parse(capacity: &Argument, options: &[Argument], replay: bool) -> Result<Self, Refusal> {
+        let (pairs, []) = options.as_chunks::<2>() else { return Err(Refusal::Arity) };
+        capacity.parse::<i64>().ok_or("Bad capacity")?;
+        let mut settings = Self::configured(replay);
+        let Hints { bucket_size, max_iterations, expansion } = &mut settings.hints;
+        for (hint, name, parameter) in [
+            (max_iterations, "MAXITERATIONS", &config::MAX_ITERATIONS),
+            (bucket_size, "BUCKETSIZE", &config::BUCKET_SIZE),
+            (expansion, "EXPANSION", &config::EXPANSION),
+        ] {
+            *hint = in_range(pairs, name, parameter)?.map_or(*hint, |value| value as u16);
+        }
+        settings.rate = option(pairs, "ERROR")?.unwrap_or(settings.rate);
+
+        // A client can lower the server's limits for its filter, but not raise them.
+        if let Some(asked) = in_range(pairs, "MAXFILTERS", &config::MAX_FILTERS)? {
+            settings.max_filters = if replay { asked } else { asked.min(settings.max_filters) };
+        }
+        let asked = in_range(pairs, "MAXMEMORY", &config::MEMORY_LIMIT)?.filter(|&bytes| bytes != 0);
+        settings.memory_limit = asked.into_iter().chain(settings.memory_limit).min();
+
+        // Ignoring a misspelled ERROR would give a filter with another rate, and say nothing.
+        if !pairs.iter().all(|[option, _]| OPTIONS.iter().any(|name| option.is(name))) {
+            return Err("Unknown argument received".into());
+        }
+        settings.with_capacity(capacity, "2 * BUCKETSIZE")
+    }
+
+    /// The arguments of CF.RESERVE that make this filter on any server, however it is configured.
+    pub fn spelled(&self) -> Vec<String> {
+        let Self { hints, rate, max_filters, memory_limit, .. } = *self;
+        let values: [&dyn ToString; 6] = [
+            &hints.max_iterations,
+            &hints.bucket_size,
+            &hints.expansion,
+            &rate,
+            &max_filters,
+            &memory_limit.unwrap_or(0),
+        ];
+        let pairs = OPTIONS.iter().zip(values).flat_map(|(name, value)| [name.to_string(), value.to_string()]);
+        [self.capacity.to_string()].into_iter().chain(pairs).collect()
+    }
+
+    pub fn build(&self) -> Result<Value, Refusal> {
+        let layers = if self.hints.expansion == 0 { 1 } else { self.max_filters as usize };
+        let limit = self.memory_limit.map(|bytes| to_usize(bytes.cast_unsigned()));
+        let builder =
+            GrowingFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate).max_layers(layers);
+        // A later release may need more bytes for the same capacity, and a replay must still succeed.
+        let builder = builder.memory_limit(limit.filter(|_| !self.replay).unwrap_or(usize::MAX));
+        let mut filter = builder.build().map_err(|error| match error {
+            BuildError::MemoryLimit { .. } => {
+                format!("ERR Insufficient memory to create filter: {error}; see coucal.memory-limit")
+            }
+            BuildError::OutOfMemory { .. } => "ERR Insufficient memory to create filter".to_owned(),
+            BuildError::InvalidRate(_) | BuildError::RateTooLow { .. } => {
+                "ERROR: value must be in the range [4e-9, 1)".to_owned()
+            }
+            _ => format!("ERR Could not create filter: {error}"),
+        })?;
+        filter.set_memory_limit(limit);
+        Ok(Value::new(filter, self.hints, 0))
+    }
+}
