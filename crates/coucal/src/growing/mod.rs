@@ -23,7 +23,7 @@ use crate::{Backend, BuildError, Layout, MergeError, Stable};
 ///
 /// Later layers need longer fingerprints. Inserts return [`Full`](crate::InsertError::Full) when
 /// the next layer would need more than 32 bits or 2^32 buckets. At rates of 1e-5 and above that is
-/// past 16 billion keys. A rate of 1e-6 allows 21 layers, 1e-7 allows 6, and 1e-8 only one.
+/// past 16 billion keys. A rate of 1e-6 allows about 20 layers, 1e-7 about 6, and 1e-8 one or two.
 ///
 /// ```
 /// let mut seen = coucal::GrowingFilter::new(100, 0.001)?;

@@ -1,0 +1,101 @@
+//! What is allocated, seen through an allocator that can refuse.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use coucal::{BloomFilter, BuildError, CuckooFilter, CuckooMap, FilterView, GrowingFilter, InsertError, LoadError};
+use xxhash_rust::xxh3::xxh3_64;
+
+thread_local! {
+    static LARGEST_ALLOWED: Cell<usize> = const { Cell::new(usize::MAX) };
+    static LARGEST_ASKED: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Watched;
+
+// SAFETY: it hands everything to the system's allocator, or refuses.
+unsafe impl GlobalAlloc for Watched {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LARGEST_ASKED.set(LARGEST_ASKED.get().max(layout.size()));
+        // SAFETY: the caller's.
+        if layout.size() > LARGEST_ALLOWED.get() { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Watched = Watched;
+
+/// The result of `work` where no block over `allowed` can be had, and the largest that it asked for.
+fn watched<T>(allowed: usize, work: impl FnOnce() -> T) -> (T, usize) {
+    LARGEST_ASKED.set(0);
+    LARGEST_ALLOWED.set(allowed);
+    let result = work();
+    LARGEST_ALLOWED.set(usize::MAX);
+    (result, LARGEST_ASKED.get())
+}
+
+#[test]
+fn an_allocation_that_cannot_be_met_is_an_error() {
+    let refused =
+        |new: fn() -> Option<BuildError>| matches!(watched(1 << 16, new).0, Some(BuildError::OutOfMemory { .. }));
+    assert!(refused(|| CuckooFilter::new(1_000_000, 0.001).err()));
+    assert!(refused(|| GrowingFilter::new(1_000_000, 0.001).err()));
+    assert!(refused(|| BloomFilter::new(1_000_000, 0.001).err()));
+    assert!(refused(|| CuckooMap::<u64, u64>::new().try_reserve(1_000_000).err()));
+
+    let mut large = CuckooFilter::new(1_000_000, 0.001).unwrap();
+    let (bytes, copy) = (large.to_bytes(), large.clone());
+    assert!(matches!(watched(1 << 16, || CuckooFilter::from_bytes(&bytes)).0, Err(LoadError::OutOfMemory { .. })));
+    assert!(watched(1 << 16, || large.merge(&copy)).0.is_err());
+}
+
+#[test]
+fn a_filter_that_cannot_get_its_next_layer_keeps_its_keys() {
+    let (mut filter, keys) = (GrowingFilter::new(100, 0.001).unwrap(), (0..200_000).collect::<Vec<u64>>());
+    let error = watched(1 << 16, || filter.insert_many(&keys)).0.unwrap_err();
+    assert_eq!((error.cause, filter.len()), (InsertError::OutOfMemory, error.inserted));
+    assert!(keys[..error.inserted].iter().all(|key| filter.contains(key)));
+}
+
+#[test]
+fn lookups_views_and_fixed_updates_allocate_nothing() {
+    let (words, texts) = ((0..5000).collect::<Vec<u64>>(), vec!["text"; 5000]);
+    let (mut fixed, mut growing) = (CuckooFilter::new(5000, 0.001).unwrap(), GrowingFilter::new(10, 0.001).unwrap());
+    growing.insert_many(&words).unwrap();
+    let (bytes, mut found) = (fixed.to_bytes(), vec![false; 5000]);
+    let work = || {
+        fixed.insert_many(&words).unwrap();
+        fixed.contains_many(&words, &mut found);
+        fixed.contains_many(&texts, &mut found);
+        growing.contains_many(&words, &mut found);
+        FilterView::from_bytes(&bytes).unwrap().contains_many(&words, &mut found);
+        fixed.remove_many(&words)
+    };
+    assert_eq!(watched(usize::MAX, work), (5000, 0));
+}
+
+#[test]
+fn writing_to_a_stream_makes_no_copy_of_the_table() {
+    let filter = CuckooFilter::new(1_000_000, 0.001).unwrap();
+    let (outcome, largest) = watched(usize::MAX, || filter.write_to(std::io::sink()));
+    assert!(outcome.is_ok() && largest < 1 << 16);
+}
+
+#[test]
+fn a_header_that_claims_gigabytes_allocates_next_to_nothing() {
+    let mut file = CuckooFilter::builder().capacity(1000).fingerprint_bits(16).build().unwrap().to_bytes();
+    let groups = 1u64 << 26;
+    file[24..32].copy_from_slice(&groups.to_le_bytes());
+    file[72..80].copy_from_slice(&(16 * groups + 8).to_le_bytes());
+    let checksum = xxh3_64(&file[..88]);
+    file[88..96].copy_from_slice(&checksum.to_le_bytes());
+    let (outcomes, largest) =
+        watched(usize::MAX, || [CuckooFilter::from_bytes(&file), CuckooFilter::read_from(file.as_slice())]);
+    assert!(outcomes.iter().all(|outcome| matches!(outcome, Err(LoadError::Truncated))) && largest < 1 << 20);
+}

@@ -1,0 +1,159 @@
+use coucal::{Backend, BuildError, CuckooFilter, InsertError, Layout, Prehashed};
+use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, GrowingFilter};
+
+use crate::{fixed_builders, found};
+
+#[test]
+fn refusals_lose_no_key_and_change_no_byte() {
+    macro_rules! overfill {
+        ($filter:expr) => {{
+            let (mut accepted, mut bytes) = (Vec::new(), None);
+            for key in 0..20_000u64 {
+                match $filter.insert(key) {
+                    Ok(()) => {
+                        accepted.push(key);
+                        bytes = (key >= 10_000).then(|| $filter.to_bytes());
+                    }
+                    Err(cause) => {
+                        assert!(cause == InsertError::Full && key >= 10_000);
+                        assert!(key % 16 != 0 || bytes.as_ref().is_none_or(|bytes| *bytes == $filter.to_bytes()));
+                    }
+                }
+            }
+            assert!(accepted.len() < 12_000 && $filter.len() == accepted.len());
+            assert!(bytes == Some($filter.to_bytes()));
+            assert_eq!(found!($filter, &accepted), accepted.len());
+            accepted
+        }};
+    }
+    for layout in crate::LAYOUTS {
+        let mut filter = CuckooFilter::builder().capacity(10_000).layout(layout).build().unwrap();
+        let accepted = overfill!(filter);
+        for backend in Backend::available() {
+            filter.set_backend(backend).unwrap();
+            assert_eq!(found!(filter, &accepted), accepted.len());
+        }
+    }
+    let shared = ConcurrentFilter::new(10_000, 0.001).unwrap();
+    overfill!(shared);
+}
+
+#[test]
+fn removing_one_of_two_colliding_keys_keeps_the_other() {
+    for builder in fixed_builders() {
+        let mut filter = builder.capacity(100).false_positive_rate(0.03).build().unwrap();
+        filter.insert(0u64).unwrap();
+        let twin = (1u64..).find(|key| filter.contains(key)).unwrap();
+        filter.insert(twin).unwrap();
+        assert!(filter.remove(0u64));
+        assert_eq!((found!(filter, [twin]), filter.count(twin)), (1, 1));
+    }
+}
+
+#[test]
+fn repeats_are_too_many_copies_and_not_a_full_filter() {
+    for builder in fixed_builders() {
+        let mut filter = builder.capacity(1000).build().unwrap();
+        let error = filter.insert_many(&["again"; 100]).unwrap_err();
+        assert_eq!((error.inserted, error.cause, filter.count("again")), (8, InsertError::TooManyCopies, 8));
+        assert!(error.to_string().contains("too many copies"));
+    }
+}
+
+#[test]
+fn one_insert_counts_once_in_the_smallest_filter() {
+    for (builder, key) in fixed_builders().flat_map(|builder| (0..50u64).map(move |key| (builder.clone(), key))) {
+        let mut filter = builder.capacity(0).build().unwrap();
+        assert!(filter.is_empty() && !filter.contains(key) && !filter.remove(key));
+        filter.insert(key).unwrap();
+        assert_eq!((filter.count(key), filter.len()), (1, 1));
+    }
+}
+
+#[test]
+fn impossible_arguments_get_errors_that_name_them() {
+    let constructors: [fn(usize, f64) -> Option<BuildError>; 5] = [
+        |capacity, rate| CuckooFilter::new(capacity, rate).err(),
+        |capacity, rate| GrowingFilter::new(capacity, rate).err(),
+        |capacity, rate| ConcurrentFilter::new(capacity, rate).err(),
+        |capacity, rate| BloomFilter::new(capacity, rate).err(),
+        |capacity, rate| CountingBloomFilter::new(capacity, rate).err(),
+    ];
+    for new in constructors {
+        assert_eq!(new(0, 0.01), None);
+        for rate in [0.0, 1.0, -0.5, f64::NAN, f64::INFINITY, 1e-300] {
+            assert!(new(100, rate).unwrap().to_string().contains("false-positive rate"), "{rate}");
+        }
+        assert!(new(usize::MAX, 0.001).unwrap().to_string().contains("capacity"));
+    }
+    let builder = || CuckooFilter::builder().capacity(10);
+    for (builder, name) in [
+        (CuckooFilter::builder(), "capacity"),
+        (builder().fingerprint_bits(3), "fingerprint bits"),
+        (builder().fingerprint_bits(33), "fingerprint bits"),
+        (builder().slots_per_bucket(3), "slots per bucket"),
+        (builder().candidates(3), "candidates"),
+        (builder().layout(Layout::SemiSorted).slots_per_bucket(8), "semi-sorted"),
+    ] {
+        assert!(builder.build().unwrap_err().to_string().contains(name), "{name}");
+    }
+}
+
+#[test]
+fn a_rate_that_is_too_low_names_the_lowest_and_that_one_works() {
+    let error = CuckooFilter::new(1000, 1e-11).unwrap_err();
+    let BuildError::RateTooLow { lowest, .. } = error else { panic!("{error}") };
+    assert!(error.to_string().contains("2e-9"));
+    let mut filter = CuckooFilter::new(100_000, lowest).unwrap();
+    (0..100_000).for_each(|key| filter.insert(key).unwrap());
+    assert_eq!((filter.fingerprint_bits(), found!(filter, 0..200_000)), (32, 100_000));
+}
+
+#[test]
+fn every_width_finds_keys_in_the_first_and_last_buckets() {
+    for (builder, bits) in fixed_builders().flat_map(|builder| (4..=32).map(move |bits| (builder.clone(), bits))) {
+        let mut filter = builder.capacity(300).fingerprint_bits(bits).build().unwrap();
+        let edges = (0..4).flat_map(|low| [Prehashed(low), Prehashed(u64::MAX - low)]);
+        edges.clone().for_each(|key| filter.insert(key).unwrap());
+        (0..292).for_each(|key| filter.insert(key).unwrap());
+        assert_eq!((found!(filter, edges.clone().cycle().take(80)), found!(filter, 0..292)), (80, 292), "{bits} bits");
+        assert!(edges.into_iter().all(|key| filter.remove(key)) && (0..292).all(|key| filter.remove(key)));
+        assert_eq!(found!(filter, 0..292), 0);
+    }
+}
+
+#[test]
+fn a_power_of_two_is_no_cliff() {
+    let bits =
+        |capacity: usize| CuckooFilter::new(capacity, 0.001).unwrap().size_in_bytes() as f64 * 8.0 / capacity as f64;
+    assert!((bits(1_048_577) - bits(1_048_576)).abs() < 0.001 && (bits(1_048_577) - bits(700_000)).abs() < 0.01);
+}
+
+#[test]
+fn rarer_shapes_say_that_they_run_on_the_scalar_backend() {
+    let builder = || CuckooFilter::builder().capacity(100);
+    assert_eq!(builder().slots_per_bucket(8).build().unwrap().backend(), Backend::Scalar);
+    assert_eq!(builder().candidates(4).build().unwrap().backend(), Backend::Scalar);
+    assert_eq!(builder().fingerprint_bits(32).build().unwrap().backend(), Backend::detect());
+}
+
+#[test]
+#[should_panic(expected = "3 keys but room for 2 answers")]
+fn a_batch_needs_one_answer_for_each_key() {
+    CuckooFilter::new(10, 0.01).unwrap().contains_many(&[1, 2, 3], &mut [false; 2]);
+}
+
+#[test]
+fn every_type_can_be_sent_and_shared() {
+    fn check<T: Send + Sync + std::fmt::Debug>(filter: T, name: &str) {
+        assert!(format!("{filter:?}").starts_with(name));
+    }
+    let filter = CuckooFilter::new(10, 0.01).unwrap();
+    check(coucal::FilterView::from_bytes(&filter.to_bytes()).unwrap(), "FilterView");
+    check(ConcurrentFilter::from(filter.clone()), "ConcurrentFilter");
+    check(filter, "CuckooFilter");
+    check(GrowingFilter::new(10, 0.01).unwrap(), "GrowingFilter");
+    check(BloomFilter::new(10, 0.01).unwrap(), "BloomFilter");
+    check(CountingBloomFilter::new(10, 0.01).unwrap(), "CountingBloomFilter");
+    check(coucal::CuckooMap::<u8, u8>::new(), "{}");
+}

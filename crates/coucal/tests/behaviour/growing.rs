@@ -1,0 +1,103 @@
+use coucal::{GrowingFilter, InsertError, Key, Prehashed};
+
+use crate::{found, growing_builders};
+
+#[test]
+fn removing_half_of_the_keys_loses_none_of_the_rest() {
+    for layout in crate::LAYOUTS {
+        let mut filter =
+            GrowingFilter::builder().capacity(1000).false_positive_rate(0.01).layout(layout).build().unwrap();
+        (0..200_000).for_each(|key| filter.insert(key).unwrap());
+        assert!((0..200_000).step_by(2).all(|key| filter.remove(key)));
+        for backend in coucal::Backend::available() {
+            filter.set_backend(backend).unwrap();
+            assert_eq!(found!(filter, (1..200_000).step_by(2)), 100_000);
+        }
+    }
+}
+
+#[test]
+fn repeats_of_one_key_are_counted_in_constant_space() {
+    for builder in growing_builders() {
+        let mut filter = builder.capacity(10).build().unwrap();
+        let empty = filter.size_in_bytes();
+        for copies in [100, 100_000] {
+            (0..copies).for_each(|_| filter.insert("again").unwrap());
+            assert_eq!((filter.count("again"), filter.len(), filter.layers()), (copies, copies, 1));
+            assert!(filter.size_in_bytes() < empty + 100 && filter.size_in_bytes() < 1000);
+            assert!((0..copies).all(|_| filter.remove("again")));
+            assert!(!filter.contains("again") && filter.size_in_bytes() == empty);
+        }
+    }
+}
+
+#[test]
+fn on_a_zipf_stream_the_size_follows_the_distinct_keys() {
+    let size_after = |draws: u64| {
+        let mut filter = GrowingFilter::new(100, 0.001).unwrap();
+        let rank = |draw: u64| 5000f64.powf(draw.stable_hash(0) as f64 / u64::MAX as f64) as u64;
+        (0..draws).for_each(|draw| filter.insert(rank(draw)).unwrap());
+        filter.size_in_bytes()
+    };
+    // Nearly all 5,000 keys have come, several times, by the first count.
+    let (early, late) = (size_after(200_000), size_after(800_000));
+    assert!(late < early * 5 / 4 && late < 5000 * 48, "{early} and then {late} bytes");
+}
+
+#[test]
+fn churn_at_a_steady_count_does_not_make_it_grow() {
+    let mut filter = GrowingFilter::new(100, 0.001).unwrap();
+    (0..6000).for_each(|key| filter.insert(key).unwrap());
+    let layers = filter.layers();
+    for key in 6000..300_000 {
+        assert!(filter.remove(key - 6000));
+        filter.insert(key).unwrap();
+    }
+    assert_eq!((filter.layers(), found!(filter, 294_000..300_000)), (layers, 6000));
+}
+
+#[test]
+fn shrinking_returns_memory_and_keeps_the_keys_and_the_rate() {
+    for builder in growing_builders() {
+        let mut filter = builder.capacity(500).false_positive_rate(0.01).build().unwrap();
+        (0..50_000).for_each(|key| filter.insert(key).unwrap());
+        let grown = filter.size_in_bytes();
+        assert!((0..50_000).filter(|key| key % 25 != 0).all(|key| filter.remove(key)));
+        filter.shrink_to_fit();
+        assert!(filter.size_in_bytes() < grown / 10);
+        assert_eq!(found!(filter, (0..50_000).step_by(25)), 2000);
+        assert!(found!(filter, 50_000..100_000) <= 500);
+    }
+}
+
+#[test]
+fn a_memory_limit_refuses_cleanly_and_can_be_lifted() {
+    let mut filter = GrowingFilter::builder().capacity(100).memory_limit(20_000).build().unwrap();
+    let error = filter.insert_many(&(0..50_000).collect::<Vec<u64>>()).unwrap_err();
+    let (next, bytes) = (error.inserted as u64, filter.to_bytes());
+    assert_eq!((error.cause, filter.insert(next)), (InsertError::MemoryLimit, Err(InsertError::MemoryLimit)));
+    assert!(filter.to_bytes() == bytes && filter.size_in_bytes() <= 20_000);
+
+    let mut reopened = GrowingFilter::from_bytes(&bytes).unwrap();
+    assert_eq!(reopened.insert(next), Err(InsertError::MemoryLimit));
+    reopened.set_memory_limit(None);
+    reopened.insert(next).unwrap();
+    assert_eq!(found!(reopened, 0..=next), error.inserted + 1);
+    assert!(GrowingFilter::builder().capacity(100_000).memory_limit(20_000).build().is_err());
+}
+
+#[test]
+fn it_is_full_when_fingerprint_bits_run_out() {
+    let mut filter = GrowingFilter::new(100, 1e-7).unwrap();
+    let error = filter.insert_many(&(0..100_000).collect::<Vec<u64>>()).unwrap_err();
+    assert!(error.cause == InsertError::Full && (6..=7).contains(&filter.layers()));
+    assert_eq!(found!(filter, 0..error.inserted), error.inserted);
+}
+
+#[test]
+fn keys_chosen_to_collide_cannot_double_the_memory_at_will() {
+    let mut filter = GrowingFilter::new(100, 0.001).unwrap();
+    let accepted: Vec<_> = (1..3000).map(Prehashed).filter(|key| filter.insert(key).is_ok()).collect();
+    assert!(filter.size_in_bytes() < 1 << 20, "{} bytes", filter.size_in_bytes());
+    assert_eq!(found!(filter, &accepted), accepted.len());
+}

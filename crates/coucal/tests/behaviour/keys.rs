@@ -1,0 +1,64 @@
+use std::net::{IpAddr, Ipv4Addr};
+
+use coucal::{CuckooFilter, GrowingFilter, Key, Prehashed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{fixed_builders, found};
+
+#[test]
+fn each_kind_of_key_hashes_as_its_documented_bytes() {
+    let address = Ipv4Addr::new(1, 2, 3, 4);
+    let mapped = b"\0\0\0\0\0\0\0\0\0\0\xff\xff\x01\x02\x03\x04";
+    let cases: [(&dyn Key, &[u8]); 12] = [
+        (&"ab", b"ab"),
+        (&String::from("ab"), b"ab"),
+        (&b"ab".to_vec(), b"ab"),
+        (b"ab", b"ab"),
+        (&42u8, b"*\0\0\0\0\0\0\0"),
+        (&42u32, b"*\0\0\0\0\0\0\0"),
+        (&42usize, b"*\0\0\0\0\0\0\0"),
+        (&-1i8, &[0xff; 8]),
+        (&-1isize, &[0xff; 8]),
+        (&42u128, b"*\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"),
+        (&address, mapped),
+        (&IpAddr::from(address.to_ipv6_mapped()), mapped),
+    ];
+    for (key, bytes) in cases {
+        assert_eq!(key.stable_hash(7), xxh3_64_with_seed(bytes, 7), "{bytes:?}");
+    }
+    assert_eq!(Prehashed(5).stable_hash(7), 5);
+}
+
+#[test]
+fn integers_of_any_width_are_one_key_in_batches_too() {
+    for builder in fixed_builders() {
+        let mut filter = builder.capacity(200).seed(u64::MAX / 3).build().unwrap();
+        filter.insert_many(&(-100..100).collect::<Vec<i64>>()).unwrap();
+        assert_eq!(
+            (found!(filter, -100..100i8), found!(filter, -100..100i64), found!(filter, 0..100u64)),
+            (200, 200, 100)
+        );
+    }
+}
+
+#[test]
+fn the_extreme_hashes_are_found() {
+    for builder in fixed_builders() {
+        let mut filter = builder.capacity(10).build().unwrap();
+        let keys = [Prehashed(0), Prehashed(u64::MAX)].repeat(40);
+        assert_eq!(found!(filter, keys.clone()), 0);
+        filter.insert_many(&keys[..2]).unwrap();
+        assert_eq!(found!(filter, keys), 80);
+    }
+}
+
+#[test]
+fn a_build_hasher_takes_keys_that_only_implement_hash() {
+    let pairs: Vec<(u32, char)> = (0..1000).map(|n| (n, 'x')).collect();
+    let mut fixed = CuckooFilter::builder().capacity(1000).hasher(ahash::RandomState::new()).build().unwrap();
+    let mut growing = GrowingFilter::builder().capacity(10).hasher(std::hash::RandomState::new()).build().unwrap();
+    fixed.insert_many(&pairs).unwrap();
+    growing.insert_many(&pairs).unwrap();
+    assert_eq!((found!(fixed, pairs.clone()), found!(growing, pairs)), (1000, 1000));
+    assert!(found!(fixed, (0..1000u32).map(|n| (n, 'y'))) < 30);
+}

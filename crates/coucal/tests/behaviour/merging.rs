@@ -1,0 +1,53 @@
+use coucal::{CuckooFilter, GrowingFilter, InsertError, KeyType, Layout, MergeError};
+
+use crate::{fixed_builders, found};
+
+#[test]
+fn shards_built_for_the_combined_total_join() {
+    for builder in fixed_builders() {
+        let mut shards = [(); 3].map(|()| builder.clone().capacity(9000).seed(5).build().unwrap());
+        (0..9000).for_each(|key: usize| shards[key % 3].insert(key).unwrap());
+        let [mut all, second, third] = shards;
+        all.merge(&second).and_then(|()| all.merge(&third)).unwrap();
+        assert_eq!((all.len(), found!(all, 0..9000)), (9000, 9000));
+        assert!((0..9000).all(|key| all.remove(key)));
+    }
+}
+
+#[test]
+fn growing_shards_join_with_their_repeats() {
+    let mut shards = [(); 2].map(|()| GrowingFilter::new(6000, 0.001).unwrap());
+    (0..5000).chain([7; 50]).for_each(|key: usize| shards[key % 2].insert(key).unwrap());
+    let [mut all, other] = shards;
+    all.merge(&other).unwrap();
+    assert_eq!((all.len(), found!(all, 0..5000), all.count(7)), (5050, 5000, 51));
+}
+
+#[test]
+fn a_merge_that_does_not_fit_changes_nothing_and_says_how_to_size_shards() {
+    let mut shards = [(); 2].map(|()| CuckooFilter::new(10_000, 0.001).unwrap());
+    // Fewer keys than slots, so the merge gets a long way before it is refused.
+    (0..10_600).for_each(|key: usize| shards[key % 2].insert(key).unwrap());
+    let [mut all, other] = shards;
+    let before = all.to_bytes();
+    let error = all.merge(&other).unwrap_err();
+    assert_eq!(error, MergeError::Refused(InsertError::Full));
+    assert!(error.to_string().contains("combined total") && all.to_bytes() == before);
+}
+
+#[test]
+fn a_mismatch_names_the_field() {
+    let builder = || CuckooFilter::builder().capacity(100_000);
+    for (other, name) in [
+        (builder().seed(1), "seed"),
+        (builder().key_type(KeyType::Ip), "key type"),
+        (builder().layout(Layout::SemiSorted), "layout"),
+        (builder().slots_per_bucket(8), "slots per bucket"),
+        (builder().candidates(4), "candidates"),
+        (builder().false_positive_rate(0.01), "fingerprint bits"),
+        (builder().capacity(200_000), "buckets"),
+    ] {
+        let error = builder().build().unwrap().merge(&other.build().unwrap()).unwrap_err();
+        assert!(matches!(error, MergeError::Mismatch { field, .. } if field == name), "{error}");
+    }
+}

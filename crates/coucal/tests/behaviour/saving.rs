@@ -1,0 +1,161 @@
+use std::path::PathBuf;
+
+use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, FilterView, GrowingFilter};
+use coucal::{Layout, LoadError};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{LAYOUTS, fixed_builders, found};
+
+/// Files that a release wrote. They must open forever, so they are never regenerated.
+fn golden(name: &str) -> Vec<u8> {
+    std::fs::read(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/v1-{name}.coucal"))).unwrap()
+}
+
+fn golden_keys() -> Vec<String> {
+    (0..500).chain([7; 4]).map(|n| format!("key {n}")).collect()
+}
+
+#[test]
+fn golden_files_open_whole_and_are_written_again_byte_for_byte() {
+    macro_rules! check {
+        ($type:ident, $name:expr, $builder:expr) => {{
+            let mut filter = $builder.seed(42).build().unwrap();
+            let _ = filter.insert_many(&golden_keys());
+            let opened = $type::from_bytes(&golden($name)).unwrap();
+            assert_eq!((opened.seed(), opened.len(), found!(opened, golden_keys())), (42, 504, 504));
+            assert!(found!(opened, 0..1000) < 10);
+            assert!(filter.to_bytes() == golden($name) && opened.to_bytes() == golden($name), "{}", $name);
+        }};
+    }
+    for layout in LAYOUTS {
+        check!(CuckooFilter, &format!("cuckoo-{layout}"), CuckooFilter::builder().capacity(510).layout(layout));
+        check!(GrowingFilter, &format!("growing-{layout}"), GrowingFilter::builder().capacity(20).layout(layout));
+    }
+    check!(CuckooFilter, "cuckoo-4x8", CuckooFilter::builder().capacity(510).candidates(4).slots_per_bucket(8));
+    check!(BloomFilter, "bloom", BloomFilter::builder().capacity(510));
+    check!(CountingBloomFilter, "counting-bloom", CountingBloomFilter::builder().capacity(510));
+}
+
+/// The errors of every way to open a file of this kind.
+fn errors(name: &str, bytes: &[u8]) -> Vec<LoadError> {
+    let outcomes = match name.split('-').next().unwrap() {
+        "cuckoo" => vec![
+            CuckooFilter::from_bytes(bytes).err(),
+            CuckooFilter::read_from(bytes).err(),
+            FilterView::from_bytes(bytes).err(),
+            ConcurrentFilter::from_bytes(bytes).err(),
+        ],
+        "growing" => vec![GrowingFilter::from_bytes(bytes).err(), GrowingFilter::read_from(bytes).err()],
+        "bloom" => vec![BloomFilter::from_bytes(bytes).err(), BloomFilter::read_from(bytes).err()],
+        _ => vec![CountingBloomFilter::from_bytes(bytes).err(), CountingBloomFilter::read_from(bytes).err()],
+    };
+    outcomes.into_iter().map(|error| error.expect("the file opened")).collect()
+}
+
+#[test]
+fn any_changed_byte_or_cut_is_reported_as_damage() {
+    for name in ["cuckoo-packed", "cuckoo-semi-sorted", "growing-packed", "bloom", "counting-bloom"] {
+        let sound = golden(name);
+        for at in 0..sound.len() {
+            let mut changed = sound.clone();
+            changed[at] ^= 1 << (at % 8);
+            for error in errors(name, &changed).into_iter().chain(errors(name, &sound[..at])) {
+                assert!(error.to_string().contains("damaged"), "{name}, byte {at}: {error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn foreign_newer_and_other_kinds_of_file_are_told_apart() {
+    let is = |bytes: &[u8], text: &str| errors("cuckoo", bytes).iter().all(|error| error.to_string().contains(text));
+    assert!(is(b"one key\n", "not a coucal filter") && is(&b"a list of keys\n".repeat(50), "not a coucal filter"));
+    assert!(is(&golden("bloom"), "holds a bloom filter"));
+    for field in [8, 10, 11, 12, 16] {
+        let mut newer = golden("cuckoo-packed");
+        newer[field] = 99;
+        let checksum = xxh3_64(&newer[..88]);
+        newer[88..96].copy_from_slice(&checksum.to_le_bytes());
+        assert!(is(&newer, "newer coucal"), "byte {field}");
+    }
+}
+
+#[test]
+fn a_save_and_load_in_the_middle_changes_no_later_byte() {
+    for builder in fixed_builders() {
+        let mut replicas = [(); 2].map(|()| builder.clone().capacity(3000).build().unwrap());
+        for key in 0..12_000u64 {
+            if key % 2500 == 0 {
+                replicas[1] = CuckooFilter::from_bytes(&replicas[1].to_bytes()).unwrap();
+            }
+            for filter in &mut replicas {
+                assert!(key < 3000 || filter.remove(key - 3000));
+                filter.insert(key).unwrap();
+            }
+        }
+        assert!(replicas[0].to_bytes() == replicas[1].to_bytes());
+    }
+}
+
+#[test]
+fn a_view_works_at_any_alignment_on_every_backend() {
+    for (offset, layout) in (0..8).flat_map(|offset| LAYOUTS.map(|layout| (offset, layout))) {
+        let shifted = [vec![0; offset], golden(&format!("cuckoo-{layout}"))].concat();
+        let mut view = FilterView::from_bytes(&shifted[offset..]).unwrap();
+        for backend in coucal::Backend::available() {
+            view.set_backend(backend).unwrap();
+            assert_eq!((found!(view, golden_keys()), view.count("key 7")), (504, 5));
+        }
+    }
+}
+
+#[test]
+fn only_the_unverified_view_skips_the_checksum() {
+    let mut bytes = golden("cuckoo-packed");
+    bytes[200] ^= 1;
+    assert!(FilterView::from_bytes(&bytes).is_err() && FilterView::from_bytes_unverified(&bytes).is_ok());
+    assert!(FilterView::from_bytes_unverified(&bytes[..bytes.len() - 1]).is_err());
+}
+
+#[test]
+fn filters_follow_each_other_in_a_stream() {
+    let (mut stream, names) = (Vec::new(), ["cuckoo-packed", "growing-packed"]);
+    CuckooFilter::from_bytes(&golden(names[0])).unwrap().write_to(&mut stream).unwrap();
+    GrowingFilter::from_bytes(&golden(names[1])).unwrap().write_to(&mut stream).unwrap();
+    let mut rest = stream.as_slice();
+    assert!(CuckooFilter::read_from(&mut rest).unwrap().to_bytes() == golden(names[0]));
+    assert!(GrowingFilter::read_from(&mut rest).unwrap().to_bytes() == golden(names[1]) && rest.is_empty());
+}
+
+#[test]
+fn a_semi_sorted_filter_becomes_a_packed_concurrent_one() {
+    let shared = ConcurrentFilter::from_bytes(&golden("cuckoo-semi-sorted")).unwrap();
+    assert_eq!((shared.layout(), found!(shared, golden_keys())), (Layout::Packed, 504));
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_keeps_permissions_and_links_and_leaves_no_other_file() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    let filter = CuckooFilter::from_bytes(&golden("cuckoo-packed")).unwrap();
+    std::fs::write(&file, "old").unwrap();
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    filter.save(&link).unwrap();
+    assert!(link.is_symlink() && CuckooFilter::load(&file).unwrap().to_bytes() == filter.to_bytes());
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(filter.save(folder.path()).is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn serde_carries_the_bytes_of_a_file() {
+    let filter = GrowingFilter::from_bytes(&golden("growing-packed")).unwrap();
+    let json = serde_json::to_string(&filter).unwrap();
+    assert!(serde_json::from_str::<GrowingFilter>(&json).unwrap().to_bytes() == filter.to_bytes());
+    assert!(serde_json::from_str::<BloomFilter>(&json).unwrap_err().to_string().contains("holds a growing filter"));
+}

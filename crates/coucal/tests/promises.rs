@@ -1,0 +1,165 @@
+//! The promises of capacity, rate and size, at sizes large enough to show them.
+
+use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter, Layout};
+
+const LAYOUTS: [Layout; 2] = [Layout::Packed, Layout::SemiSorted];
+
+fn run(first: u64, count: usize) -> Vec<u64> {
+    (first..).take(count).collect()
+}
+
+macro_rules! share_found {
+    ($filter:expr, $keys:expr) => {{
+        let mut found = vec![false; $keys.len()];
+        $filter.contains_many($keys, &mut found);
+        found.iter().filter(|&&found| found).count() as f64 / found.len() as f64
+    }};
+}
+
+/// The rate plus four standard deviations of a sample.
+fn with_sampling_error(rate: f64, sample: usize) -> f64 {
+    rate + 4.0 * (rate / sample as f64).sqrt()
+}
+
+#[test]
+fn a_hundred_thousand_fills_meet_no_refusal() {
+    for capacity in 1..=5000 {
+        let builder = CuckooFilter::builder().capacity(capacity).false_positive_rate([0.001, 0.03, 0.01][capacity % 3]);
+        let mut filter =
+            builder.layout(LAYOUTS[usize::from(capacity % 10 == 0)]).seed(capacity as u64).build().unwrap();
+        for fill in 0..20 {
+            filter.clear();
+            filter
+                .insert_many(&run(fill << 32, capacity))
+                .unwrap_or_else(|error| panic!("capacity {capacity}: {error}"));
+        }
+    }
+}
+
+#[test]
+fn the_capacity_fits_in_every_shape_and_width() {
+    for (slots, candidates) in [(2, 2), (4, 2), (8, 2), (2, 4), (4, 4), (8, 4)] {
+        for (bits, capacity) in
+            [4, 5, 6, 8, 12, 32].into_iter().flat_map(|bits| [9, 100, 3000, 300_000].map(|n| (bits, n)))
+        {
+            let builder = CuckooFilter::builder().capacity(capacity).fingerprint_bits(bits);
+            let mut filter = builder.slots_per_bucket(slots).candidates(candidates).build().unwrap();
+            for fill in 0..(100_000 / capacity).clamp(1, 1000) as u64 {
+                filter.clear();
+                let outcome = filter.insert_many(&run(fill << 32, capacity));
+                assert_eq!(outcome, Ok(()), "{candidates} x {slots}, {bits} bits, capacity {capacity}");
+            }
+            let rate = share_found!(filter, &run(1 << 60, 100_000));
+            assert!(capacity < 3000 || rate <= with_sampling_error(filter.false_positive_rate(), 100_000));
+        }
+    }
+}
+
+#[test]
+fn every_key_of_a_full_filter_can_be_replaced_fifty_times() {
+    for (layout, capacity, rate) in [(0, 50, 0.001), (1, 2000, 0.001), (0, 100_000, 0.001), (1, 60_000, 0.03)] {
+        let builder = CuckooFilter::builder().capacity(capacity).false_positive_rate(rate);
+        let mut filter = builder.layout(LAYOUTS[layout]).build().unwrap();
+        filter.insert_many(&run(0, capacity)).unwrap();
+        for old in 0..50 * capacity {
+            assert!(filter.remove(old));
+            filter.insert(old + capacity).unwrap();
+        }
+        assert_eq!(share_found!(filter, &run(50 * capacity as u64, capacity)), 1.0);
+    }
+}
+
+#[test]
+fn a_million_buckets_fill_to_97_percent_and_with_four_candidates_past_99() {
+    for (candidates, least) in [(2, 0.97), (4, 0.99)] {
+        let mut filter = CuckooFilter::builder().capacity(3_900_000).candidates(candidates).build().unwrap();
+        filter.insert_many(&run(0, 4_200_000)).unwrap_err();
+        assert!(filter.load_factor() > least, "{}", filter.load_factor());
+    }
+}
+
+#[test]
+fn sizes_and_measured_rates_meet_the_table() {
+    let absent = run(1 << 40, 8_000_000);
+    for (rate, limits) in [(0.03, [8.45, 7.4]), (0.01, [10.45, 9.4]), (0.001, [13.55, 12.5])] {
+        for ((layout, limit), capacity) in
+            LAYOUTS.into_iter().zip(limits).flat_map(|row| [(row, 100_000), (row, 1_048_577)])
+        {
+            let mut filter =
+                CuckooFilter::builder().capacity(capacity).false_positive_rate(rate).layout(layout).build().unwrap();
+            filter.insert_many(&run(0, capacity)).unwrap();
+            let (bits, measured) =
+                (filter.size_in_bytes() as f64 * 8.0 / capacity as f64, share_found!(filter, &absent));
+            assert!(bits <= limit && measured <= rate, "{layout}, {capacity} keys at {rate}: {bits} bits, {measured}");
+        }
+    }
+    let (plain, shared) = (CuckooFilter::new(100_000, 0.03).unwrap(), ConcurrentFilter::new(100_000, 0.03).unwrap());
+    assert!(shared.size_in_bytes() as f64 <= 1.02 * plain.size_in_bytes() as f64);
+}
+
+#[test]
+fn regular_keys_get_the_promised_rate() {
+    fn check<K: coucal::Key>(key: impl Fn(u64) -> K) {
+        let keys: Vec<K> = (0..1_200_000).map(key).collect();
+        let (held, absent) = keys.split_at(200_000);
+        let limit = with_sampling_error(0.001, absent.len());
+        for layout in LAYOUTS {
+            let mut filter = CuckooFilter::builder().capacity(held.len()).layout(layout).build().unwrap();
+            filter.insert_many(held).unwrap();
+            assert!(share_found!(filter, absent) <= limit);
+        }
+        let (mut growing, mut bloom) =
+            (GrowingFilter::new(1000, 0.001).unwrap(), BloomFilter::new(held.len(), 0.001).unwrap());
+        growing.insert_many(held).unwrap();
+        bloom.insert_many(held);
+        assert!(share_found!(growing, absent) <= limit && share_found!(bloom, absent) <= limit);
+    }
+    check(|n| n);
+    check(|n| n << 32);
+    check(|n| format!("https://example.com/{}/page/{}", n / 1000, char::from_u32(0x4e00 + n as u32 % 1000).unwrap()));
+}
+
+#[test]
+fn a_growing_filter_keeps_its_rate_and_size_from_a_thousand_keys_to_ten_million() {
+    let (mut filter, absent) = (GrowingFilter::new(1000, 0.001).unwrap(), run(1 << 40, 1_000_000));
+    let bits = |filter: &GrowingFilter| filter.size_in_bytes() as f64 * 8.0 / filter.len() as f64;
+    while filter.len() < 10_000_000 {
+        // Within one layer the rate only rises, so it is highest just before the next is added.
+        let (layers, room) = (filter.layers(), filter.capacity().min(10_000_000) - filter.len());
+        filter.insert_many(&run(filter.len() as u64, room)).unwrap();
+        assert!(filter.layers() == layers && share_found!(filter, &absent) <= 0.001, "at {} keys", filter.len());
+        if filter.len() < 10_000_000 {
+            assert!(filter.len() < 10_000 || bits(&filter) <= 24.0, "{} bits at {} keys", bits(&filter), filter.len());
+            while filter.layers() == layers {
+                filter.insert(filter.len()).unwrap();
+            }
+            assert!(filter.len() < 10_000 || bits(&filter) <= 48.0, "{} bits at {} keys", bits(&filter), filter.len());
+        }
+    }
+    assert_eq!(share_found!(filter, &run(0, 10_000_000)), 1.0);
+}
+
+#[test]
+fn bloom_filters_meet_their_rate_from_capacity_one_up() {
+    for (rate, capacity) in
+        [0.1, 0.01, 0.001].into_iter().flat_map(|rate| [1, 2, 3, 7, 20, 100, 1000, 100_000].map(|n| (rate, n)))
+    {
+        // A small filter's rate depends on its keys, so this is the mean over many.
+        let (fills, mut sums) = ((20_000 / capacity).clamp(1, 200), [0.0; 2]);
+        let (keys, absent) = (run(0, capacity), run(1 << 40, 400_000 / fills));
+        for seed in 0..fills as u64 {
+            let mut plain =
+                BloomFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build().unwrap();
+            let mut counting =
+                CountingBloomFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build().unwrap();
+            plain.insert_many(&keys);
+            counting.insert_many(&keys);
+            assert_eq!((share_found!(plain, &keys), share_found!(counting, &keys)), (1.0, 1.0));
+            sums = [sums[0] + share_found!(plain, &absent), sums[1] + share_found!(counting, &absent)];
+        }
+        assert!(
+            sums.iter().all(|sum| sum / fills as f64 <= with_sampling_error(rate, 400_000)),
+            "{capacity} at {rate}"
+        );
+    }
+}
