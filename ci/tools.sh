@@ -14,18 +14,26 @@ fail() {
     exit 1
 }
 
+# Holds a lock until the subshell ends, since scripts may run side by side.
+one_at_a_time() {
+    exec 9>"$tools/$1.lock"
+    flock 9
+}
+
 # need_debian PACKAGE...
-need_debian() {
+need_debian() (
+    one_at_a_time apt
     if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" -lt $# ]; then
         local sudo=()
         [ "$(id -u)" = 0 ] || sudo=(sudo)
         "${sudo[@]}" apt-get update -qq
         "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
     fi
-}
+)
 
 # need_conda FOLDER ARGUMENT...: conda-forge packages, into $tools/FOLDER.
-need_conda() {
+need_conda() (
+    one_at_a_time conda
     local prefix=$tools/$1
     shift
     if [ ! -e "$prefix/.complete" ]; then
@@ -33,11 +41,11 @@ need_conda() {
         micromamba create -q -y -p "$prefix" -c conda-forge --override-channels "$@"
         touch "$prefix/.complete"
     fi
-}
+)
 
 # need_crate NAME VERSION
 need_crate() {
-    cargo install -q --debug --locked --root "$tools/cargo" "$1@$2"
+    CARGO_PROFILE_DEV_DEBUG=false cargo install -q --debug --locked --root "$tools/cargo" "$1@$2"
 }
 
 rustup_has() {

@@ -33,16 +33,16 @@ fn measure<K>(entrants: &[Entrant<'_, K>], keys: &[K], queries: &[K], absent: &[
         }
     }
     let lookup_times = timing::lookups(queries, &filters.iter().map(|filter| &filter.lookup).collect::<Vec<_>>());
-    let row = |(((entrant, filter), lookup), inserts): (((&Entrant<'_, K>, &Built<'_, K>), f64), Vec<f64>)| Row {
-        name: entrant.name.clone(),
-        role: entrant.role,
-        bits: filter.bytes as f64 * 8.0 / keys.len() as f64,
-        rate: share_found(absent, &filter.lookup),
-        lost: 1.0 - share_found(&keys[..keys.len().min(1 << 21)], &filter.lookup),
-        lookup,
-        insert: median(inserts),
+    let row = |at: usize| Row {
+        name: entrants[at].name.clone(),
+        role: entrants[at].role,
+        bits: filters[at].bytes as f64 * 8.0 / keys.len() as f64,
+        rate: share_found(absent, &filters[at].lookup),
+        lost: 1.0 - share_found(&keys[..keys.len().min(1 << 21)], &filters[at].lookup),
+        lookup: lookup_times[at],
+        insert: median(insert_times[at].clone()),
     };
-    entrants.iter().zip(&filters).zip(lookup_times).zip(insert_times).map(row).collect()
+    (0..entrants.len()).map(row).collect()
 }
 
 fn print(title: &str, rows: &[Row]) {
@@ -75,7 +75,7 @@ fn print(title: &str, rows: &[Row]) {
     let best_inserts = peers().filter(|row| row.name != SORTED_BUILD).min_by(|a, b| a.insert.total_cmp(&b.insert));
     let packed = |backend| named(&batch_name(Layout::Packed, backend));
     let batch = packed(Backend::detect());
-    let (lookup, insert): (fn(&Row) -> f64, fn(&Row) -> f64) = (|row| row.lookup, |row| row.insert);
+    let [lookup, insert]: [fn(&Row) -> f64; 2] = [|row| row.lookup, |row| row.insert];
     println!();
     compare("batch lookup, speed over the best peer ({})", best, batch, lookup);
     compare("batch lookup, speed over {}", named(SBBF), batch, lookup);
@@ -84,12 +84,10 @@ fn print(title: &str, rows: &[Row]) {
         compare(&format!("{backend} batch, speed over scalar batch"), packed(Backend::Scalar), packed(backend), lookup);
     }
     compare("single lookup, speed over the best peer ({})", best, named(&single_name(Layout::Packed)), lookup);
-    compare(
-        "semi-sorted batch, time over packed",
-        named(&batch_name(Layout::SemiSorted, Backend::detect())),
-        batch,
-        lookup,
-    );
+    for backend in Backend::available() {
+        let semi_sorted = named(&batch_name(Layout::SemiSorted, backend));
+        compare(&format!("semi-sorted {backend} batch, time over packed"), semi_sorted, packed(backend), lookup);
+    }
     compare("batch insert, speed over the best peer that inserts ({})", best_inserts, batch, insert);
     compare("batch insert, speed over {}", named(SORTED_BUILD), batch, insert);
 }

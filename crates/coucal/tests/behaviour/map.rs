@@ -50,5 +50,8 @@ fn string_keys_are_looked_up_by_str() {
     for word in "a koel a coucal a koel".split(' ') {
         *counts.entry(word.to_owned()).or_default() += 1;
     }
-    assert_eq!((counts["a"], counts.get("koel").copied(), counts.remove("coucal"), counts.len()), (3, Some(2), Some(1), 2));
+    assert_eq!(
+        (counts["a"], counts.get("koel").copied(), counts.remove("coucal"), counts.len()),
+        (3, Some(2), Some(1), 2)
+    );
 }

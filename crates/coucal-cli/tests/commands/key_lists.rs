@@ -1,0 +1,100 @@
+use coucal::CuckooFilter;
+
+use crate::Desk;
+
+fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(order).collect()
+}
+
+#[test]
+fn lists_as_people_save_them_give_the_same_filter_and_answers() {
+    let (desk, clean) = (Desk::new(), "coucal\nköel\n two words \n鳥\n");
+    desk.ok("build -o clean", clean);
+    let variants: [Vec<u8>; 9] = [
+        clean.replace('\n', "\r\n").into(),
+        clean.trim_end_matches('\n').into(),
+        format!("\u{feff}{clean}").into(),
+        format!("\n\r\n{}\n", clean.replace('\n', "\n\n")).into(),
+        format!("\u{feff}{clean}\u{feff}{clean}").into(),
+        clean.repeat(20).into(),
+        utf16(&clean.replace('\n', "\r\n"), u16::to_le_bytes),
+        utf16(clean, u16::to_be_bytes),
+        utf16(&clean.repeat(20_000), u16::to_le_bytes),
+    ];
+    for variant in variants {
+        desk.write("list", &variant);
+        desk.ok("build list -o from-file", "");
+        desk.ok("build - -o from-pipe", &variant);
+        assert!(desk.read("from-file") == desk.read("clean") && desk.read("from-pipe") == desk.read("clean"));
+        let answers = desk.ok("query clean list", "").output;
+        assert!(answers == clean.repeat(answers.len() / clean.len()).as_bytes());
+    }
+}
+
+#[test]
+fn keys_are_exact_bytes() {
+    let (desk, keys) = (Desk::new(), b"\xffodd\x00bytes\nCase\nspace \nmid\rdle\n");
+    desk.ok("build -o filter --fpr 1e-8", keys);
+    assert_eq!(desk.ok("query filter", keys).output, keys);
+    assert_eq!(desk.count("filter", "case\nspace\nmid\n"), 0);
+}
+
+#[test]
+fn the_key_type_is_saved_and_followed() {
+    let desk = Desk::new();
+    desk.ok("build -o text", "42\n");
+    desk.ok("build -o ids --key-type u64 --seed 0x2a", "42\n042\n");
+    desk.ok("build -o hosts --key-type ip", "10.0.0.1\n2001:db8::1\n");
+    let [text, ids] = ["text", "ids"].map(|name| CuckooFilter::from_bytes(&desk.read(name)).unwrap());
+    assert!(text.contains("42") && !text.contains(42u64) && ids.contains(42u64) && !ids.contains("42"));
+    let info = desk.json("info ids --json");
+    assert!(info["key_type"] == "u64" && info["seed"] == 42 && info["keys"] == 1);
+    assert_eq!(desk.count("hosts", "::ffff:10.0.0.1\n2001:DB8:0:0::1\n"), 2);
+    desk.fails("add ids", "1\n\n-2\n", "line 3 of standard input is \"-2\"");
+    desk.fails("query hosts", "example.com\n", "an IPv4 or IPv6 address");
+}
+
+#[test]
+fn a_line_over_16_mib_is_refused_with_its_number() {
+    let (desk, longest) = (Desk::new(), "x".repeat(16 << 20));
+    desk.ok("build -o filter", format!("a\n{longest}\r\n"));
+    assert_eq!(desk.count("filter", &longest), 1);
+    desk.fails("build -o filter", format!("a\n\n{longest}x\nb\n"), "line 3 of standard input is over 16 MiB");
+    desk.fails("query filter", longest.repeat(2), "line 1 of standard input is over 16 MiB");
+}
+
+#[test]
+fn a_list_with_only_carriage_returns_is_refused() {
+    Desk::new().fails("build -o filter", "a\rb\rc\r", "CR alone");
+}
+
+#[test]
+fn mistaken_paths_are_named_and_nothing_is_overwritten() {
+    let desk = Desk::new();
+    desk.write("list", "a\nb\n");
+    desk.ok("build list -o filter", "");
+    let filter = desk.read("filter");
+    desk.fails("build list -o ./list", "", "is the key list");
+    desk.fails("build -o list", "c\n", "is not a filter");
+    desk.fails("merge filter filter -o list", "", "is not a filter");
+    for swapped in
+        ["build filter -o list", "build filter -o new", "query list filter", "add list filter", "remove list filter"]
+    {
+        desk.fails(swapped, "", "swapped");
+    }
+    desk.fails("build missing -o filter", "", "cannot read the key list missing");
+    desk.fails("info list", "", "not a coucal filter");
+    desk.write("cut", &filter[..filter.len() - 1]);
+    desk.fails("query cut list", "", "cut short");
+    assert!(desk.read("list") == b"a\nb\n" && desk.read("filter") == filter);
+}
+
+#[test]
+fn impossible_settings_are_refused() {
+    let desk = Desk::new();
+    desk.fails("build -o filter --fpr 1e-11", "a\n", "lowest supported");
+    desk.fails("build -o filter --fpr 5", "a\n", "below 1");
+    desk.fails("build -o filter --capacity 1", "a\nb\n", "2 distinct keys, more than --capacity 1");
+    desk.fails("build -o filter --kind bloom --growing", "a\n", "cannot grow");
+    assert_eq!(desk.0.path().read_dir().unwrap().count(), 0);
+}
