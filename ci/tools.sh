@@ -72,3 +72,27 @@ use_oldest_rust() {
     export PATH="$tools/rust-$version/bin:$PATH" CARGO_TARGET_DIR=$target_dir/oldest-rust
     rustc --version | grep -F " $version." || fail "Rust $version is not first on the path"
 }
+
+# Moves into a copy of the sources, which is deleted when the shell ends.
+enter_scratch_copy() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    git ls-files -z --cached --others --exclude-standard | xargs -0 cp -P --parents -t "$scratch"
+    cd "$scratch"
+}
+
+# plant FILE OLD NEW: replaces the first OLD in a file of the scratch copy.
+plant() {
+    local text
+    text=$(<"$1")
+    [[ $text == *"$2"* ]] || fail "$1 no longer has the text: $2"
+    printf '%s\n' "${text/"$2"/"$3"}" >"$1"
+}
+
+# emulate TARGET DEBIAN_ARCHITECTURE QEMU_ARCHITECTURE: lets cargo link for a target and run it. Call it in a subshell.
+emulate() {
+    local gnu=${1/-unknown/} variable
+    need_debian qemu-user "gcc-$gnu" "libc6-dev-$2-cross"
+    variable=CARGO_TARGET_$(tr a-z- A-Z_ <<<"$1")
+    export "${variable}_LINKER=$gnu-gcc" "${variable}_RUNNER=qemu-$3 -L /usr/$gnu"
+}

@@ -4,6 +4,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 fn check(cases: u32, target: fn(&[u8])) {
+    // Emulated CPUs get through fewer.
+    let cases =
+        std::env::var("COUCAL_CASES_PERCENT").map_or(cases, |percent| cases * percent.parse::<u32>().unwrap() / 100);
     let config = Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..200), |input| {
         target(&input);

@@ -1,0 +1,56 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
+
+permissions:
+  contents: read
+
+env:
+  # The compiler that benches/instructions.txt was taken with.
+  RUSTUP_TOOLCHAIN: 1.95.0
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [test, lint, cross, threads, fuzz, examples, redis, instructions, package]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
+      - run: ci/${{ matrix.script }}
+
+  native-arm:
+    runs-on: ubuntu-24.04-arm
+    timeout-minutes: 40
+    env:
+      COUCAL_EXPECT_BACKEND: neon
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: ci/test
+      - run: cargo run --release -- bench
+
+  long-fuzz:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: ci/fuzz 1800
+      - run: ci/faults
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: crashes
+          path: fuzz/artifacts
