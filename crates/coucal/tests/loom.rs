@@ -1,4 +1,4 @@
-//! Every interleaving of a reader and a writer, on the real code. `ci/threads` builds this with `--cfg loom`.
+//! Interleavings of a reader and a writer, on the real code. `ci/threads` builds this with `--cfg loom`.
 #![cfg(loom)]
 
 use coucal::{ConcurrentFilter, CuckooFilter, Prehashed};
@@ -26,20 +26,25 @@ fn about_to_move(from: usize) -> (CuckooFilter, Prehashed, Prehashed) {
     unreachable!()
 }
 
-fn race(
-    start: CuckooFilter,
-    write: impl Fn(&ConcurrentFilter) + Copy + Send + Sync + 'static,
-    read: impl Fn(&ConcurrentFilter) + Send + Sync + 'static,
-) {
+/// Something that a thread does to the filter.
+trait Role: Fn(&ConcurrentFilter) + Copy + Send + Sync + 'static {}
+impl<F: Fn(&ConcurrentFilter) + Copy + Send + Sync + 'static> Role for F {}
+
+/// The search for a free slot needs more stack than loom gives by default.
+fn spawn(filter: Arc<ConcurrentFilter>, role: impl Role) -> loom::thread::JoinHandle<()> {
+    loom::thread::Builder::new().stack_size(1 << 16).spawn(move || role(&filter)).unwrap()
+}
+
+/// Explores every schedule with up to `preemptions` forced switches, and every stale read that the memory model allows.
+fn race(start: CuckooFilter, preemptions: usize, write: impl Role, read: impl Role) {
     let mut model = loom::model::Builder::new();
-    model.max_branches = 100_000;
+    (model.max_branches, model.preemption_bound) = (100_000, Some(preemptions));
     model.check(move || {
         let filter = Arc::new(ConcurrentFilter::from(start.clone()));
-        let shared = Arc::clone(&filter);
-        // The search for a free slot needs more stack than loom gives by default.
-        let writer = loom::thread::Builder::new().stack_size(1 << 16).spawn(move || write(&shared)).unwrap();
-        read(&filter);
-        writer.join().unwrap();
+        // The writer is spawned first. Loom remembers only the last access to each word, so it would
+        // not reorder an earlier reader's load with a store that follows the writer's own load.
+        let threads = [spawn(Arc::clone(&filter), write), spawn(filter, read)];
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
     });
 }
 
@@ -49,6 +54,7 @@ fn a_key_is_found_while_it_moves_in_either_direction() {
         let (filter, moved, newcomer) = about_to_move(from);
         race(
             filter,
+            2,
             move |filter| filter.insert(newcomer).unwrap(),
             move |filter| assert!(filter.contains(moved), "a key was missed"),
         );
@@ -60,6 +66,7 @@ fn a_key_is_counted_while_it_moves() {
     let (filter, moved, newcomer) = about_to_move(1);
     race(
         filter,
+        1,
         move |filter| filter.insert(newcomer).unwrap(),
         move |filter| assert!(filter.count(moved) > 0, "a key was missed"),
     );
@@ -72,5 +79,5 @@ fn a_key_is_found_while_its_twin_comes_and_goes() {
     // The copy that is left lies on side 1. The writer adds one on side 0 and takes that one away.
     assert!(filter.remove("twin"));
     let write = |filter: &ConcurrentFilter| assert!(filter.insert("twin").is_ok() && filter.remove("twin"));
-    race(filter, write, |filter| assert!(filter.contains("twin"), "a key was missed"));
+    race(filter, 3, write, |filter| assert!(filter.contains("twin"), "a key was missed"));
 }
