@@ -69,7 +69,7 @@ use_oldest_rust() {
     version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
     need_conda "rust-$version" --no-deps "rust=$version.0" \
         rust-std-{x86_64-unknown-linux-gnu,aarch64-unknown-linux-gnu,wasm32-unknown-unknown}="$version.0"
-    export PATH="$tools/rust-$version/bin:$PATH" CARGO_TARGET_DIR=$target_dir/oldest-rust
+    export PATH="$tools/rust-$version/bin:$PATH" CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$target_dir}/oldest-rust
     rustc --version | grep -F " $version." || fail "Rust $version is not first on the path"
 }
 
