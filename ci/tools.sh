@@ -77,7 +77,7 @@ use_oldest_rust() {
 enter_scratch_copy() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    git ls-files -z --cached --others --exclude-standard | xargs -0 cp -P --parents -t "$scratch"
+    tar -c --exclude=.git --exclude=target . | tar -x --touch -C "$scratch"
     cd "$scratch"
 }
 
