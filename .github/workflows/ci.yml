@@ -21,12 +21,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, lint, cross, threads, fuzz, examples, redis, instructions, package]
+        check:
+          - cargo test
+          - ci/lint
+          - ci/cross
+          - ci/threads
+          - ci/fuzz
+          - ci/examples
+          - ci/redis
+          - ci/instructions
+          - ci/package
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
-      - run: ci/${{ matrix.script }}
+      - run: ${{ matrix.check }}
 
   native-arm:
     runs-on: ubuntu-24.04-arm
@@ -36,7 +45,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: ci/test
+      - run: cargo test
       - run: cargo run --release -- bench
 
   long-fuzz:

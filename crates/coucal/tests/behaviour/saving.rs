@@ -151,7 +151,6 @@ fn saving_keeps_permissions_and_links_and_leaves_no_other_file() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
-#[cfg(feature = "serde")]
 #[test]
 fn serde_carries_the_bytes_of_a_file() {
     let filter = GrowingFilter::from_bytes(&golden("growing-packed")).unwrap();

@@ -84,6 +84,9 @@ fn print(trial: &Trial) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<()> {
     anyhow::ensure!(args.items != Some(0), "--items must be at least 1");
+    if cfg!(debug_assertions) {
+        report::note("This is a debug build, so its times mean little. Use cargo run --release.");
+    }
     let trials = match (&args.keys, args.items) {
         (Some(path), most) => vec![trial::run(&Workload::lines(path, most.unwrap_or(usize::MAX))?)?],
         (None, Some(items)) => vec![trial::run(&Workload::integers(items)?)?],
