@@ -2,7 +2,7 @@
 
 use coucal::{Backend, CuckooFilter, Layout};
 use coucal_benches::RATE;
-use coucal_core::memory::{Words, prefetch};
+use coucal_core::memory::{Words, advise_huge_pages, prefetch};
 
 use crate::hashing::{SharedKey, Xxh3};
 use crate::timing::{Lookup, one_by_one};
@@ -116,7 +116,11 @@ struct CacheLine([u8; 64]);
 
 fn sbbf<'a, K: SharedKey>(keys: &[K]) -> Built<'a, K> {
     // 17 bits per key is what a split-block filter needs for 0.1%.
-    let mut lines = vec![CacheLine([0; 64]); (keys.len() * 17).div_ceil(512).max(1)];
+    let count = (keys.len() * 17).div_ceil(512).max(1);
+    // Its caller owns the memory, so it can have huge pages like ours.
+    let mut lines = Vec::with_capacity(count);
+    advise_huge_pages(&lines);
+    lines.resize(count, CacheLine([0; 64]));
     let (filter, buckets) = (sbbf_rs::FilterFn::new(), lines.len() * lines[0].0.len() / sbbf_rs::BUCKET_SIZE);
     for key in keys {
         // SAFETY: `lines` is aligned to 64 bytes and holds `buckets` buckets, at least one.
