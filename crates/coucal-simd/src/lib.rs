@@ -1,7 +1,8 @@
 //! Lookups at speed: SSE2, AVX2, AVX-512 and NEON bucket scans, and the choice between them.
 //!
 //! Each algorithm is written once over a vector of 64-bit lanes, one key to a lane. A backend
-//! supplies only the vector. Single lookups run the same code with one lane.
+//! supplies only the vector. Single lookups run the same code with one lane, or on x86 with
+//! one bucket to a lane.
 //!
 //! This crate is an internal of `coucal` and may change in any release. Depend on `coucal`.
 #![no_std]
@@ -12,6 +13,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod aligned;
 mod backend;
 mod codecs;
 mod hash;
@@ -19,6 +21,8 @@ mod hash;
 mod lanes;
 #[allow(unsafe_code)]
 mod locate;
+#[cfg(target_feature = "sse2")]
+mod pair;
 mod pipeline;
 mod plan;
 mod scan;
@@ -26,6 +30,7 @@ mod scan;
 mod table;
 mod update;
 
+pub use aligned::AlignedScan;
 pub use backend::Backend;
 pub use codecs::exports;
 pub use table::{Memory, Table};

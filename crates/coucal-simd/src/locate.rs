@@ -11,6 +11,18 @@ use coucal_core::memory::prefetch;
 use crate::lanes::Lanes;
 use crate::plan::Plan;
 
+/// The keys' fingerprints, and for each side the byte offsets of their groups.
+#[inline(always)]
+pub(crate) fn locate<V: Lanes>(plan: Plan, hashes: V) -> (V, [V; 2]) {
+    let constant = |value: u32| V::splat(value.into());
+    let fingerprints = hashes.and(constant(plan.fingerprint_mask)).at_least_one();
+    let home = hashes.scale(constant(plan.groups));
+    let spread = fingerprints.mul32(constant(SPREAD));
+    let distance = spread.mul32_low(spread.xor(constant(SALTS[0]))).mul32(constant(plan.groups)).shr(32);
+    let away = home.add(distance).wrap(constant(plan.groups));
+    (fingerprints, [home.mul32(constant(plan.group_bytes)), away.mul32(constant(plan.group_bytes))])
+}
+
 /// A table's bytes together with its plan.
 #[derive(Clone, Copy)]
 pub(crate) struct Buckets<'a> {
@@ -67,16 +79,10 @@ impl<const N: usize> Spots<'_, N> {
     /// Locates a vector of keys as numbers `at` and up.
     #[inline(always)]
     pub(crate) fn locate<V: Lanes>(&mut self, at: usize, hashes: V) {
-        let plan = self.buckets.plan;
-        let constant = |value: u32| V::splat(value.into());
-        let fingerprints = hashes.and(constant(plan.fingerprint_mask)).at_least_one();
-        let home = hashes.scale(constant(plan.groups));
-        let spread = fingerprints.mul32(constant(SPREAD));
-        let distance = spread.mul32_low(spread.xor(constant(SALTS[0]))).mul32(constant(plan.groups)).shr(32);
-        let away = home.add(distance).wrap(constant(plan.groups));
+        let (fingerprints, [home, away]) = locate(self.buckets.plan, hashes);
         fingerprints.store(&mut self.located.fingerprints[at..]);
-        home.mul32(constant(plan.group_bytes)).store(&mut self.located.offsets[0][at..]);
-        away.mul32(constant(plan.group_bytes)).store(&mut self.located.offsets[1][at..]);
+        home.store(&mut self.located.offsets[0][at..]);
+        away.store(&mut self.located.offsets[1][at..]);
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ pub(crate) fn contains<S: Scan>(buckets: Buckets<'_>, hash: u64) -> bool {
     let mut room = MaybeUninit::uninit();
     let mut spots = S::prepare(buckets).spots::<1>(&mut room);
     spots.locate(0, hash);
-    S::both::<u64, 1>(&spots, 0) != 0
+    S::lone(&spots)
 }
 
 /// Looks up a batch, with one answer in `found` for each key.

@@ -18,18 +18,24 @@ pub(crate) trait Scan {
 
     /// Non-zero in the lanes whose key, from number `at` on, is in either of its buckets.
     fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V;
+
+    /// Whether a lone key is in either of its buckets.
+    #[inline(always)]
+    fn lone(spots: &Spots<'_, 1>) -> bool {
+        Self::both::<u64, 1>(spots, 0) != 0
+    }
 }
 
 /// Non-zero in the lanes where either word has a zero field: `Fields::first_zero` in lanes.
 #[inline(always)]
-fn any_zero<V: Lanes>(comb: Comb, first: V, second: V) -> V {
+pub(crate) fn any_zero<V: Lanes>(comb: Comb, first: V, second: V) -> V {
     let minus_low = V::splat(comb.minus_low);
     first.add(minus_low).and_not(first).or(second.add(minus_low).and_not(second)).and(V::splat(comb.fields.high))
 }
 
 /// The distances of each bucket's pattern, in fields of `stride` bits.
 #[inline(always)]
-fn distances<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize, stride: u32) -> V {
+pub(crate) fn distances<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize, stride: u32) -> V {
     let patterns = &SPREAD[(stride.wrapping_sub(MIN_STRIDE) as usize).min(SPREAD.len() - 1)];
     spots.load(at, side, 0, |word, shift| patterns[usize::from((word >> shift) as u8)]).0
 }
@@ -37,7 +43,7 @@ fn distances<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: us
 /// The distance that a slot must have from its bucket's base to hold the key's nibble.
 /// Turning the key back by the base is cheaper than turning four distances forward.
 #[inline(always)]
-fn wanted_distance<V: Lanes>(fingerprints: V, buckets: V) -> V {
+pub(crate) fn wanted_distance<V: Lanes>(fingerprints: V, buckets: V) -> V {
     fingerprints.sub(buckets.shr(8)).and(V::splat(15))
 }
 
@@ -53,6 +59,12 @@ impl Scan for PackedWord {
         let first = spots.load::<V>(at, 0, 0, |word, _| word).0.lift(plan.comb.start, plan.lift);
         let second = spots.load::<V>(at, 1, 0, |word, _| word).0;
         any_zero(plan.comb, first.xor(wanted), second.xor(wanted))
+    }
+
+    #[cfg(target_feature = "sse2")]
+    #[inline(always)]
+    fn lone(spots: &Spots<'_, 1>) -> bool {
+        crate::pair::packed(spots)
     }
 }
 
@@ -86,6 +98,12 @@ impl<const BITS: u32> Scan for SemiSortedWord<BITS> {
         };
         let first = Self::differences(comb, fingerprints, buckets[0], distances[0]);
         any_zero(comb, first, Self::differences(comb, fingerprints, buckets[1], distances[1]))
+    }
+
+    #[cfg(target_feature = "sse2")]
+    #[inline(always)]
+    fn lone(spots: &Spots<'_, 1>) -> bool {
+        crate::pair::semi_sorted(spots)
     }
 }
 

@@ -112,9 +112,11 @@ impl<M: Memory> Table<M> {
     /// Looks up one hash. The common widths are inlined, with no dispatch on the backend.
     #[inline(always)]
     pub fn contains(&self, hash: u64) -> bool {
-        if self.kernel == Kernel::PackedWord {
+        // A zero fingerprint must become 1. Branching on it keeps that step out of every other key's way.
+        let usual = hash & u64::from(self.plan.fingerprint_mask) != 0;
+        if self.kernel == Kernel::PackedWord && usual {
             pipeline::contains::<PackedWord>(self.buckets(), hash)
-        } else if self.kernel == Kernel::SemiSortedWord {
+        } else if self.kernel == Kernel::SemiSortedWord && usual {
             pipeline::contains::<SemiSortedWord<0>>(self.buckets(), hash)
         } else {
             self.contains_rare(hash)

@@ -74,8 +74,8 @@ impl Lanes for u64 {
 
     #[inline(always)]
     fn wrap(self, limit: Self) -> Self {
-        let (less, in_range) = self.overflowing_sub(limit);
-        core::hint::select_unpredictable(in_range, self, less)
+        let less = (self as u32).wrapping_sub(limit as u32);
+        core::hint::select_unpredictable(less.cast_signed() < 0, self as u32, less).into()
     }
 
     #[inline(always)]

@@ -11,6 +11,34 @@ use super::sse2 as cpu;
 #[derive(Clone, Copy)]
 pub(crate) struct V128(u64x2);
 
+#[cfg(target_feature = "sse2")]
+impl V128 {
+    /// `value` in the first lane, and zero in the second.
+    #[inline(always)]
+    pub(crate) fn first(value: u64) -> Self {
+        Self(u64x2::from_array([value, 0]))
+    }
+
+    /// The first lane of each.
+    #[inline(always)]
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self(cpu::first_lanes(self.0, other.0))
+    }
+
+    /// The 8 bytes from number `byte` on, in the first lane. They go through the stack, which beats a
+    /// shift across two registers.
+    #[inline(always)]
+    pub(crate) fn window(self, byte: usize) -> Self {
+        Self::first(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.0)[byte..byte + 8]))
+    }
+
+    /// Whether any bit is set.
+    #[inline(always)]
+    pub(crate) fn any(self) -> bool {
+        bytemuck::cast::<_, wide::i32x4>(self.0).simd_eq(wide::i32x4::ZERO).to_bitmask() != 0b1111
+    }
+}
+
 impl Lanes for V128 {
     const COUNT: usize = 2;
     type Hashing = u64;

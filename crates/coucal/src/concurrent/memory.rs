@@ -52,6 +52,19 @@ impl SharedBits {
         &self.stripes[fingerprint as usize % STRIPES]
     }
 
+    /// Reads the two words from a given number on.
+    ///
+    /// A slot that straddles them may be read half written. That can only add a passing false
+    /// positive: a slot being filled is not yet promised, and one being cleared was announced.
+    #[inline(always)]
+    pub(super) fn pairs(&self) -> impl Fn(usize) -> [u64; 2] {
+        let words = &*self.words;
+        move |at| {
+            let high = &words[at + 1];
+            [words[at].load(Acquire), high.load(Acquire)]
+        }
+    }
+
     /// Runs `scan` once, and says whether every entry with this fingerprint was sure to be seen.
     #[inline(always)]
     pub(super) fn watch<T>(&self, fingerprint: u32, scan: impl FnOnce() -> T) -> (T, bool) {
@@ -62,13 +75,9 @@ impl SharedBits {
 }
 
 impl Bits for SharedBits {
-    /// A slot that straddles two words may be read half written. That can only add a passing false
-    /// positive: a slot being filled is not yet promised, and one being cleared was announced.
     #[inline(always)]
     fn read(&self, bit: u64) -> u64 {
-        let at = (bit / 64) as usize;
-        let pair = &self.words[at..at + 2];
-        let (low, high) = (pair[0].load(Acquire), pair[1].load(Acquire));
+        let [low, high] = self.pairs()((bit / 64) as usize);
         ((u128::from(high) << 64 | u128::from(low)) >> (bit % 64)) as u64
     }
 

@@ -16,7 +16,7 @@ use crate::{BuildError, CuckooFilter, Stable};
 /// nobody removes, is never missed, even while it is being moved. Writers share one lock, so writes
 /// do not scale with threads; `insert_unique` is atomic. Saving holds that lock while readers go on.
 ///
-/// The layout is always packed, and lookups are scalar: a vector load may not race with a write.
+/// The layout is always packed, and there is no choice of backend: a vector load may not race with a write.
 /// For other settings, build a `CuckooFilter` and convert it with `into`. Files are interchangeable.
 ///
 /// ```

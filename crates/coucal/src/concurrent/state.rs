@@ -6,13 +6,12 @@ use std::sync::PoisonError;
 use std::sync::{Mutex, MutexGuard};
 
 use coucal_core::batch::Batch;
-use coucal_core::codec::Codec;
 use coucal_core::engine;
 use coucal_core::error::batch_error;
 use coucal_core::geometry::Geometry;
 use coucal_core::packed::{Packed, PackedWord};
 use coucal_core::terms::Terms;
-use coucal_simd::Table;
+use coucal_simd::{AlignedScan, Table};
 #[cfg(loom)]
 use loom::sync::{Mutex, MutexGuard};
 
@@ -33,6 +32,7 @@ pub(super) struct Shared {
     /// Always packed: rewriting a semi-sorted bucket moves entries that a reader may be after.
     geometry: Geometry,
     word_codec: Option<PackedWord>,
+    scan: AlignedScan,
     ledger: Ledger,
 }
 
@@ -58,6 +58,7 @@ impl Shared {
             terms,
             geometry,
             word_codec: PackedWord::new(geometry),
+            scan: AlignedScan::new(geometry),
             ledger,
         }
     }
@@ -134,27 +135,22 @@ impl Shared {
         self.ledger.len.store(0, Relaxed);
     }
 
-    /// One look, and whether a miss can be trusted.
-    #[inline(always)]
-    fn look(&self, codec: impl Codec, hash: u64) -> (bool, bool) {
-        self.bits.watch(codec.mapping().home(hash).fingerprint, || engine::contains(codec, &self.bits, hash))
-    }
-
     #[inline(always)]
     pub(super) fn contains(&self, hash: u64) -> bool {
         // Hits and misses take the same branch, so a mix of them costs no mispredictions.
-        if let Some(codec) = self.word_codec
-            && let (found, true) = self.look(codec, hash)
-        {
-            return found;
-        }
-        self.contains_slowly(hash)
+        let load = |fingerprint, at: [usize; 2]| {
+            let pairs = self.bits.pairs();
+            let (words, undisturbed) = self.bits.watch(fingerprint, || [pairs(at[0]), pairs(at[1])]);
+            undisturbed.then_some(words)
+        };
+        self.scan.contains(hash, load).unwrap_or_else(|| self.contains_slowly(hash))
     }
 
     #[cold]
     fn contains_slowly(&self, hash: u64) -> bool {
+        let (codec, fingerprint) = (Packed(self.geometry), self.geometry.mapping().home(hash).fingerprint);
         loop {
-            let (found, undisturbed) = self.look(Packed(self.geometry), hash);
+            let (found, undisturbed) = self.bits.watch(fingerprint, || engine::contains(codec, &self.bits, hash));
             if found || undisturbed {
                 return found;
             }
