@@ -24,7 +24,6 @@ pub(crate) fn contains<S: Scan>(buckets: Buckets<'_>, hash: u64) -> bool {
 pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
     let buckets = S::prepare(buckets);
     let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
-    let rest_start = blocks.len() * BLOCK;
     // The widest lanes are only given tables that need no prefetching.
     if V::COUNT < MAX_LANES && buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES {
         overlapped::<V, S, true>(buckets, batch, blocks);
@@ -33,14 +32,24 @@ pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batc
     } else {
         staged::<V, S, BLOCK>(buckets, batch, 0, blocks);
     }
+    contains_few::<V, S>(buckets, batch, blocks.len() * BLOCK, rest);
+}
 
-    // Short batches, and the end of long ones, go by steps that need no large buffers. They stay in
-    // the lanes that hash: a vector load stalls on scalar stores that are so recent.
-    let (steps, singles) = rest.as_chunks_mut::<MAX_LANES>();
-    staged::<V::Hashing, S, MAX_LANES>(buckets, batch, rest_start, steps);
+/// Looks up less than a block, from key `start` on, by steps that need no large buffers. They
+/// stay in the lanes that hash: a vector load stalls on scalar stores that are so recent.
+#[inline(always)]
+pub(crate) fn contains_few<V: Lanes, S: Scan>(
+    buckets: Buckets<'_>,
+    batch: Batch<'_>,
+    start: usize,
+    found: &mut [bool],
+) {
+    let buckets = S::prepare(buckets);
+    let (steps, singles) = found.as_chunks_mut::<MAX_LANES>();
+    staged::<V::Hashing, S, MAX_LANES>(buckets, batch, start, steps);
     if !singles.is_empty() {
         let mut buffer = [0; MAX_LANES];
-        for (answer, &hash) in singles.iter_mut().zip(batch.hashes(rest_start + steps.len() * MAX_LANES, &mut buffer)) {
+        for (answer, &hash) in singles.iter_mut().zip(batch.hashes(start + steps.len() * MAX_LANES, &mut buffer)) {
             *answer = contains::<S>(buckets, hash);
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Those two facts are what the unchecked loads and the AVX2 code rely on.
 
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[cfg(target_feature = "sse2")]
 use coucal_core::batch::BLOCK;
 use coucal_core::batch::{Batch, check_answers};
 use coucal_core::engine;
@@ -155,7 +155,7 @@ impl<M: Memory> Table<M> {
             Kernel::SemiSortedSlotwise => semi_sorted_slotwise,
             Kernel::Engine => return on_engine(self.geometry, self.bytes(), batch, found),
         };
-        run(self.backend, self.buckets(), batch, found);
+        run(self.backend, &self.buckets(), batch, found);
     }
 }
 
@@ -184,9 +184,10 @@ impl Table {
 }
 
 /// Names each scan's entry point, so that it is compiled here once and not in every caller's crate.
+/// The buckets go by reference: a copy would stall on the stores that have just made them.
 macro_rules! entry_points {
     ($($name:ident: $scan:ty,)*) => {$(
-        fn $name(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+        fn $name(backend: Backend, buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
             on_backend::<$scan>(backend, buckets, batch, found);
         }
     )*};
@@ -202,18 +203,21 @@ entry_points! {
 }
 
 #[inline(always)]
-fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+fn on_backend<S: Scan>(backend: Backend, buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
     match backend {
-        // Where memory or set-up takes the time, 512-bit instructions gain nothing, and slow some CPUs.
+        #[cfg(target_feature = "sse2")]
+        // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs, and AVX-512 needs AVX2.
+        Backend::Avx2 | Backend::Avx512 if found.len() < BLOCK => unsafe {
+            crate::lanes::avx2::contains_few::<S>(buckets, batch, found)
+        },
+        // Where memory takes the time, 512-bit instructions gain nothing, and slow some CPUs.
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        Backend::Avx512
-            if buckets.size_in_bytes() <= crate::backend::largest_avx512_table() && found.len() >= BLOCK =>
-        {
-            // SAFETY: the backend is a `Table`'s, which only ever holds one that this CPU runs.
+        Backend::Avx512 if buckets.size_in_bytes() <= crate::backend::largest_avx512_table() => {
+            // SAFETY: as above.
             unsafe { crate::lanes::avx512::contains_many::<S>(buckets, batch, found) }
         }
         #[cfg(target_feature = "sse2")]
-        // SAFETY: as above, and `Backend::Avx512` needs AVX2 too.
+        // SAFETY: as above.
         Backend::Avx2 | Backend::Avx512 => unsafe { crate::lanes::avx2::contains_many::<S>(buckets, batch, found) },
         #[cfg(any(
             target_feature = "sse2",
@@ -225,8 +229,8 @@ fn on_backend<S: Scan>(backend: Backend, buckets: Buckets<'_>, batch: Batch<'_>,
 }
 
 #[inline(never)]
-fn on_lanes<V: crate::lanes::Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_many::<V, S>(buckets, batch, found);
+fn on_lanes<V: crate::lanes::Lanes, S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_many::<V, S>(*buckets, batch, found);
 }
 
 fn on_engine(geometry: Geometry, bytes: &[u8], batch: Batch<'_>, mut found: &mut [bool]) {

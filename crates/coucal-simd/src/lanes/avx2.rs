@@ -19,11 +19,18 @@ use crate::scan::Scan;
 /// The batch pipeline, compiled for AVX2.
 #[target_feature(enable = "avx2")]
 #[inline(never)]
-pub(crate) fn contains_many<S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_many::<Avx2, S>(buckets, batch, found);
+pub(crate) fn contains_many<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_many::<Avx2, S>(*buckets, batch, found);
 }
 
-/// Private, so that only the function above can use it, and so only on a CPU with AVX2.
+/// The same for less than a block, without the pipeline's set-up.
+#[target_feature(enable = "avx2")]
+#[inline(never)]
+pub(crate) fn contains_few<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_few::<Avx2, S>(*buckets, batch, 0, found);
+}
+
+/// Private, so that only the functions above can use it, and so only on a CPU with AVX2.
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 

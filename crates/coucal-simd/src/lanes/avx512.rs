@@ -13,8 +13,8 @@ use crate::scan::Scan;
 
 /// The batch pipeline, compiled for AVX-512.
 #[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vl")]
-pub(crate) fn contains_many<S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_many::<Avx512, S>(buckets, batch, found);
+pub(crate) fn contains_many<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+    pipeline::contains_many::<Avx512, S>(*buckets, batch, found);
 }
 
 /// Private, so that only the function above can use it, and so only on a CPU with those features.
