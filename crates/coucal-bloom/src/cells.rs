@@ -1,6 +1,6 @@
 //! What both Bloom filters are: an array of saturating cells, one bit or four bits wide.
 
-use coucal_core::batch::Batch;
+use coucal_core::batch::{Batch, PREFETCH_ABOVE_BYTES};
 use coucal_core::error::{BuildError, MergeError};
 use coucal_core::format::{FilterKind, Header, LoadError, Reader};
 use coucal_core::mapping::scale;
@@ -113,6 +113,11 @@ impl<const BITS: u32> Cells<BITS> {
             let mut open = batch.hashes(start, &mut states).len();
             (0..=u8::MAX).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);
             for _ in 0..self.size.probes {
+                if self.memory.bytes().len() > PREFETCH_ABOVE_BYTES {
+                    for &state in &states[..open] {
+                        prefetch(self.memory.bytes().as_ptr().wrapping_add(Self::locate(self.size.cells, state).0));
+                    }
+                }
                 let mut kept = 0;
                 for at in 0..open.min(CHUNK) {
                     let state = states[at];
