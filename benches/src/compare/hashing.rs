@@ -20,6 +20,11 @@ impl Key for Text<'_> {
     fn stable_hash(&self, seed: u64) -> u64 {
         self.0.stable_hash(seed)
     }
+
+    #[inline(always)]
+    fn prefetch_key_bytes(&self) {
+        self.0.prefetch_key_bytes();
+    }
 }
 
 impl Hash for Text<'_> {

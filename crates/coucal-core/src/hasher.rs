@@ -2,7 +2,7 @@
 
 use core::hash::{BuildHasher, Hash};
 
-use crate::batch::Batch;
+use crate::batch::{BLOCK, Batch};
 use crate::key::Key;
 
 /// The default hasher: seeded XXH3-64 over a [`Key`], the same on every CPU and in every release.
@@ -47,11 +47,19 @@ pub trait Hashing<K> {
     /// The keys as a batch that needs no callback, if they lie in memory as 64-bit words.
     fn in_place(keys: &[K], seed: u64) -> Option<Batch<'_>>;
 
+    /// Starts loading whatever hashing the key will read.
+    #[inline(always)]
+    fn prefetch(_key: &K) {}
+
     /// Runs `work` on the keys as a [`Batch`], so that `work` is compiled once for all key types.
     #[inline]
     fn with_batch<R>(&self, keys: &[K], seed: u64, work: impl FnOnce(Batch<'_>) -> R) -> R {
         let fill = |start: usize, hashes: &mut [u64]| {
+            let mut later = keys.get(start + BLOCK..).unwrap_or_default().iter();
             for (hash, key) in hashes.iter_mut().zip(&keys[start..]) {
+                if let Some(later) = later.next() {
+                    Self::prefetch(later);
+                }
                 *hash = self.hash_key(key, seed);
             }
         };
@@ -69,6 +77,11 @@ impl<K: Key> Hashing<K> for Stable {
     #[inline]
     fn in_place(keys: &[K], seed: u64) -> Option<Batch<'_>> {
         K::in_place(keys, seed)
+    }
+
+    #[inline(always)]
+    fn prefetch(key: &K) {
+        key.prefetch_key_bytes();
     }
 }
 

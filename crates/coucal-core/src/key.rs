@@ -7,6 +7,7 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::batch::Batch;
+use crate::memory::prefetch;
 
 /// A value whose hash is the same on every CPU and in every release.
 ///
@@ -53,6 +54,11 @@ pub trait Key {
     {
         None
     }
+
+    /// Starts loading the bytes of a key that keeps them elsewhere, as a string does.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_key_bytes(&self) {}
 }
 
 /// A key that is already a good 64-bit hash.
@@ -113,6 +119,19 @@ impl Key for [u8] {
     fn stable_hash(&self, seed: u64) -> u64 {
         xxh3_64_with_seed(self, seed)
     }
+
+    #[inline(always)]
+    fn prefetch_key_bytes(&self) {
+        prefetch(self.as_ptr());
+        prefetch(self.as_ptr_range().end);
+    }
+}
+
+impl<const N: usize> Key for [u8; N] {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        self.as_slice().stable_hash(seed)
+    }
 }
 
 impl Key for IpAddr {
@@ -134,6 +153,12 @@ macro_rules! hash_as {
                 let $key = self;
                 $other.stable_hash(seed)
             }
+
+            #[inline(always)]
+            fn prefetch_key_bytes(&self) {
+                let $key = self;
+                $other.prefetch_key_bytes();
+            }
         }
     )*};
 }
@@ -154,7 +179,6 @@ hash_as! {
     [] Vec<u8>: |key| *key.as_slice();
     [] Ipv4Addr: |key| key.to_ipv6_mapped();
     [] Ipv6Addr: |key| key.octets();
-    [const N: usize] [u8; N]: |key| *key.as_slice();
     [K: Key + ?Sized] &K: |key| **key;
     [K: Key + ?Sized] &mut K: |key| **key;
     [K: Key + ?Sized] Box<K>: |key| **key;

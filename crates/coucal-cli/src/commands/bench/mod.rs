@@ -103,6 +103,6 @@ pub fn run(args: &Args) -> Result<()> {
     report::print(format_args!("CPU: {}\nDetected backend: {}", results.cpu, results.detected_backend))?;
     report::print(format_args!("Hash: {}. Rate asked for: {}.", results.hash, report::percent(RATE)))?;
     results.trials.iter().try_for_each(print)?;
-    report::print("\nBackends differ only in batch lookups; the other operations are shared scalar code.")?;
+    report::print("\nBackends differ only in batch lookups; the other operations are shared code.")?;
     report::print("All backends gave identical answers and identical bytes.")
 }
