@@ -1,36 +1,14 @@
-//! A filter of whichever kind a file holds.
-
-use std::fs::File;
-use std::io;
-use std::path::Path;
+//! Making a filter of any kind, and what the commands need to know of one.
 
 use anyhow::{Result, bail};
-use coucal::{BloomFilter, BuildError, CountingBloomFilter, CuckooFilter, GrowingFilter};
-use coucal::{FilterKind, InsertError, Key, Layout, LoadError};
-use coucal_core::format::{Header, Save, file};
+use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
+use coucal::{Estimate, Filter, FilterKind, FilterMut, InsertError, Layout, Prehashed};
 
-use crate::keys::Spelling;
+use crate::keys::KeyParser;
 use crate::report;
 
-pub enum Filter {
-    Cuckoo(CuckooFilter),
-    Growing(GrowingFilter),
-    Bloom(BloomFilter),
-    CountingBloom(CountingBloomFilter),
-}
-
-/// Evaluates `$body` with `$inner` bound to the filter as its own type.
-macro_rules! on_any {
-    ($filter:expr, |$inner:ident| $body:expr) => {
-        match $filter {
-            $crate::filter::Filter::Cuckoo($inner) => $body,
-            $crate::filter::Filter::Growing($inner) => $body,
-            $crate::filter::Filter::Bloom($inner) => $body,
-            $crate::filter::Filter::CountingBloom($inner) => $body,
-        }
-    };
-}
-pub(crate) use on_any;
+/// Keys between two updates of a progress bar.
+pub const STEP: usize = 1 << 16;
 
 /// Everything that a new filter needs.
 #[derive(Clone, Copy)]
@@ -38,134 +16,77 @@ pub struct Settings {
     pub kind: FilterKind,
     pub layout: Layout,
     pub capacity: usize,
+    /// A growing filter's `grow_to`, or zero.
+    pub grow_to: usize,
     pub rate: f64,
-    pub spelling: Spelling,
+    pub parser: KeyParser,
+}
+
+/// Evaluates `$body` with `$builder` bound to the builder for some settings. The builders share no trait.
+macro_rules! with_builder {
+    ($settings:expr, |$builder:ident| $body:expr) => {{
+        let Settings { kind, layout, capacity, grow_to, rate, parser: KeyParser { key_type, seed } } = $settings;
+        macro_rules! finish {
+            ($start:expr) => {{
+                let $builder = $start.capacity(capacity).false_positive_rate(rate).seed(seed).key_type(key_type);
+                Ok($body)
+            }};
+        }
+        match kind {
+            FilterKind::Cuckoo => finish!(CuckooFilter::builder().layout(layout)),
+            FilterKind::Growing => finish!(GrowingFilter::builder().layout(layout).grow_to(grow_to)),
+            FilterKind::Bloom => finish!(BloomFilter::builder()),
+            FilterKind::CountingBloom => finish!(CountingBloomFilter::builder()),
+            unknown => bail!("this program cannot build a {unknown} filter"),
+        }
+    }};
 }
 
 impl Settings {
-    pub fn build(self) -> Result<Filter, BuildError> {
-        let Self { kind, layout, capacity, rate, spelling: Spelling { key_type, seed } } = self;
-        macro_rules! builder {
-            ($type:ident) => {
-                $type::builder().capacity(capacity).false_positive_rate(rate).seed(seed).key_type(key_type)
-            };
-        }
-        match kind {
-            FilterKind::Growing => builder!(GrowingFilter).layout(layout).build().map(Filter::Growing),
-            FilterKind::Bloom => builder!(BloomFilter).build().map(Filter::Bloom),
-            FilterKind::CountingBloom => builder!(CountingBloomFilter).build().map(Filter::CountingBloom),
-            _ => builder!(CuckooFilter).layout(layout).build().map(Filter::Cuckoo),
-        }
+    pub fn build(self) -> Result<AnyFilter> {
+        with_builder!(self, |builder| builder.build()?.into())
+    }
+
+    pub fn estimate(self) -> Result<Estimate> {
+        with_builder!(self, |builder| builder.estimate()?)
     }
 }
 
-/// Keys between two updates of a progress bar.
-pub const STEP: usize = 1 << 16;
-
-impl Filter {
-    pub fn read(source: &File) -> Result<Self, LoadError> {
-        let envelope = file::read_envelope(source)?;
-        match envelope.header.kind {
-            FilterKind::Growing => file::read_rest(&envelope, source).map(Self::Growing),
-            FilterKind::Bloom => file::read_rest(&envelope, source).map(Self::Bloom),
-            FilterKind::CountingBloom => file::read_rest(&envelope, source).map(Self::CountingBloom),
-            _ => file::read_rest(&envelope, source).map(Self::Cuckoo),
-        }
+/// The layout, if the filter is of a kind that has a choice of them.
+pub fn layout(filter: &AnyFilter) -> Option<Layout> {
+    match filter {
+        AnyFilter::Cuckoo(filter) => Some(filter.layout()),
+        AnyFilter::Growing(filter) => Some(filter.layout()),
+        _has_no_choice => None,
     }
+}
 
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        on_any!(self, |filter| filter.save(path))
-    }
+/// How many more keys are promised to fit. A growing filter has no such number.
+pub fn room(filter: &AnyFilter) -> Option<usize> {
+    (filter.kind() != FilterKind::Growing).then(|| filter.capacity().saturating_sub(filter.len()))
+}
 
-    pub fn header(&self) -> Header {
-        on_any!(self, |filter| filter.header())
-    }
+/// Whether a filter holds so many keys that it no longer keeps its rate.
+pub fn is_overfull(filter: &AnyFilter) -> bool {
+    room(filter) == Some(0)
+        && filter.len() > filter.capacity()
+        && filter.expected_false_positive_rate() > filter.false_positive_rate()
+}
 
-    pub fn spelling(&self) -> Spelling {
-        on_any!(self, |filter| Spelling { key_type: filter.key_type(), seed: filter.seed() })
-    }
+/// Inserts keys, with a progress bar.
+pub fn insert_all(filter: &mut AnyFilter, keys: &[Prehashed]) -> Result<(), InsertError> {
+    let progress = report::progress("inserting", Some(keys.len() as u64));
+    keys.chunks(STEP)
+        .try_for_each(|keys| filter.insert_many(keys).map(|()| progress.inc(keys.len() as u64)))
+        .map_err(|error| error.cause)
+}
 
-    pub fn layout(&self) -> Option<Layout> {
-        match self {
-            Self::Cuckoo(filter) => Some(filter.layout()),
-            Self::Growing(filter) => Some(filter.layout()),
-            Self::Bloom(_) | Self::CountingBloom(_) => None,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        on_any!(self, |filter| filter.len())
-    }
-
-    pub fn capacity(&self) -> usize {
-        on_any!(self, |filter| filter.capacity())
-    }
-
-    pub fn size_in_bytes(&self) -> u64 {
-        on_any!(self, |filter| filter.size_in_bytes() as u64)
-    }
-
-    /// How many more keys are promised to fit. A growing filter has no such number.
-    pub fn room(&self) -> Option<usize> {
-        (!matches!(self, Self::Growing(_))).then(|| self.capacity().saturating_sub(self.len()))
-    }
-
-    /// Whether it holds so many keys that it no longer keeps its rate.
-    pub fn is_overfull(&self) -> bool {
-        self.room() == Some(0)
-            && self.len() > self.capacity()
-            && on_any!(self, |filter| filter.expected_false_positive_rate() > filter.false_positive_rate())
-    }
-
-    pub fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) {
-        on_any!(self, |filter| filter.contains_many(keys, found));
-    }
-
-    pub fn insert_many<K: Key>(&mut self, keys: &[K]) -> Result<(), InsertError> {
-        match self {
-            Self::Cuckoo(filter) => filter.insert_many(keys).map_err(|error| error.cause)?,
-            Self::Growing(filter) => filter.insert_many(keys).map_err(|error| error.cause)?,
-            Self::Bloom(filter) => filter.insert_many(keys),
-            Self::CountingBloom(filter) => filter.insert_many(keys),
-        }
-        Ok(())
-    }
-
-    /// [`insert_many`](Self::insert_many), with a progress bar.
-    pub fn insert_all<K: Key>(&mut self, keys: &[K]) -> Result<(), InsertError> {
-        let progress = report::progress("inserting", Some(keys.len() as u64));
-        keys.chunks(STEP).try_for_each(|keys| self.insert_many(keys).map(|()| progress.inc(keys.len() as u64)))
-    }
-
-    /// How many keys were removed. A Bloom filter removes none.
-    pub fn remove_many<K: Key>(&mut self, keys: &[K]) -> usize {
-        match self {
-            Self::Cuckoo(filter) => filter.remove_many(keys),
-            Self::Growing(filter) => filter.remove_many(keys),
-            Self::CountingBloom(filter) => filter.remove_many(keys),
-            Self::Bloom(_) => 0,
-        }
-    }
-
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let kinds = [self.header().kind, other.header().kind];
-        match (self, other) {
-            (Self::Cuckoo(ours), Self::Cuckoo(theirs)) => ours.merge(theirs)?,
-            (Self::Growing(ours), Self::Growing(theirs)) => ours.merge(theirs)?,
-            (Self::Bloom(ours), Self::Bloom(theirs)) => ours.merge(theirs)?,
-            (Self::CountingBloom(ours), Self::CountingBloom(theirs)) => ours.merge(theirs)?,
-            _ => bail!("the filters differ in kind ({} and {})", kinds[0], kinds[1]),
-        }
-        Ok(())
-    }
-
-    /// One line on what it holds, its size, its rate and its room.
-    pub fn summary(&self) -> String {
-        let room = match self.room() {
-            Some(room) => format!("room to add {}", report::keys(room)),
-            None => "grows as keys are added".to_owned(),
-        };
-        let (size, rate) = (report::bytes(self.size_in_bytes()), report::percent(self.header().terms.rate));
-        format!("{} in {size}, false-positive rate at most {rate}, {room}", report::keys(self.len()))
-    }
+/// One line on what a filter holds, its size, its rate and its room.
+pub fn summary(filter: &AnyFilter) -> String {
+    let room = match room(filter) {
+        Some(room) => format!("room to add {}", report::keys(room)),
+        None => "grows as keys are added".to_owned(),
+    };
+    let (size, rate) = (report::bytes(filter.size_in_bytes() as u64), report::percent(filter.false_positive_rate()));
+    format!("{} in {size}, false-positive rate at most {rate}, {room}", report::keys(filter.len()))
 }

@@ -4,19 +4,23 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use coucal::{Key, KeyType, Prehashed};
+use coucal::{Filter, Key, KeyType, Prehashed};
 
 use crate::lines::{Line, Lines};
 use crate::report;
 
 /// How a filter reads and hashes lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Spelling {
+pub struct KeyParser {
     pub key_type: KeyType,
     pub seed: u64,
 }
 
-impl Spelling {
+impl KeyParser {
+    pub fn of(filter: &impl Filter) -> Self {
+        Self { key_type: filter.key_type(), seed: filter.seed() }
+    }
+
     fn parsed<K: FromStr + Key>(self, bytes: &[u8]) -> Option<u64> {
         Some(str::from_utf8(bytes).ok()?.parse::<K>().ok()?.stable_hash(self.seed))
     }

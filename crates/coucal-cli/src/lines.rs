@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use coucal_core::format::MAGIC;
+use coucal::FileHeader;
 use encoding_rs_io::DecodeReaderBytes;
 use indicatif::ProgressBar;
 
@@ -52,7 +52,10 @@ impl Lines {
     fn new(name: String, source: impl Read + 'static, progress: ProgressBar) -> Result<Self> {
         let mut source = BufReader::new(progress.wrap_read(source));
         let start = source.fill_buf().with_context(|| format!("cannot read the key list {name}"))?;
-        ensure!(!start.starts_with(&MAGIC), "{name} is a filter, not a list of keys; are the arguments swapped?");
+        ensure!(
+            !start.starts_with(&FileHeader::MAGIC),
+            "{name} is a filter, not a list of keys; are the arguments swapped?"
+        );
         // The decoder waits for three bytes, which would hold up the answer to a short first line.
         let source: Box<dyn Read> =
             if let [0xfe | 0xff, ..] = start { Box::new(DecodeReaderBytes::new(source)) } else { Box::new(source) };

@@ -5,12 +5,12 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use coucal::LoadError;
-use coucal_core::format::{Header, MAGIC, file};
+use coucal::{AnyFilter, FileHeader, LoadError};
 use same_file::Handle;
 
-use crate::filter::Filter;
-use crate::{lines, report};
+use crate::{filter, lines, report};
+
+const MAGIC: [u8; 8] = FileHeader::MAGIC;
 
 /// The first bytes of a regular file. Anything else could block, or lose what is read from it.
 fn start_of(path: &Path) -> Option<Vec<u8>> {
@@ -20,9 +20,9 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Reads a filter file with `read`. `keys` is the command's other argument, in case the two are swapped.
-fn open<T>(path: &Path, keys: Option<&Path>, read: impl Fn(&File) -> Result<T, LoadError>) -> Result<T> {
+fn open<T>(path: &Path, keys: Option<&Path>, read: impl Fn(&Path) -> Result<T, LoadError>) -> Result<T> {
     let name = path.display();
-    File::open(path).map_err(LoadError::from).and_then(|file| read(&file)).map_err(|error| {
+    read(path).map_err(|error| {
         match keys.filter(|keys| {
             start_of(path).is_none_or(|start| start != MAGIC) && start_of(keys).is_some_and(|start| start == MAGIC)
         }) {
@@ -32,12 +32,12 @@ fn open<T>(path: &Path, keys: Option<&Path>, read: impl Fn(&File) -> Result<T, L
     })
 }
 
-pub fn load(path: &Path, keys: Option<&Path>) -> Result<Filter> {
-    open(path, keys, Filter::read)
+pub fn load(path: &Path, keys: Option<&Path>) -> Result<AnyFilter> {
+    open(path, keys, |path| AnyFilter::load(path))
 }
 
-pub fn header(path: &Path, keys: Option<&Path>) -> Result<Header> {
-    open(path, keys, |source| file::read_envelope(source).map(|envelope| envelope.header))
+pub fn header(path: &Path, keys: Option<&Path>) -> Result<FileHeader> {
+    open(path, keys, |path| FileHeader::read_from(File::open(path)?))
 }
 
 /// Refuses an output path that is the key list.
@@ -88,10 +88,10 @@ impl<'a> Lock<'a> {
     }
 
     /// Replaces the file, and reports what was done and what it now holds.
-    pub fn save(self, filter: &Filter, done: &str) -> Result<()> {
+    pub fn save(self, filter: &AnyFilter, done: &str) -> Result<()> {
         let name = self.path.display();
         filter.save(self.path).with_context(|| format!("cannot write {name}, which is unchanged"))?;
-        report::note(format_args!("{name}: {done}; holds {}", filter.summary()));
+        report::note(format_args!("{name}: {done}; holds {}", filter::summary(filter)));
         Ok(())
     }
 }

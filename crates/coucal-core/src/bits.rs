@@ -7,8 +7,16 @@ pub trait Bits {
     /// The bits from position `bit` on. At least the low `64 - bit % 8` of them are valid.
     fn read(&self, bit: u64) -> u64;
 
-    /// Starts loading the memory that a read at `bit` needs, which may lie in two cache lines.
+    /// Starts loading the memory that holds position `bit`, which need not be in the table.
     fn prefetch(&self, bit: u64);
+
+    /// Starts loading `length` bits from position `bit` on, which may lie in two cache lines.
+    #[inline(always)]
+    fn prefetch_range(&self, bit: u64, length: u64) {
+        self.prefetch(bit);
+        // A read takes a whole word, so it may reach further than the bits themselves.
+        self.prefetch(bit + length.max(63));
+    }
 }
 
 /// Memory that buckets are written to.
@@ -31,9 +39,7 @@ impl Bits for [u8] {
 
     #[inline(always)]
     fn prefetch(&self, bit: u64) {
-        let first = self.as_ptr().wrapping_add((bit / 8) as usize);
-        prefetch(first);
-        prefetch(first.wrapping_add(7));
+        prefetch(self.as_ptr().wrapping_add((bit / 8) as usize));
     }
 }
 

@@ -1,40 +1,38 @@
 //! Insert, remove and look up, written once for every layout and kind of memory.
 
 use crate::bits::{Bits, BitsMut};
-use crate::codec::{Codec, Coded};
-use crate::error::InsertError;
-use crate::eviction::{evict, roomiest};
-use crate::mapping::Home;
+use crate::codec::Codec;
+use crate::error::NoRoom;
+use crate::eviction::{Relocate, evict, roomiest};
+use crate::geometry::Fingerprints;
+use crate::mapping::{Home, Mapping};
 
 /// Stores one more copy of a key. A refusal changes nothing.
 #[inline(always)]
-pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -> Result<(), InsertError> {
-    let home = codec.mapping().home(hash);
-    let bucket = match roomiest(&Coded { codec, bits }, home) {
+pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
+    let bucket = match roomiest(&EncodedTable { codec, bits }, home) {
         Some(bucket) => bucket,
-        None => make_room(codec, bits, hash)?,
+        None => make_room(codec, bits, home)?,
     };
     codec.replace(bits, bucket, 0, home.fingerprint);
     Ok(())
 }
 
 #[inline(never)]
-fn make_room<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -> Result<u32, InsertError> {
-    let home = codec.mapping().home(hash);
+fn make_room<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<u32, NoRoom> {
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
     if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
         && codec.mapping().candidates(home).all(only_copies)
     {
-        return Err(InsertError::TooManyCopies);
+        return Err(NoRoom::TooManyCopies);
     }
-    evict(&mut Coded { codec, bits }, home).ok_or(InsertError::Full)
+    evict(&mut EncodedTable { codec, bits }, home).ok_or(NoRoom::Full)
 }
 
 /// Removes one copy of a key, from its first candidate that has one, and says whether it did.
 #[inline(always)]
-pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -> bool {
+pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> bool {
     let mapping = codec.mapping();
-    let home = mapping.home(hash);
     let (mut found, mut bucket) = (false, 0);
     for side in (0..mapping.sides).rev() {
         let candidate = mapping.bucket(home, side);
@@ -51,30 +49,62 @@ pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, hash: u64) -
 
 /// Whether a key's fingerprint is in any of its candidates. Every backend must agree with this.
 #[inline(always)]
-pub fn contains<B: Bits + ?Sized>(codec: impl Codec, bits: &B, hash: u64) -> bool {
-    let home = codec.mapping().home(hash);
+pub fn contains<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
     let holds = |bucket| codec.holds(bits, bucket, home.fingerprint);
     codec.mapping().candidates(home).fold(false, |found, bucket| found | holds(bucket))
 }
 
 /// How many slots of a key's candidates hold its fingerprint.
 #[inline]
-pub fn count<B: Bits + ?Sized>(codec: impl Codec, bits: &B, hash: u64) -> u32 {
-    let home = codec.mapping().home(hash);
+pub fn count<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> u32 {
     codec.mapping().candidates(home).map(|bucket| codec.count(bits, bucket, home.fingerprint)).sum()
 }
 
 /// Starts loading a key's candidates.
 #[inline(always)]
-pub fn prefetch<B: Bits + ?Sized>(codec: impl Codec, bits: &B, hash: u64) {
-    for bucket in codec.mapping().candidates(codec.mapping().home(hash)) {
-        bits.prefetch(codec.position(bucket));
-    }
+pub fn prefetch<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) {
+    codec.mapping().candidates(home).for_each(|bucket| codec.prefetch(bits, bucket));
 }
 
 /// The homes of the entries in a bucket.
 #[inline]
 pub fn entries<C: Codec, B: Bits + ?Sized>(codec: C, bits: &B, bucket: u32) -> impl Iterator<Item = Home> + use<C, B> {
-    let occupied = codec.read(bits, bucket).into_iter().filter(|&fingerprint| fingerprint != 0);
+    let occupied = codec.read(bits, bucket).into_iter().take(codec.slots()).filter(|&fingerprint| fingerprint != 0);
     occupied.map(move |fingerprint| codec.mapping().home_of_entry(bucket, fingerprint))
+}
+
+/// A table's bits together with the codec that reads them, which is what eviction works on.
+struct EncodedTable<'a, C, B: ?Sized> {
+    codec: C,
+    bits: &'a mut B,
+}
+
+impl<C: Codec, B: BitsMut + ?Sized> Relocate for EncodedTable<'_, C, B> {
+    #[inline(always)]
+    fn mapping(&self) -> Mapping {
+        self.codec.mapping()
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        self.codec.slots()
+    }
+
+    #[inline(always)]
+    fn read(&self, bucket: u32) -> Fingerprints {
+        self.codec.read(self.bits, bucket)
+    }
+
+    #[inline(always)]
+    fn room(&self, bucket: u32) -> u64 {
+        self.codec.room(self.bits, bucket)
+    }
+
+    /// Copies before it clears, so that the entry is in the table at every moment.
+    #[inline(always)]
+    fn relocate(&mut self, from: u32, to: u32, fingerprint: u32) {
+        self.codec.replace(self.bits, to, 0, fingerprint);
+        self.bits.before_clearing(fingerprint);
+        self.codec.replace(self.bits, from, fingerprint, 0);
+    }
 }

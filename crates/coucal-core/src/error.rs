@@ -1,234 +1,43 @@
-//! Why a filter could not be built, filled or merged.
+//! What the engine can refuse. `coucal` turns these into its public errors, which have the messages.
 
-use alloc::string::String;
-use core::error::Error;
-use core::fmt;
-
-/// An allocation of this many bytes failed. Each public error has its own variant for it.
+/// An allocation of this many bytes failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMemory(pub u64);
 
-impl fmt::Display for OutOfMemory {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "could not allocate {} bytes of memory", self.0)
-    }
+/// Why a table did not take a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoRoom {
+    /// No slot could be freed.
+    Full,
+    /// The table holds as many copies of the key as it can.
+    TooManyCopies,
 }
 
-/// Why a filter could not be made as asked.
-///
-/// ```
-/// use coucal::{BuildError, CuckooFilter};
-///
-/// let error = CuckooFilter::new(1000, 1e-11).unwrap_err();
-/// assert!(matches!(error, BuildError::RateTooLow { .. }));
-/// ```
+/// Why no table has the dimensions that were asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum BuildError {
-    /// The builder was given no capacity.
-    MissingCapacity,
-    /// The capacity is more than one filter can hold.
+pub enum SizingError {
+    /// The capacity is more than a table can hold.
     CapacityTooLarge {
         /// The capacity asked for.
         capacity: u64,
-        /// The most that these settings allow.
+        /// The most that fits.
         largest: u64,
     },
-    /// The false-positive rate is not strictly between 0 and 1.
+    /// The rate is not strictly between 0 and 1.
     InvalidRate(f64),
-    /// The false-positive rate is lower than this kind of filter can promise.
+    /// The rate is lower than a table can promise.
     RateTooLow {
         /// The rate asked for.
         rate: f64,
         /// The lowest rate supported.
         lowest: f64,
     },
-    /// The fingerprint width is not from 4 to 32 bits.
+    /// The fingerprint width is out of range.
     FingerprintBits(u32),
-    /// The number of slots per bucket is not 2, 4 or 8.
+    /// The number of slots per bucket is not supported.
     SlotsPerBucket(u32),
-    /// The number of candidate buckets is not 2 or 4.
+    /// The number of candidate buckets is not supported.
     Candidates(u32),
-    /// The semi-sorted layout was asked for with this many slots per bucket, not 4.
+    /// The semi-sorted layout does not have this many slots per bucket.
     SemiSortedSlots(u32),
-    /// This CPU cannot run the backend of this name.
-    BackendUnavailable(&'static str),
-    /// The empty filter would already be over its memory limit.
-    MemoryLimit {
-        /// The bytes that the capacity needs.
-        needed: u64,
-        /// The limit, in bytes.
-        limit: u64,
-    },
-    /// The allocator refused the table.
-    OutOfMemory {
-        /// The size of the table.
-        bytes: u64,
-    },
-}
-
-impl fmt::Display for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::MissingCapacity => f.write_str("no capacity was given; call .capacity(n) on the builder"),
-            Self::CapacityTooLarge { capacity, largest } => {
-                write!(f, "capacity {capacity} is too large; the most with these settings is {largest}")
-            }
-            Self::InvalidRate(rate) => write!(f, "false-positive rate {rate} is not between 0 and 1; 0.001 means 0.1%"),
-            Self::RateTooLow { rate, lowest } => {
-                write!(f, "false-positive rate {rate:e} is too low; the lowest supported is {lowest:e}")
-            }
-            Self::FingerprintBits(bits) => write!(f, "fingerprint bits must be from 4 to 32, not {bits}"),
-            Self::SlotsPerBucket(slots) => write!(f, "slots per bucket must be 2, 4 or 8, not {slots}"),
-            Self::Candidates(candidates) => write!(f, "candidates must be 2 or 4, not {candidates}"),
-            Self::SemiSortedSlots(slots) => write!(f, "the semi-sorted layout needs 4 slots per bucket, not {slots}"),
-            Self::BackendUnavailable(name) => {
-                write!(f, "this CPU cannot run the {name} backend; choose one of Backend::available()")
-            }
-            Self::MemoryLimit { needed, limit } => {
-                write!(f, "this capacity needs {needed} bytes, more than the memory limit of {limit}")
-            }
-            Self::OutOfMemory { bytes } => write!(f, "{}; lower the capacity or raise the rate", OutOfMemory(bytes)),
-        }
-    }
-}
-
-impl Error for BuildError {}
-
-impl From<OutOfMemory> for BuildError {
-    fn from(OutOfMemory(bytes): OutOfMemory) -> Self {
-        Self::OutOfMemory { bytes }
-    }
-}
-
-/// Why a key was refused. The filter is exactly as it was before.
-///
-/// ```
-/// use coucal::{CuckooFilter, InsertError};
-///
-/// let mut filter = CuckooFilter::new(1000, 0.001)?;
-/// let refusal = (0..100).find_map(|_| filter.insert("again").err());
-/// assert_eq!(refusal, Some(InsertError::TooManyCopies));
-/// # Ok::<(), coucal::BuildError>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum InsertError {
-    /// No slot could be freed for the key, and the filter cannot grow.
-    Full,
-    /// The filter holds as many copies of this key as it can.
-    TooManyCopies,
-    /// A growing filter would pass its memory limit.
-    MemoryLimit,
-    /// A growing filter could not allocate its next layer.
-    OutOfMemory,
-}
-
-impl fmt::Display for InsertError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Full => "the filter is full; remove keys, or rebuild it with a larger capacity",
-            Self::TooManyCopies => {
-                "the filter holds too many copies of this key; use insert_unique, or a GrowingFilter, which counts repeats"
-            }
-            Self::MemoryLimit => "the filter has reached its memory limit; remove keys or raise the limit",
-            Self::OutOfMemory => "could not allocate memory for the filter to grow",
-        })
-    }
-}
-
-impl Error for InsertError {}
-
-impl From<OutOfMemory> for InsertError {
-    fn from(_: OutOfMemory) -> Self {
-        Self::OutOfMemory
-    }
-}
-
-/// Where a batch of inserts stopped. The keys before that point are in; the rest are not.
-///
-/// ```
-/// let mut filter = coucal::CuckooFilter::new(100, 0.001)?;
-/// let keys: Vec<u64> = (0..1000).collect();
-/// let error = filter.insert_many(&keys).unwrap_err();
-/// assert_eq!(filter.len(), error.inserted);
-/// # Ok::<(), coucal::BuildError>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct BatchError {
-    /// How many keys went in, which is also the position of the refused key.
-    pub inserted: usize,
-    /// Why that key was refused.
-    pub cause: InsertError,
-}
-
-/// Makes a [`BatchError`] from the error of `Batch::try_each`.
-pub fn batch_error((inserted, cause): (usize, InsertError)) -> BatchError {
-    BatchError { inserted, cause }
-}
-
-impl fmt::Display for BatchError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "stopped after {} keys: {}", self.inserted, self.cause)
-    }
-}
-
-impl Error for BatchError {}
-
-/// Why two filters could not be joined. Both are exactly as they were before.
-///
-/// ```
-/// use coucal::{CuckooFilter, MergeError};
-///
-/// let seeded = |seed| CuckooFilter::builder().capacity(100).seed(seed).build();
-/// let error = seeded(1)?.merge(&seeded(2)?).unwrap_err();
-/// assert!(matches!(error, MergeError::Mismatch { field: "seed", .. }));
-/// # Ok::<(), coucal::BuildError>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum MergeError {
-    /// The filters were built differently.
-    Mismatch {
-        /// The first field that differs.
-        field: &'static str,
-        /// Its value in the filter merged into.
-        ours: String,
-        /// Its value in the other filter.
-        theirs: String,
-    },
-    /// An entry of the other filter was refused.
-    Refused(InsertError),
-}
-
-impl fmt::Display for MergeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Mismatch { field, ours, theirs } => write!(f, "the filters differ in {field} ({ours} and {theirs})"),
-            Self::Refused(InsertError::Full) => f.write_str("the keys of both filters do not fit in one"),
-            Self::Refused(InsertError::TooManyCopies) => {
-                f.write_str("together the filters hold too many copies of one key")
-            }
-            Self::Refused(cause) => return cause.fmt(f),
-        }?;
-        f.write_str(
-            "; merging adds copies, so build disjoint shards with the same settings, \
-             each with its capacity set to the combined total",
-        )
-    }
-}
-
-impl Error for MergeError {}
-
-impl From<InsertError> for MergeError {
-    fn from(cause: InsertError) -> Self {
-        Self::Refused(cause)
-    }
-}
-
-impl From<OutOfMemory> for MergeError {
-    fn from(error: OutOfMemory) -> Self {
-        Self::Refused(error.into())
-    }
 }

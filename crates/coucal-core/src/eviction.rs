@@ -5,7 +5,7 @@
 
 use core::hint::select_unpredictable;
 
-use crate::codec::Slots;
+use crate::geometry::Fingerprints;
 use crate::mapping::{Home, Mapping};
 
 /// Buckets expanded by a first search, whose queue is cheap to set up. Nearly all searches end in it.
@@ -16,7 +16,7 @@ const SHORT_SEARCH: usize = 32;
 const LONG_SEARCH: usize = 2048;
 
 /// A table whose entries can move between their candidate buckets.
-pub trait Buckets {
+pub trait Relocate {
     /// Where keys go.
     fn mapping(&self) -> Mapping;
 
@@ -24,7 +24,7 @@ pub trait Buckets {
     fn slots(&self) -> usize;
 
     /// A bucket's fingerprints.
-    fn read(&self, bucket: u32) -> Slots;
+    fn read(&self, bucket: u32) -> Fingerprints;
 
     /// Zero for a full bucket, and larger for a bucket that should be filled sooner.
     fn room(&self, bucket: u32) -> u64;
@@ -35,7 +35,7 @@ pub trait Buckets {
 
 /// The candidate bucket with the most room, if any has some. Even filling puts off evictions.
 #[inline(always)]
-pub fn roomiest(table: &impl Buckets, home: Home) -> Option<u32> {
+pub fn roomiest(table: &impl Relocate, home: Home) -> Option<u32> {
     let mut best = (0, 0);
     for bucket in table.mapping().candidates(home) {
         let room = table.room(bucket);
@@ -46,7 +46,7 @@ pub fn roomiest(table: &impl Buckets, home: Home) -> Option<u32> {
 
 /// Frees a slot in one of a key's candidate buckets, all of which are full, and names that bucket.
 #[inline(always)]
-pub fn evict(table: &mut impl Buckets, home: Home) -> Option<u32> {
+pub fn evict(table: &mut impl Relocate, home: Home) -> Option<u32> {
     search::<SHORT_SEARCH>(table, home).or_else(|| search::<LONG_SEARCH>(table, home))
 }
 
@@ -55,7 +55,7 @@ pub fn evict(table: &mut impl Buckets, home: Home) -> Option<u32> {
 /// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
 /// never passes through a bucket twice.
 #[inline(never)]
-fn search<const LIMIT: usize>(table: &mut impl Buckets, home: Home) -> Option<u32> {
+fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home) -> Option<u32> {
     let mapping = table.mapping();
     let mut queue = [0u32; LIMIT];
     let mut queued = 0;
@@ -86,7 +86,7 @@ fn search<const LIMIT: usize>(table: &mut impl Buckets, home: Home) -> Option<u3
 
 /// Passes the free slot at `node` up to its root, and names the root's bucket.
 #[inline(always)]
-fn follow_path(table: &mut impl Buckets, queue: &[u32], mut node: usize) -> u32 {
+fn follow_path(table: &mut impl Relocate, queue: &[u32], mut node: usize) -> u32 {
     let roots = table.mapping().sides as usize;
     let children = table.slots() * (roots - 1);
     while let Some(rank) = node.checked_sub(roots) {

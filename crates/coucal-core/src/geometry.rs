@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::error::BuildError;
+use crate::error::SizingError;
 use crate::mapping::Mapping;
 
 /// The shortest fingerprint, in bits.
@@ -11,6 +11,9 @@ pub const MIN_BITS: u32 = 4;
 pub const MAX_BITS: u32 = 32;
 /// The most slots a bucket can have.
 pub const MAX_SLOTS: usize = 8;
+
+/// The contents of a bucket. Zero is an empty slot, and elements past the bucket's size are zero too.
+pub type Fingerprints = [u32; MAX_SLOTS];
 
 /// How fingerprints are stored in a bucket. Both layouts give the same answers.
 ///
@@ -42,6 +45,29 @@ impl fmt::Display for Layout {
     }
 }
 
+/// [`Layout`] without `#[non_exhaustive]`.
+///
+/// That attribute forces a `_` arm on every match in another crate, and a new layout would then compile
+/// half done. The other crates of coucal match on this type instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// [`Layout::Packed`].
+    Packed,
+    /// [`Layout::SemiSorted`].
+    SemiSorted,
+}
+
+impl Encoding {
+    /// The size in bits of a bucket that has `slots` fingerprints of `bits` bits.
+    #[inline]
+    pub fn bucket_bits(self, slots: u32, bits: u32) -> u32 {
+        match self {
+            Self::Packed => slots * bits,
+            Self::SemiSorted => slots * (bits - 1),
+        }
+    }
+}
+
 /// The dimensions that do not depend on capacity or rate. Always a supported combination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -52,15 +78,16 @@ pub struct Shape {
 
 impl Shape {
     /// Checks a combination.
-    pub fn new(layout: Layout, slots: u32, candidates: u32) -> Result<Self, BuildError> {
+    pub fn new(layout: Layout, slots: u32, candidates: u32) -> Result<Self, SizingError> {
         if ![2, 4, 8].contains(&slots) {
-            Err(BuildError::SlotsPerBucket(slots))
+            Err(SizingError::SlotsPerBucket(slots))
         } else if ![2, 4].contains(&candidates) {
-            Err(BuildError::Candidates(candidates))
-        } else if layout == Layout::SemiSorted && slots != 4 {
-            Err(BuildError::SemiSortedSlots(slots))
+            Err(SizingError::Candidates(candidates))
         } else {
-            Ok(Self { layout, slots, candidates })
+            match layout {
+                Layout::SemiSorted if slots != 4 => Err(SizingError::SemiSortedSlots(slots)),
+                Layout::Packed | Layout::SemiSorted => Ok(Self { layout, slots, candidates }),
+            }
         }
     }
 
@@ -81,6 +108,15 @@ impl Shape {
         self.layout
     }
 
+    /// The bucket layout, in the form that other crates can match exhaustively.
+    #[inline]
+    pub fn encoding(self) -> Encoding {
+        match self.layout {
+            Layout::Packed => Encoding::Packed,
+            Layout::SemiSorted => Encoding::SemiSorted,
+        }
+    }
+
     /// Slots per bucket.
     #[inline]
     pub fn slots(self) -> u32 {
@@ -93,9 +129,9 @@ impl Shape {
         self.candidates
     }
 
-    /// Slots per group, and so the slots that one key can use.
+    /// Slots per group, which is also how many slots one key can use.
     #[inline]
-    pub fn reach(self) -> u32 {
+    pub fn group_slots(self) -> u32 {
         self.slots * self.candidates
     }
 
@@ -151,13 +187,13 @@ impl Geometry {
 
     /// The number of slots.
     pub fn slots(self) -> u64 {
-        self.groups() * u64::from(self.shape.reach())
+        self.groups() * u64::from(self.shape.group_slots())
     }
 
     /// The size of one bucket, in bits.
     #[inline]
     pub fn bucket_bits(self) -> u32 {
-        self.shape.slots * (self.bits - u32::from(self.shape.layout == Layout::SemiSorted))
+        self.shape.encoding().bucket_bits(self.shape.slots, self.bits)
     }
 
     /// The size of the table: whole words, and one more so that an 8-byte load may start at any

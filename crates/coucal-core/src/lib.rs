@@ -4,22 +4,18 @@
 #![no_std]
 
 extern crate alloc;
-#[cfg(any(feature = "std", test))]
+#[cfg(test)]
 extern crate std;
 
-pub mod batch;
 pub mod bits;
 pub mod codec;
 pub mod engine;
 pub mod error;
 pub mod eviction;
-pub mod format;
 pub mod geometry;
-pub mod hasher;
-pub mod key;
 pub mod mapping;
 #[allow(unsafe_code)]
 pub mod memory;
 pub mod packed;
 pub mod sizing;
-pub mod terms;
+pub mod table;

@@ -122,7 +122,10 @@ impl Mapping {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::key::Key;
+
+    fn hash(key: u64) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&key.to_le_bytes())
+    }
 
     fn mappings() -> impl Iterator<Item = Mapping> {
         [(1, 2), (1, 4), (7, 2), (1000, 4), (1 << 30, 4), ((1 << 31) - 1, 2), (1 << 31, 2)].into_iter().flat_map(
@@ -133,7 +136,7 @@ mod tests {
     }
 
     fn hashes() -> impl Iterator<Item = u64> {
-        (0..500u64).map(|key| key.stable_hash(0)).chain([0, u64::MAX])
+        (0..500u64).map(hash).chain([0, u64::MAX])
     }
 
     #[test]
@@ -169,7 +172,7 @@ mod tests {
         for side in 0..2 {
             let (mut by_residue, mut by_region) = ([0u32; 3], [0u32; 3]);
             for key in 0..300_000u64 {
-                let group = mapping.group(mapping.home(key.stable_hash(0)), side);
+                let group = mapping.group(mapping.home(hash(key)), side);
                 by_residue[group as usize % 3] += 1;
                 by_region[group as usize >> 29] += 1;
             }

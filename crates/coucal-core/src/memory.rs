@@ -3,7 +3,9 @@
 use alloc::vec::Vec;
 
 use crate::error::OutOfMemory;
-use crate::key::Prehashed;
+
+/// Tables up to this size stay in the CPU's cache, where a prefetch costs more than it saves.
+pub const PREFETCH_ABOVE_BYTES: usize = 512 << 10;
 
 /// The bytes of a table. They are held as words so that they can become atomics in place.
 #[derive(PartialEq, Eq)]
@@ -86,13 +88,4 @@ pub fn prefetch<T>(address: *const T) {
         core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
-}
-
-/// The hashes inside a slice of [`Prehashed`].
-///
-/// A `bytemuck` cast would put that crate's traits into the public API of `Prehashed`.
-#[inline]
-pub(crate) fn prehashed_words(keys: &[Prehashed]) -> &[u64] {
-    // SAFETY: `Prehashed` is `repr(transparent)` over `u64`.
-    unsafe { core::slice::from_raw_parts(keys.as_ptr().cast(), keys.len()) }
 }

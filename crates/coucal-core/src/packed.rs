@@ -1,8 +1,8 @@
 //! The packed layout: fingerprints side by side with no padding. Entries keep their slots.
 
 use crate::bits::{Bits, BitsMut, Fields, low_mask};
-use crate::codec::{Codec, Slots};
-use crate::geometry::{Geometry, Layout, MAX_SLOTS, Shape};
+use crate::codec::Codec;
+use crate::geometry::{Fingerprints, Geometry, Layout, MAX_SLOTS, Shape};
 use crate::mapping::Mapping;
 
 /// Packed buckets of any shape, read a slot at a time.
@@ -26,7 +26,7 @@ impl Codec for Packed {
     }
 
     #[inline(always)]
-    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Slots {
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Fingerprints {
         let (start, width) = (self.position(bucket), self.0.bits());
         let mut slots = [0; MAX_SLOTS];
         for (i, slot) in (0..).zip(&mut slots[..self.slots()]) {
@@ -91,7 +91,7 @@ impl Codec for PackedWord {
     }
 
     #[inline(always)]
-    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Slots {
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Fingerprints {
         let mut word = bits.read(self.position(bucket));
         let mut slots = [0; MAX_SLOTS];
         for slot in &mut slots[..4] {
@@ -114,9 +114,95 @@ impl Codec for PackedWord {
         self.find(bits, bucket, fingerprint) != 0
     }
 
-    /// Slots fill from the low end, so the flags of an emptier bucket make a larger number.
+    /// Returns the flags of the empty slots. Slots fill from the low end, so more of them usually make a larger number.
     #[inline(always)]
     fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {
         self.find(bits, bucket, 0)
+    }
+}
+
+/// Packed buckets of the standard shape and 17 to 28 bits, each read as two pairs of slots.
+///
+/// It places entries exactly as [`Packed`] does.
+#[derive(Clone, Copy, Debug)]
+pub struct PackedPairs {
+    groups: u32,
+    width: u32,
+    fingerprint_mask: u32,
+    /// The two fields of a pair.
+    fields: Fields,
+}
+
+impl PackedPairs {
+    /// The codec for `geometry`, if its buckets are of this kind.
+    #[inline]
+    pub fn new(geometry: Geometry) -> Option<Self> {
+        let (width, mapping) = (geometry.bits(), geometry.mapping());
+        (geometry.shape() == Shape::standard(Layout::Packed) && (17..=28).contains(&width)).then(|| {
+            let low = 1 | 1 << width;
+            let fields = Fields { low, high: low << (width - 1) };
+            Self { groups: mapping.groups, width, fingerprint_mask: mapping.fingerprint_mask, fields }
+        })
+    }
+
+    #[inline(always)]
+    fn pairs<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> [u64; 2] {
+        [bits.read(self.position(bucket)), bits.read(self.position(bucket) + u64::from(2 * self.width))]
+    }
+
+    /// Each pair with `fingerprint` XORed into both of its slots.
+    #[inline(always)]
+    fn differences<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> [u64; 2] {
+        self.pairs(bits, bucket).map(|pair| pair ^ (u64::from(fingerprint) * self.fields.low))
+    }
+}
+
+impl Codec for PackedPairs {
+    #[inline(always)]
+    fn mapping(&self) -> Mapping {
+        Mapping { groups: self.groups, sides: 2, fingerprint_mask: self.fingerprint_mask }
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        4
+    }
+
+    #[inline(always)]
+    fn position(&self, bucket: u32) -> u64 {
+        u64::from(bucket) * u64::from(4 * self.width)
+    }
+
+    #[inline(always)]
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Fingerprints {
+        let [first, second] = self.pairs(bits, bucket);
+        let [a, b, c, d] =
+            [first, first >> self.width, second, second >> self.width].map(|slot| slot as u32 & self.fingerprint_mask);
+        [a, b, c, d, 0, 0, 0, 0]
+    }
+
+    #[inline(always)]
+    fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
+        let [first, second] = self.differences(bits, bucket, old).map(|pair| self.fields.first_zero(pair));
+        debug_assert!(first | second != 0);
+        let (flags, pair_start) = core::hint::select_unpredictable(first != 0, (first, 0), (second, 2 * self.width));
+        let slot_start = pair_start + flags.trailing_zeros() + 1 - self.width;
+        bits.flip(self.position(bucket) + u64::from(slot_start), (old ^ new).into());
+    }
+
+    #[inline(always)]
+    fn holds<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> bool {
+        let [first, second] = self.differences(bits, bucket, fingerprint);
+        self.fields.first_zero(first) | self.fields.first_zero(second) != 0
+    }
+
+    /// The number of empty slots.
+    #[inline(always)]
+    fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {
+        let (low_slot, high_slot) = (u64::from(self.fingerprint_mask), u64::from(self.fingerprint_mask) << self.width);
+        self.pairs(bits, bucket)
+            .map(|pair| u64::from(pair & low_slot == 0) + u64::from(pair & high_slot == 0))
+            .iter()
+            .sum()
     }
 }

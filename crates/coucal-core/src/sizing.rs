@@ -2,11 +2,10 @@
 //!
 //! Only IEEE arithmetic and `libm` are used, so every CPU chooses the same table.
 
-use crate::error::BuildError;
+use crate::error::SizingError;
 use crate::geometry::{Geometry, MAX_BITS, MAX_SLOTS, MIN_BITS, Shape};
-use crate::terms::check_rate;
 
-/// The part of the promised rate that is spent. The rest covers one table's luck.
+/// Tables are sized for this share of the promised rate, so that random variation rarely takes one over it.
 const RATE_MARGIN: f64 = 0.995;
 
 /// The load of a large table at capacity: one to four points under where it starts to refuse.
@@ -18,13 +17,24 @@ fn full_load(shape: Shape) -> f64 {
     }
 }
 
+/// Checks that `rate` is a probability, and no lower than `lowest`.
+pub fn check_rate(rate: f64, lowest: f64) -> Result<(), SizingError> {
+    if !(rate > 0.0 && rate < 1.0) {
+        Err(SizingError::InvalidRate(rate))
+    } else if rate < lowest {
+        Err(SizingError::RateTooLow { rate, lowest })
+    } else {
+        Ok(())
+    }
+}
+
 /// The lowest rate that 32-bit fingerprints meet in a full table.
 pub fn lowest_rate(shape: Shape) -> f64 {
-    f64::from(shape.reach()) / 4e9
+    f64::from(shape.group_slots()) / 4e9
 }
 
 /// The chance that a key which was never inserted has the home of one given entry.
-fn collision_chance(bits: u32, groups: f64) -> f64 {
+pub fn collision_chance(bits: u32, groups: f64) -> f64 {
     let values = (1u64 << bits) as f64;
     // Fingerprint 1 also stands in for 0, and in the very largest tables homes run short of hashes.
     let homes_per_hash = values * groups / (u64::MAX as f64);
@@ -43,14 +53,14 @@ pub fn expected_rate(geometry: Geometry, entries: u64) -> f64 {
 fn leaves_room(shape: Shape, groups: f64, keys: f64) -> bool {
     let large = keys / full_load(shape);
     let small = keys / (full_load(shape) + 0.013) + 3.0 * libm::sqrt(keys) + 96.0;
-    groups * f64::from(shape.reach()) >= large.max(small)
+    groups * f64::from(shape.group_slots()) >= large.max(small)
 }
 
 /// The chance that more keys get one set of candidates than those buckets have slots.
 ///
 /// This is what limits short fingerprints in large tables, and two-slot buckets in small ones.
 fn crowding_chance(shape: Shape, bits: u32, groups: f64, keys: f64) -> f64 {
-    let crowd = shape.reach() as usize + 1;
+    let crowd = shape.group_slots() as usize + 1;
     let values = (1u64 << bits) as f64;
     // Fingerprints fall at random on the sets of candidates that one home group can have. The
     // number on one set is Poisson, and `moments[k]` is its k-th moment.
@@ -105,18 +115,18 @@ fn smallest(shape: Shape, bits: u32, capacity: u64, rate: f64, most_groups: u64)
     enough(most_groups).then(|| Geometry::new(shape, bits, first_passing(1, most_groups, enough)))?
 }
 
-fn too_large(shape: Shape, bits: u32, capacity: u64, rate: f64) -> BuildError {
+fn too_large(shape: Shape, bits: u32, capacity: u64, rate: f64) -> SizingError {
     let largest = Geometry::new(shape, bits, shape.max_groups());
-    BuildError::CapacityTooLarge { capacity, largest: largest.map_or(0, |table| capacity_of(table, rate)) }
+    SizingError::CapacityTooLarge { capacity, largest: largest.map_or(0, |table| capacity_of(table, rate)) }
 }
 
 /// The smallest table, over all fingerprint widths, for `capacity` keys at `rate`.
-pub fn for_rate(shape: Shape, capacity: u64, rate: f64) -> Result<Geometry, BuildError> {
+pub fn for_rate(shape: Shape, capacity: u64, rate: f64) -> Result<Geometry, SizingError> {
     check_rate(rate, lowest_rate(shape))?;
     let mut best = smallest(shape, MAX_BITS, capacity, rate, shape.max_groups())
         .ok_or_else(|| too_large(shape, MAX_BITS, capacity, rate))?;
     for bits in (MIN_BITS..MAX_BITS).rev() {
-        // Twice the groups never pays for one bit less.
+        // Saving one bit never makes up for doubling the groups, so larger tables are not tried.
         let Some(narrower) = smallest(shape, bits, capacity, rate, (2 * best.groups()).min(shape.max_groups())) else {
             break;
         };
@@ -128,23 +138,19 @@ pub fn for_rate(shape: Shape, capacity: u64, rate: f64) -> Result<Geometry, Buil
 }
 
 /// The smallest table with `bits`-bit fingerprints for `capacity` keys, and the rate it promises.
-pub fn for_bits(shape: Shape, capacity: u64, bits: u32) -> Result<(Geometry, f64), BuildError> {
+pub fn for_bits(shape: Shape, capacity: u64, bits: u32) -> Result<(Geometry, f64), SizingError> {
     if !(MIN_BITS..=MAX_BITS).contains(&bits) {
-        return Err(BuildError::FingerprintBits(bits));
+        return Err(SizingError::FingerprintBits(bits));
     }
     let geometry = smallest(shape, bits, capacity, f64::INFINITY, shape.max_groups())
         .ok_or_else(|| too_large(shape, bits, capacity, f64::INFINITY))?;
     Ok((geometry, (expected_rate(geometry, capacity.max(1)) / RATE_MARGIN).min(1.0)))
 }
 
-/// The table with twice the groups of `last` and the shortest fingerprint, no shorter than
-/// `last`'s, that lets it fill completely at `rate`.
-pub fn doubled(last: Geometry, rate: f64) -> Option<Geometry> {
-    let (shape, groups) = (last.shape(), 2 * last.groups());
-    let slots = groups * u64::from(shape.reach());
-    let keys = first_passing(1, slots, |keys| !leaves_room(shape, groups as f64, keys as f64)) - 1;
-    let bits = (last.bits()..=MAX_BITS).find(|&bits| keeps_promises(shape, bits, groups, keys, rate))?;
-    Geometry::new(shape, bits, groups)
+/// Whether a large table of the standard shape keeps `rate` when it is full of `bits`-bit fingerprints.
+pub fn fills_at(bits: u32, rate: f64) -> bool {
+    let shape = Shape::standard(crate::geometry::Layout::Packed);
+    full_load(shape) * f64::from(shape.group_slots()) * collision_chance(bits, 1.0) <= rate * RATE_MARGIN
 }
 
 #[cfg(test)]

@@ -51,8 +51,8 @@ fn a_fixed_sequence_gives_the_golden_digests() {
         "76b27f679de136f9",
         "f74934ddf285d63b",
         "6b249e324d5fb39e",
-        "3a66b12b5d933745",
-        "4b43a6caf5d2a5d2",
+        "df492010418d46bd",
+        "470687f4896ead0b",
     ];
     for backend in Backend::available() {
         let fixed = || CuckooFilter::builder().capacity(10_000).seed(42).backend(backend);

@@ -3,9 +3,11 @@
 //! No server is linked here, so `cargo test` and the fuzzer reach this code with only Rust installed.
 
 mod dump;
+mod image;
 mod loading;
 mod value;
 
-pub use dump::{BEGIN, CHUNK_BYTES, DumpError};
+pub use dump::DumpError;
+pub use image::{BEGIN, CHUNK_BYTES, Hints};
 pub use loading::{ChunkError, Loading};
-pub use value::{Hints, Value};
+pub use value::Value;

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use coucal::{FilterKind, GrowingFilter, LoadError};
-use coucal_core::format::{Envelope, HEADER_BYTES};
+use coucal::{FileHeader, GrowingLoader, LoadError};
 
-use crate::dump::{BEGIN, CHUNK_BYTES, INDEX_BITS, PREAMBLE_BYTES, read_preamble};
-use crate::value::{Hints, Value};
+use crate::image::{BEGIN, CHUNK_BYTES, Hints, INDEX_BITS, Prefix, preamble, read_preamble};
+use crate::value::Value;
 
 /// The size of the first chunk of a RedisBloom dump.
 const REDISBLOOM_HEADER_BYTES: usize = 38;
@@ -48,21 +47,42 @@ impl From<LoadError> for ChunkError {
     }
 }
 
-/// The part of an image that has arrived. It answers no lookups.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// The part of an image that has arrived, already in the tables that will hold it. It answers no lookups.
+#[derive(Debug, Default)]
 pub struct Loading {
-    image: Vec<u8>,
-    /// Each chunk's cursor and where it ends, so that a restart or a new replica can take up the load.
-    received: Vec<(i64, usize)>,
+    /// Known once the first chunk has arrived.
+    started: Option<Started>,
+    /// Each chunk's cursor and where it ends in the image, so that a restart or a new replica can take up the load.
+    received: Vec<(i64, u64)>,
 }
 
-/// The preamble of an image, and the image's whole length.
-fn outline(start: &[u8]) -> Result<(Hints, u64, u64), ChunkError> {
-    let (preamble, file) = start.split_first_chunk().ok_or(ChunkError::Misplaced)?;
-    let (hints, deleted) = read_preamble(preamble).ok_or(ChunkError::Misplaced)?;
-    let envelope = Envelope::decode(file)?;
-    envelope.header.expect_kind(FilterKind::Growing)?;
-    Ok((hints, deleted, envelope.payload_bytes.saturating_add((PREAMBLE_BYTES + HEADER_BYTES) as u64)))
+#[derive(Debug)]
+struct Started {
+    hints: Hints,
+    deleted: u64,
+    header: FileHeader,
+    loader: GrowingLoader,
+}
+
+impl Started {
+    /// Reads the start of an image, and gives the rest of its first chunk.
+    fn new(chunk: &[u8], limit: Option<u64>) -> Result<(Self, &[u8]), ChunkError> {
+        let (preamble, file) = chunk.split_first_chunk().ok_or(ChunkError::Misplaced)?;
+        let (hints, deleted) = read_preamble(preamble).ok_or(ChunkError::Misplaced)?;
+        let header = FileHeader::from_bytes(file)?;
+        // A file is a little longer than the size that its limit was held against: it has a header, and an index.
+        if let Some(limit) = limit.filter(|limit| header.file_bytes() > limit.saturating_add(limit / 256 + 2048)) {
+            return Err(ChunkError::MemoryLimit(limit));
+        }
+        Ok((Self { hints, deleted, header, loader: GrowingLoader::new(header)? }, &file[FileHeader::BYTES..]))
+    }
+
+    fn push(&mut self, bytes: &[u8]) -> Result<(), ChunkError> {
+        if bytes.len() as u64 > self.loader.remaining() {
+            return Err(ChunkError::Misplaced);
+        }
+        Ok(self.loader.push(bytes)?)
+    }
 }
 
 impl Loading {
@@ -77,52 +97,74 @@ impl Loading {
 
     /// Takes the next chunk, and gives the value if that was the last one and the checksums hold.
     ///
-    /// Memory is allocated as bytes arrive. An image of a filter over `limit` bytes is refused at once.
+    /// Memory is allocated as bytes arrive. An image of a filter over `limit` bytes is refused at its first chunk.
     pub fn accept(&mut self, cursor: i64, chunk: &[u8], limit: Option<u64>) -> Result<Option<Value>, ChunkError> {
-        let in_order = match self.received.last() {
-            Some(&(last, _)) => last.checked_add(1) == Some(cursor),
-            None => cursor > 1 && cursor % (1 << INDEX_BITS) == 1,
+        let (in_order, start) = match self.received.last() {
+            Some(&(last, end)) => (last.checked_add(1) == Some(cursor), end),
+            None => (cursor > 1 && cursor % (1 << INDEX_BITS) == 1, 0),
         };
         if !in_order || !(1..=CHUNK_BYTES).contains(&chunk.len()) {
             return Err(ChunkError::Misplaced);
         }
-        let (hints, deleted, total) = outline(if self.image.is_empty() { chunk } else { &self.image })?;
-        // Headers make an image up to 2 KiB longer than the size that its limit was held against.
-        if let Some(limit) = limit.filter(|limit| total > limit.saturating_add(2048)) {
-            return Err(ChunkError::MemoryLimit(limit));
+        match &mut self.started {
+            Some(started) => started.push(chunk)?,
+            None => {
+                let (mut started, rest) = Started::new(chunk, limit)?;
+                started.push(rest)?;
+                self.started = Some(started);
+            }
         }
-        let (before, after) = (self.image.len(), self.image.len() + chunk.len());
-        if after as u64 > total {
-            return Err(ChunkError::Misplaced);
-        }
-        if after > self.image.capacity() {
-            let room = (before as u64).clamp(chunk.len() as u64, total - before as u64);
-            self.image.try_reserve_exact(room as usize).map_err(|_| LoadError::OutOfMemory { bytes: total })?;
-        }
-        self.image.extend_from_slice(chunk);
-        if (after as u64) < total {
-            self.received.push((cursor, after));
+        let Some(Started { hints, deleted, loader, .. }) =
+            self.started.take_if(|started| started.loader.remaining() == 0)
+        else {
+            self.received.push((cursor, start + chunk.len() as u64));
             return Ok(None);
-        }
-        let filter = GrowingFilter::from_bytes(&self.image[PREAMBLE_BYTES..]);
-        self.image.truncate(before);
-        Ok(Some(Value::new(filter?, hints, deleted)))
+        };
+        // Only a file that was forged to pass its checksum fails here. The load is then back at its start.
+        self.received.clear();
+        Ok(Some(Value::new(loader.finish()?, hints, deleted)))
     }
 
     /// The pairs of cursor and chunk accepted so far, after the first.
-    pub fn chunks(&self) -> impl Iterator<Item = (i64, &[u8])> {
+    pub fn chunks(&self) -> impl Iterator<Item = (i64, Vec<u8>)> {
         let starts = [0].into_iter().chain(self.received.iter().map(|&(_, end)| end));
-        self.received.iter().zip(starts).map(|(&(cursor, end), start)| (cursor, &self.image[start..end]))
+        self.received.iter().zip(starts).filter_map(|(&(cursor, end), start)| {
+            let Started { hints, deleted, header, loader } = self.started.as_ref()?;
+            let mut chunk =
+                if start == 0 { [&preamble(*hints, *deleted)[..], &header.to_bytes()].concat() } else { Vec::new() };
+            let length = (end - start) as usize - chunk.len();
+            loader.copy_payload(start.saturating_sub(size_of::<Prefix>() as u64), length, &mut chunk);
+            Some((cursor, chunk))
+        })
     }
 
     /// The memory held.
     pub fn size_in_bytes(&self) -> usize {
-        self.image.capacity() + size_of::<(i64, usize)>() * self.received.capacity()
+        self.received.last().map_or(0, |&(_, end)| end as usize) + size_of::<(i64, u64)>() * self.received.capacity()
+    }
+}
+
+impl Clone for Loading {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        for (cursor, chunk) in self.chunks() {
+            copy.accept(cursor, &chunk, None).expect("these chunks were accepted before");
+        }
+        copy
+    }
+}
+
+/// Loads are equal if they have accepted the same chunks.
+impl PartialEq for Loading {
+    fn eq(&self, other: &Self) -> bool {
+        self.chunks().eq(other.chunks())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use coucal::GrowingFilter;
+
     use super::*;
     use crate::DumpError;
 

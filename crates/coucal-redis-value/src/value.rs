@@ -4,18 +4,7 @@ use std::cell::OnceCell;
 
 use coucal::{GrowingFilter, InsertError};
 
-use crate::dump::Prefix;
-
-/// Options that are kept only to be reported. The engine chooses its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hints {
-    /// `BUCKETSIZE`.
-    pub bucket_size: u16,
-    /// `MAXITERATIONS`.
-    pub max_iterations: u16,
-    /// `EXPANSION`.
-    pub expansion: u16,
-}
+use crate::image::{Hints, PREAMBLE_BYTES, Prefix, preamble};
 
 /// A whole filter under a key.
 #[derive(Clone, Debug)]
@@ -24,7 +13,7 @@ pub struct Value {
     hints: Hints,
     deleted: u64,
     /// The start of the image. It takes a pass over the filter, so it is kept until the next write.
-    pub(crate) prefix: OnceCell<Prefix>,
+    prefix: OnceCell<Prefix>,
 }
 
 impl Value {
@@ -42,6 +31,15 @@ impl Value {
     pub fn filter_mut(&mut self) -> &mut GrowingFilter {
         self.prefix.take();
         &mut self.filter
+    }
+
+    pub(crate) fn prefix(&self) -> &Prefix {
+        self.prefix.get_or_init(|| {
+            let mut prefix = [0; _];
+            prefix[..PREAMBLE_BYTES].copy_from_slice(&preamble(self.hints, self.deleted));
+            prefix[PREAMBLE_BYTES..].copy_from_slice(&self.filter.file_header().to_bytes());
+            prefix
+        })
     }
 
     /// The options that it was created with.
@@ -78,7 +76,7 @@ impl Value {
         removed
     }
 
-    /// Frees the layers that deletions have made needless.
+    /// Frees the memory that deletions have left unused.
     pub fn compact(&mut self) {
         self.filter_mut().shrink_to_fit();
         self.deleted = 0;

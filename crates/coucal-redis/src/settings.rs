@@ -3,11 +3,12 @@
 use std::str::FromStr;
 
 use coucal::{BuildError, GrowingFilter};
-use coucal_core::terms::{DEFAULT_RATE, to_usize};
 use coucal_redis_value::{Hints, Value};
 
 use crate::config::{self, Parameter};
 use crate::server::{Argument, Refusal};
+
+const DEFAULT_RATE: f64 = 0.001;
 
 const OPTIONS: [&str; 6] = ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY"];
 
@@ -106,7 +107,7 @@ impl Settings {
 
     pub fn build(&self) -> Result<Value, Refusal> {
         let layers = if self.hints.expansion == 0 { 1 } else { self.max_filters as usize };
-        let limit = self.memory_limit.map(|bytes| to_usize(bytes.cast_unsigned()));
+        let limit = self.memory_limit.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
         let builder =
             GrowingFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate).max_layers(layers);
         // A later release may need more bytes for the same capacity, and a replay must still succeed.

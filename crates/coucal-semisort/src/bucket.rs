@@ -1,8 +1,8 @@
 //! A semi-sorted bucket as bits: the code of the four low nibbles, then the four remainders.
 
 use coucal_core::bits::{Bits, BitsMut, low_mask};
-use coucal_core::codec::{Codec, Slots};
-use coucal_core::geometry::Geometry;
+use coucal_core::codec::Codec;
+use coucal_core::geometry::{Fingerprints, Geometry};
 use coucal_core::mapping::Mapping;
 
 use crate::pattern::{self, MAX_STRIDE};
@@ -78,7 +78,7 @@ impl<const STANDARD: bool> Codec for SemiSorted<STANDARD> {
     }
 
     #[inline(always)]
-    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Slots {
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Fingerprints {
         let (code, remainders) = self.fields(bits, bucket);
         let [a, b, c, d] = fingerprints(code, remainders);
         [a, b, c, d, 0, 0, 0, 0]

@@ -8,19 +8,19 @@
 /// How many pattern numbers are in use. The others decode like pattern 0.
 pub const PATTERNS: usize = 245;
 
-/// The narrowest field of [`SPREAD`].
+/// The narrowest field of [`DISTANCES`].
 pub const MIN_STRIDE: u32 = 4;
-/// The widest field of [`SPREAD`]: four of them and the code fill a word.
+/// The widest field of [`DISTANCES`]: four of them and the code fill a word.
 pub const MAX_STRIDE: u32 = 13;
 
 /// Each pattern's four distances, in fields of every width from [`MIN_STRIDE`] to [`MAX_STRIDE`].
 ///
 /// With fields as wide as a bucket's remainders, one comparison checks both parts of all slots.
-pub static SPREAD: [[u64; 256]; (MAX_STRIDE - MIN_STRIDE + 1) as usize] = spread();
+pub static DISTANCES: [[u64; 256]; (MAX_STRIDE - MIN_STRIDE + 1) as usize] = distance_tables();
 
-/// Each pattern's four distances as nibbles: the narrowest row of [`SPREAD`], small enough for registers.
+/// Each pattern's four distances as nibbles: the narrowest row of [`DISTANCES`], small enough for registers.
 pub const NIBBLES: [u16; 256] = {
-    let (row, mut nibbles, mut pattern) = (spread::<1>()[0], [0; 256], 0);
+    let (row, mut nibbles, mut pattern) = (distance_tables::<1>()[0], [0; 256], 0);
     while pattern < 256 {
         nibbles[pattern] = row[pattern] as u16;
         pattern += 1;
@@ -28,12 +28,12 @@ pub const NIBBLES: [u16; 256] = {
     nibbles
 };
 
-/// For sorted nibbles, indexed by [`outline`]: the pattern, and which nibble is its base.
+/// For sorted nibbles, indexed by [`offsets`]: the pattern, and which nibble is its base.
 static ENCODING: [(u8, u8); 4096] = tables().1;
 
 /// The distances from nibble `first` to the next three round the clock, as the digits of a number.
 /// `None` if the walk would come back to the hour it started at.
-const fn outline(sorted: [usize; 4], first: usize) -> Option<usize> {
+const fn offsets(sorted: [usize; 4], first: usize) -> Option<usize> {
     let (mut digits, mut step) = (0, 1);
     while step < 4 {
         let laps = (first + step) / 4;
@@ -47,24 +47,24 @@ const fn outline(sorted: [usize; 4], first: usize) -> Option<usize> {
     Some(digits)
 }
 
-/// Numbers the patterns. Of a placement's outlines the least one is its pattern, and patterns are
-/// numbered in rising order.
+/// Numbers the patterns. Four nibbles have up to four lists of [`offsets`], one for each choice of base.
+/// The least is their pattern, and patterns are numbered in rising order.
 const fn tables() -> ([usize; 256], [(u8, u8); 4096]) {
-    let (mut outlines, mut encoding) = ([0; 256], [(0, 0); 4096]);
+    let (mut offsets_of, mut encoding) = ([0; 256], [(0, 0); 4096]);
     let (mut digits, mut patterns) = (0, 0);
     while digits < 4096 {
         let sorted = [0, digits >> 8, digits >> 4 & 15, digits & 15];
         if sorted[1] <= sorted[2] && sorted[2] <= sorted[3] {
             let (mut least, mut base, mut first) = (digits, 0, 1);
             while first < 4 {
-                match outline(sorted, first) {
+                match offsets(sorted, first) {
                     Some(turned) if turned < least => (least, base) = (turned, first),
                     _ => {}
                 }
                 first += 1;
             }
             if least == digits {
-                outlines[patterns] = digits;
+                offsets_of[patterns] = digits;
                 encoding[digits] = (patterns as u8, 0);
                 patterns += 1;
             } else {
@@ -74,20 +74,20 @@ const fn tables() -> ([usize; 256], [(u8, u8); 4096]) {
         digits += 1;
     }
     assert!(patterns == PATTERNS);
-    (outlines, encoding)
+    (offsets_of, encoding)
 }
 
-const fn spread<const STRIDES: usize>() -> [[u64; 256]; STRIDES] {
-    let outlines = tables().0;
-    let mut spread = [[0; 256]; STRIDES];
+const fn distance_tables<const STRIDES: usize>() -> [[u64; 256]; STRIDES] {
+    let offsets_of = tables().0;
+    let mut distance_tables = [[0; 256]; STRIDES];
     let mut i = 0;
     while i < STRIDES * 256 {
-        let (stride, digits) = (MIN_STRIDE as usize + i / 256, outlines[i % 256] as u64);
-        spread[i / 256][i % 256] =
+        let (stride, digits) = (MIN_STRIDE as usize + i / 256, offsets_of[i % 256] as u64);
+        distance_tables[i / 256][i % 256] =
             (digits >> 8) << stride | (digits >> 4 & 15) << (2 * stride) | (digits & 15) << (3 * stride);
         i += 1;
     }
-    spread
+    distance_tables
 }
 
 /// The code of four nibbles in rising order, and which of them [`decode`] will put first.
@@ -103,7 +103,7 @@ pub fn encode(sorted: [u32; 4]) -> (u32, usize) {
 /// The four nibbles of a code. Bits above its 12 are ignored.
 #[inline(always)]
 pub fn decode(code: u32) -> [u32; 4] {
-    let distances = SPREAD[0][code as usize & 255] as u32;
+    let distances = DISTANCES[0][code as usize & 255] as u32;
     core::array::from_fn(|slot| ((code >> 8 & 15) + (distances >> (4 * slot))) & 15)
 }
 

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use coucal_core::error::BuildError;
+use crate::lanes::{self, Job};
 
 /// An instruction set for batch lookups. All backends give the same answers and the same bytes.
 ///
@@ -31,61 +31,24 @@ pub enum Backend {
     Neon,
 }
 
-#[cfg(all(target_feature = "sse2", feature = "std"))]
-macro_rules! x86_has {
-    ($($feature:tt),*) => { $(std::is_x86_feature_detected!($feature))&&* };
-}
-
-#[cfg(not(all(target_feature = "sse2", feature = "std")))]
-macro_rules! x86_has {
-    ($($feature:tt),*) => { cfg!(all($(target_feature = $feature),*)) };
-}
-
-/// Of the CPUs before Zen 5, only Tiger Lake has VP2INTERSECT.
-#[inline]
-fn is_like_zen5() -> bool {
-    x86_has!("avx512vp2intersect")
-}
-
-/// The size up to which 512-bit lookups with no prefetching beat 256-bit ones with it.
+#[cfg(target_feature = "sse2")]
+cpufeatures::new!(has_avx2, "avx2");
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-#[inline]
-pub(crate) fn largest_avx512_table() -> usize {
-    if is_like_zen5() { 4 << 20 } else { coucal_core::batch::PREFETCH_ABOVE_BYTES }
-}
+cpufeatures::new!(has_avx512, "avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl");
 
 impl Backend {
+    const ALL: [Self; 5] = [Self::Scalar, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon];
+
     /// The backends that this CPU runs, narrowest first.
-    ///
-    /// Without the `std` feature the CPU cannot be asked, and AVX2 and AVX-512 are listed only if the build enables them.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
-        [Self::Scalar, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon]
-            .into_iter()
-            .filter(|backend| backend.runs_here())
+        Self::ALL.into_iter().filter(|&backend| SupportedBackend::new(backend).is_ok())
     }
 
     /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
     ///
-    /// It is [`Avx512`](Self::Avx512) only on CPUs like AMD's Zen 5, where that was measured to
-    /// beat AVX2 clearly. On Skylake it did not, and other CPUs have not been measured.
+    /// It is [`Avx512`](Self::Avx512) only on AMD's Zen 5 and later, where that was measured to beat AVX2 clearly.
     pub fn detect() -> Self {
-        Self::available().filter(|&backend| backend != Self::Avx512 || is_like_zen5()).last().unwrap_or(Self::Scalar)
-    }
-
-    fn runs_here(self) -> bool {
-        match self {
-            Self::Scalar => true,
-            Self::Sse2 => cfg!(target_feature = "sse2"),
-            Self::Avx2 => x86_has!("avx2"),
-            Self::Avx512 => {
-                cfg!(target_arch = "x86_64") && x86_has!("avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl")
-            }
-            Self::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")),
-        }
-    }
-
-    pub(crate) fn checked(self) -> Result<Self, BuildError> {
-        if self.runs_here() { Ok(self) } else { Err(BuildError::BackendUnavailable(self.name())) }
+        SupportedBackend::detect().backend()
     }
 
     fn name(self) -> &'static str {
@@ -102,5 +65,91 @@ impl Backend {
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+/// The vectors that this target compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Vector {
+    Scalar,
+    #[cfg(target_feature = "sse2")]
+    Sse2,
+    #[cfg(target_feature = "sse2")]
+    Avx2,
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    Avx512,
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+    Neon,
+}
+
+/// A backend that this CPU runs. Holding one is the proof of that, which makes [`run`](Self::run) safe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SupportedBackend {
+    backend: Backend,
+    vector: Vector,
+}
+
+impl SupportedBackend {
+    /// Checks that this CPU runs a backend. The error is the backend's name.
+    pub fn new(backend: Backend) -> Result<Self, &'static str> {
+        // Each backend has an arm for the targets that compile it and one for the rest, so that none can be left out.
+        let vector = match backend {
+            Backend::Scalar => Some(Vector::Scalar),
+            #[cfg(target_feature = "sse2")]
+            Backend::Sse2 => Some(Vector::Sse2),
+            #[cfg(target_feature = "sse2")]
+            Backend::Avx2 => has_avx2::get().then_some(Vector::Avx2),
+            #[cfg(not(target_feature = "sse2"))]
+            Backend::Sse2 | Backend::Avx2 => None,
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Backend::Avx512 => has_avx512::get().then_some(Vector::Avx512),
+            #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+            Backend::Avx512 => None,
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Backend::Neon => Some(Vector::Neon),
+            #[cfg(not(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+            Backend::Neon => None,
+        };
+        vector.map(|vector| Self { backend, vector }).ok_or(backend.name())
+    }
+
+    /// See [`Backend::detect`].
+    pub fn detect() -> Self {
+        let supported = Backend::ALL.into_iter().filter_map(|backend| Self::new(backend).ok());
+        let mut worthwhile = supported.filter(|each| each.backend != Backend::Avx512 || crate::cpu::prefers_avx512());
+        worthwhile.next_back().unwrap_or(Self { backend: Backend::Scalar, vector: Vector::Scalar })
+    }
+
+    /// Which backend this is.
+    pub fn backend(self) -> Backend {
+        self.backend
+    }
+
+    /// AVX2 in place of AVX-512, for work that wider vectors do not speed up. Other backends stay as they are.
+    #[inline(always)]
+    pub(crate) fn at_most_256_bits(self) -> Self {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if self.vector == Vector::Avx512 {
+            return Self { vector: Vector::Avx2, ..self };
+        }
+        self
+    }
+
+    /// Runs a job, compiled for this backend's instructions.
+    #[inline(always)]
+    pub(crate) fn run<J: Job>(self, job: J) -> J::Output {
+        match self.vector {
+            Vector::Scalar => lanes::run::<u64, J>(job),
+            #[cfg(target_feature = "sse2")]
+            Vector::Sse2 => lanes::run::<lanes::Baseline, J>(job),
+            #[cfg(target_feature = "sse2")]
+            // SAFETY: `new` saw that the CPU has AVX2, which its check for AVX-512 includes.
+            Vector::Avx2 => unsafe { lanes::avx2::run(job) },
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            // SAFETY: `new` saw that the CPU has these parts of AVX-512.
+            Vector::Avx512 => unsafe { lanes::avx512::run(job) },
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Vector::Neon => lanes::run::<lanes::Baseline, J>(job),
+        }
     }
 }

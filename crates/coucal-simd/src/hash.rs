@@ -1,10 +1,16 @@
-//! XXH3-64 of 8-byte keys in vector lanes. It gives exactly the value of `Key::stable_hash`.
+//! XXH3-64 of short keys, in forms that are faster than the general function and give exactly its values.
 
 use crate::lanes::Lanes;
 
 /// Bytes 8 to 15 of XXH3's default secret, XORed with bytes 16 to 23.
 const SECRET: u64 = 0x1cad_21f7_2c81_017c ^ 0xdb97_9083_e96d_d4de;
 const PRIME: u64 = 0x9FB2_1C65_1E98_DF25;
+
+/// The hash of a number's 8 little-endian bytes.
+#[inline(always)]
+pub fn of_word(word: u64, seed: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(&word.to_le_bytes(), seed)
+}
 
 /// What a seed contributes to the hash of an 8-byte key.
 #[inline(always)]
@@ -34,13 +40,13 @@ pub(crate) fn finish<V: Lanes>(begun: V) -> V {
 
 #[cfg(test)]
 mod tests {
-    use coucal_core::key::Key;
+    use super::of_word;
 
     #[test]
     fn the_lane_hash_is_xxh3() {
         for i in 0..1000u64 {
-            let (key, seed) = (i.stable_hash(1) >> (i % 64), i.stable_hash(2) >> (i % 61));
-            assert_eq!(super::finish(super::begin(key, super::seed_mask(seed))), key.stable_hash(seed));
+            let (key, seed) = (of_word(i, 1) >> (i % 64), of_word(i, 2) >> (i % 61));
+            assert_eq!(super::finish(super::begin(key, super::seed_mask(seed))), of_word(key, seed));
         }
     }
 }

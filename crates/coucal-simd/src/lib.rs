@@ -1,36 +1,31 @@
-//! Lookups at speed: SSE2, AVX2, AVX-512 and NEON bucket scans, and the choice between them.
+//! The backends: SSE2, AVX2, AVX-512 and NEON scans, the batch pipeline, and the choice between them.
 //!
-//! Each algorithm is written once over a vector of 64-bit lanes, one key to a lane. A backend
-//! supplies only the vector. Single lookups run the same code with one lane, or on x86 with
-//! one bucket to a lane.
+//! Each algorithm is written once over a vector of 64-bit lanes, with one key in each lane. A backend
+//! supplies only the vector. This crate owns no table and writes to none: it is handed bytes to read.
 //!
 //! This crate is an internal of `coucal` and may change in any release. Depend on `coucal`.
 #![no_std]
-// A CPU family with no vector backend uses only the one-lane part.
-#![cfg_attr(not(any(target_feature = "sse2", target_feature = "neon")), allow(dead_code))]
-
-extern crate alloc;
-#[cfg(feature = "std")]
-extern crate std;
 
 mod aligned;
+#[allow(unsafe_code)]
 mod backend;
-mod codecs;
-mod hash;
+pub mod batch;
+mod compare;
+mod cpu;
+pub mod hash;
 #[allow(unsafe_code)]
 mod lanes;
 #[allow(unsafe_code)]
 mod locate;
-#[cfg(target_feature = "sse2")]
-mod pair;
+pub mod pairs;
+mod params;
 mod pipeline;
-mod plan;
 mod scan;
 #[allow(unsafe_code)]
-mod table;
-mod update;
+mod scanner;
+#[cfg(target_feature = "sse2")]
+mod single;
 
 pub use aligned::AlignedScan;
-pub use backend::Backend;
-pub use codecs::exports;
-pub use table::{Memory, Table};
+pub use backend::{Backend, SupportedBackend};
+pub use scanner::Scanner;

@@ -4,44 +4,44 @@
 
 use core::mem::MaybeUninit;
 
-use coucal_core::geometry::Layout;
+use coucal_core::geometry::Encoding;
 use coucal_core::mapping::{SALTS, SPREAD};
 use coucal_core::memory::prefetch;
 
 use crate::lanes::Lanes;
-use crate::plan::Plan;
+use crate::params::ScanParams;
 
 /// The keys' fingerprints, and for each side the byte offsets of their groups.
 #[inline(always)]
-pub(crate) fn locate<V: Lanes>(plan: Plan, hashes: V) -> (V, [V; 2]) {
+pub(crate) fn locate<V: Lanes>(params: ScanParams, hashes: V) -> (V, [V; 2]) {
     let constant = |value: u32| V::splat(value.into());
-    let fingerprints = hashes.and(constant(plan.fingerprint_mask)).at_least_one();
-    let home = hashes.scale(constant(plan.groups));
+    let fingerprints = hashes.and(constant(params.fingerprint_mask)).at_least_one();
+    let home = hashes.scale(constant(params.groups));
     let spread = fingerprints.mul32(constant(SPREAD));
-    let distance = spread.mul32_low(spread.xor(constant(SALTS[0]))).mul32(constant(plan.groups)).shr(32);
-    let away = home.add(distance).wrap(constant(plan.groups));
-    (fingerprints, [home.mul32(constant(plan.group_bytes)), away.mul32(constant(plan.group_bytes))])
+    let distance = spread.mul32_low(spread.xor(constant(SALTS[0]))).mul32(constant(params.groups)).shr(32);
+    let away = home.add(distance).wrap(constant(params.groups));
+    (fingerprints, [home.mul32(constant(params.group_bytes)), away.mul32(constant(params.group_bytes))])
 }
 
-/// A table's bytes together with its plan.
+/// A table's bytes together with the constants for scanning them.
 #[derive(Clone, Copy)]
-pub(crate) struct Buckets<'a> {
-    plan: Plan,
+pub(crate) struct ScannedTable<'a> {
+    params: ScanParams,
     bytes: &'a [u8],
 }
 
-impl<'a> Buckets<'a> {
+impl<'a> ScannedTable<'a> {
     /// # Safety
-    /// `bytes` must be as long as the table of the geometry that `plan` was made from.
+    /// `params` must come from a geometry of the standard shape, and `bytes` must be as long as its table.
     #[inline(always)]
-    pub(crate) unsafe fn new(plan: Plan, bytes: &'a [u8]) -> Self {
-        Self { plan, bytes }
+    pub(crate) unsafe fn new(params: ScanParams, bytes: &'a [u8]) -> Self {
+        Self { params, bytes }
     }
 
-    /// See [`Plan::known`].
+    /// See [`ScanParams::with_constant_width`].
     #[inline(always)]
-    pub(crate) fn known(self, layout: Layout, bits: u32) -> Self {
-        Self { plan: self.plan.known(layout, bits), ..self }
+    pub(crate) fn with_constant_width(self, encoding: Encoding, bits: u32) -> Self {
+        Self { params: self.params.with_constant_width(encoding, bits), ..self }
     }
 
     #[inline(always)]
@@ -51,8 +51,8 @@ impl<'a> Buckets<'a> {
 
     /// Room for `N` located keys. Until they are located, all point at the first group.
     #[inline(always)]
-    pub(crate) fn spots<const N: usize>(self, room: &'a mut MaybeUninit<Located<N>>) -> Spots<'a, N> {
-        Spots { buckets: self, located: room.write(Located { fingerprints: [0; N], offsets: [[0; N]; 2] }) }
+    pub(crate) fn located_keys<const N: usize>(self, room: &'a mut MaybeUninit<KeyPositions<N>>) -> LocatedKeys<'a, N> {
+        LocatedKeys { buckets: self, located: room.write(KeyPositions { fingerprints: [0; N], offsets: [[0; N]; 2] }) }
     }
 }
 
@@ -60,7 +60,7 @@ impl<'a> Buckets<'a> {
 struct Unaligned(u64);
 
 #[repr(align(64))]
-pub(crate) struct Located<const N: usize> {
+pub(crate) struct KeyPositions<const N: usize> {
     fingerprints: [u64; N],
     /// For each side, byte offsets of groups. Only `locate` writes them.
     offsets: [[u64; N]; 2],
@@ -68,26 +68,26 @@ pub(crate) struct Located<const N: usize> {
 
 /// The fingerprints and groups of `N` keys.
 ///
-/// The arrays lie apart from the plan, so that the compiler knows that writing them leaves its
-/// constants alone, and keeps those in registers.
-pub(crate) struct Spots<'a, const N: usize> {
-    buckets: Buckets<'a>,
-    located: &'a mut Located<N>,
+/// The arrays are a separate allocation from the constants. The compiler can then see that writing
+/// the arrays does not change the constants, and keeps those in registers.
+pub(crate) struct LocatedKeys<'a, const N: usize> {
+    buckets: ScannedTable<'a>,
+    located: &'a mut KeyPositions<N>,
 }
 
-impl<const N: usize> Spots<'_, N> {
+impl<const N: usize> LocatedKeys<'_, N> {
     /// Locates a vector of keys as numbers `at` and up.
     #[inline(always)]
     pub(crate) fn locate<V: Lanes>(&mut self, at: usize, hashes: V) {
-        let (fingerprints, [home, away]) = locate(self.buckets.plan, hashes);
+        let (fingerprints, [home, away]) = locate(self.buckets.params, hashes);
         fingerprints.store(&mut self.located.fingerprints[at..]);
         home.store(&mut self.located.offsets[0][at..]);
         away.store(&mut self.located.offsets[1][at..]);
     }
 
     #[inline(always)]
-    pub(crate) fn plan(&self) -> &Plan {
-        &self.buckets.plan
+    pub(crate) fn params(&self) -> &ScanParams {
+        &self.buckets.params
     }
 
     #[inline(always)]
@@ -98,7 +98,7 @@ impl<const N: usize> Spots<'_, N> {
     /// Starts loading both buckets of key `at`. One bucket in nine ends in a second cache line.
     #[inline(always)]
     pub(crate) fn prefetch(&self, at: usize) {
-        let bucket_bytes = self.plan().bucket_bits as usize / 8;
+        let bucket_bytes = self.params().bucket_bits as usize / 8;
         for side in 0..2 {
             let first =
                 self.buckets.bytes.as_ptr().wrapping_add(self.located.offsets[side][at] as usize + side * bucket_bytes);
@@ -111,7 +111,7 @@ impl<const N: usize> Spots<'_, N> {
     /// `side`. Those bytes are still to be shifted right by the second value.
     #[inline(always)]
     pub(crate) fn load<V: Lanes>(&self, at: usize, side: usize, bit: u32, map: impl Fn(u64, u32) -> u64) -> (V, u32) {
-        let bucket_bits = self.plan().bucket_bits;
+        let bucket_bits = self.params().bucket_bits;
         let start = side as u32 * bucket_bits + bit.min(bucket_bits);
         let offsets = &self.located.offsets[side][at..at + V::COUNT];
         let base = self.buckets.bytes.as_ptr().wrapping_add(start as usize / 8);
@@ -119,7 +119,7 @@ impl<const N: usize> Spots<'_, N> {
             #[inline(always)]
             |lane| {
                 debug_assert!(offsets[lane] as usize + start as usize / 8 + 8 <= self.buckets.bytes.len());
-                // SAFETY: `scale` and `wrap` give group numbers below `groups`, and `start` is at
+                // SAFETY: by the contract of `Lanes`, `scale` and `wrap` give group numbers below `groups`, and `start` is at
                 // most the end of the group. A table has 8 bytes to spare after its last group.
                 let Unaligned(word) = unsafe {
                     let word = base.add(offsets[lane] as usize).cast();

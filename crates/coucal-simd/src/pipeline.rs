@@ -2,26 +2,26 @@
 
 use core::mem::MaybeUninit;
 
-use coucal_core::batch::{BLOCK, Batch, PREFETCH_ABOVE_BYTES};
-use coucal_core::memory::prefetch;
+use coucal_core::memory::{PREFETCH_ABOVE_BYTES, prefetch};
 
+use crate::batch::{BLOCK, Batch};
 use crate::hash;
 use crate::lanes::{Lanes, MAX_LANES};
-use crate::locate::{Buckets, Spots};
+use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
 
 /// Looks up one key.
 #[inline(always)]
-pub(crate) fn contains<S: Scan>(buckets: Buckets<'_>, hash: u64) -> bool {
+pub(crate) fn contains<S: Scan>(buckets: ScannedTable<'_>, hash: u64) -> bool {
     let mut room = MaybeUninit::uninit();
-    let mut spots = S::prepare(buckets).spots::<1>(&mut room);
-    spots.locate(0, hash);
-    S::lone(&spots)
+    let mut keys = S::prepare(buckets).located_keys::<1>(&mut room);
+    keys.locate(0, hash);
+    S::scan_one(&keys)
 }
 
 /// Looks up a batch, with one answer in `found` for each key.
 #[inline(always)]
-pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
+pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: ScannedTable<'_>, batch: Batch<'_>, found: &mut [bool]) {
     let buckets = S::prepare(buckets);
     let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
     // The widest lanes are only given tables that need no prefetching.
@@ -35,11 +35,12 @@ pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: Buckets<'_>, batch: Batc
     contains_few::<V, S>(buckets, batch, blocks.len() * BLOCK, rest);
 }
 
-/// Looks up less than a block, from key `start` on, by steps that need no large buffers. They
-/// stay in the lanes that hash: a vector load stalls on scalar stores that are so recent.
+/// Looks up less than a block, from key `start` on, in steps that need no large buffers.
+///
+/// It uses `V::Hashing` throughout: a vector load of freshly stored scalars defeats store forwarding.
 #[inline(always)]
 pub(crate) fn contains_few<V: Lanes, S: Scan>(
-    buckets: Buckets<'_>,
+    buckets: ScannedTable<'_>,
     batch: Batch<'_>,
     start: usize,
     found: &mut [bool],
@@ -101,7 +102,7 @@ fn hashes<'a, V: Lanes, const N: usize>(
 /// more keys. One lane has too few registers to do better.
 #[inline(always)]
 fn staged<V: Lanes, S: Scan, const N: usize>(
-    buckets: Buckets<'_>,
+    buckets: ScannedTable<'_>,
     batch: Batch<'_>,
     first: usize,
     blocks: &mut [[bool; N]],
@@ -110,28 +111,28 @@ fn staged<V: Lanes, S: Scan, const N: usize>(
         return;
     }
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; N]));
-    let mut spots = buckets.spots::<N>(&mut room);
+    let mut keys = buckets.located_keys::<N>(&mut room);
     for (block, answers) in blocks.iter_mut().enumerate() {
         let hashes = &hashes::<V, N>(batch, first + block * N, &mut buffer)[..N];
         for at in vectors::<V, N>() {
-            spots.locate(at, V::load(&hashes[at..]));
+            keys.locate(at, V::load(&hashes[at..]));
         }
         for at in vectors::<V, N>() {
-            S::both::<V, N>(&spots, at).store_nonzero(&mut answers[at..]);
+            S::scan::<V, N>(&keys, at).store_nonzero(&mut answers[at..]);
         }
     }
 }
 
-/// Spots for two blocks: the one being scanned and the next.
+/// Room for two blocks of located keys: the one being scanned and the next.
 const RING: usize = 2 * BLOCK;
 
-/// Locates a vector of keys, and starts loading their buckets if the table is `FAR` from the core.
+/// Locates a vector of keys, and starts loading their buckets if `PREFETCH` is set.
 #[inline(always)]
-fn fetch<V: Lanes, const FAR: bool>(spots: &mut Spots<'_, RING>, at: usize, hashes: &[u64]) {
-    spots.locate(at, V::load(hashes));
-    if FAR {
+fn fetch<V: Lanes, const PREFETCH: bool>(keys: &mut LocatedKeys<'_, RING>, at: usize, hashes: &[u64]) {
+    keys.locate(at, V::load(hashes));
+    if PREFETCH {
         for key in at..at + V::COUNT {
-            spots.prefetch(key);
+            keys.prefetch(key);
         }
     }
 }
@@ -139,21 +140,21 @@ fn fetch<V: Lanes, const FAR: bool>(spots: &mut Spots<'_, RING>, at: usize, hash
 /// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
 /// loads, and the memory system is never idle and never flooded.
 #[inline(always)]
-fn overlapped<V: Lanes, S: Scan, const FAR: bool>(
-    buckets: Buckets<'_>,
+fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
+    buckets: ScannedTable<'_>,
     batch: Batch<'_>,
     blocks: &mut [[bool; BLOCK]],
 ) {
     let Some((last, others)) = blocks.split_last_mut() else { return };
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
-    let mut spots = buckets.spots::<RING>(&mut room);
+    let mut keys = buckets.located_keys::<RING>(&mut room);
     let ring = |block: usize| block % 2 * BLOCK;
     let first = &hashes::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
     for at in vectors::<V, BLOCK>() {
-        fetch::<V, FAR>(&mut spots, at, &first[at..]);
+        fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
     }
 
-    // Integers add a third strand: the block after next is hashed in the same loop.
+    // For integers, the same loop also hashes the block after next.
     let mut done = 0;
     if let Batch::Words { words, seed } = batch
         && others.len() > 1
@@ -163,8 +164,8 @@ fn overlapped<V: Lanes, S: Scan, const FAR: bool>(
         for (block, (answers, words)) in others.iter_mut().zip(later).enumerate() {
             prefetch_later_keys(words);
             for at in vectors::<V, BLOCK>() {
-                S::both::<V, RING>(&spots, ring(block) + at).store_nonzero(&mut answers[at..]);
-                fetch::<V, FAR>(&mut spots, ring(block + 1) + at, &buffer.0[at..]);
+                S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);
+                fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &buffer.0[at..]);
                 for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
                     hash::finish(hash::begin(V::Hashing::load(&words[at..]), seed_mask)).store(&mut buffer.0[at..]);
                 }
@@ -176,11 +177,11 @@ fn overlapped<V: Lanes, S: Scan, const FAR: bool>(
     for (block, answers) in others.iter_mut().enumerate().skip(done) {
         let hashes = &hashes::<V, BLOCK>(batch, (block + 1) * BLOCK, &mut buffer)[..BLOCK];
         for at in vectors::<V, BLOCK>() {
-            fetch::<V, FAR>(&mut spots, ring(block + 1) + at, &hashes[at..]);
-            S::both::<V, RING>(&spots, ring(block) + at).store_nonzero(&mut answers[at..]);
+            fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &hashes[at..]);
+            S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);
         }
     }
     for at in vectors::<V, BLOCK>() {
-        S::both::<V, RING>(&spots, ring(others.len()) + at).store_nonzero(&mut last[at..]);
+        S::scan::<V, RING>(&keys, ring(others.len()) + at).store_nonzero(&mut last[at..]);
     }
 }

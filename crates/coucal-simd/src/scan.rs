@@ -1,131 +1,111 @@
 //! The bucket scans: one for each family of standard-shape buckets.
 
 use coucal_core::bits::low_mask;
-use coucal_core::geometry::Layout;
+use coucal_core::geometry::Encoding;
 use coucal_semisort::CODE_BITS;
-use coucal_semisort::pattern::{MIN_STRIDE, SPREAD};
 
+use crate::compare::{any_zero, distances, wanted_distance};
 use crate::lanes::Lanes;
-use crate::locate::{Buckets, Spots};
-use crate::plan::Comb;
+use crate::locate::{LocatedKeys, ScannedTable};
+use crate::params::SlotMasks;
 
 pub(crate) trait Scan {
-    /// Tells the compiler what this scan knows of the buckets.
+    /// Makes any dimension that this scan fixes a compile-time constant.
     #[inline(always)]
-    fn prepare(buckets: Buckets<'_>) -> Buckets<'_> {
+    fn prepare(buckets: ScannedTable<'_>) -> ScannedTable<'_> {
         buckets
     }
 
     /// Non-zero in the lanes whose key, from number `at` on, is in either of its buckets.
-    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V;
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V;
 
-    /// Whether a lone key is in either of its buckets.
+    /// Whether a single key is in either of its buckets.
     #[inline(always)]
-    fn lone(spots: &Spots<'_, 1>) -> bool {
-        Self::both::<u64, 1>(spots, 0) != 0
+    fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
+        Self::scan::<u64, 1>(keys, 0) != 0
     }
-}
-
-/// Non-zero in the lanes where either word has a zero field: `Fields::first_zero` in lanes.
-#[inline(always)]
-pub(crate) fn any_zero<V: Lanes>(comb: Comb, first: V, second: V) -> V {
-    let minus_low = V::splat(comb.minus_low);
-    first.add(minus_low).and_not(first).or(second.add(minus_low).and_not(second)).and(V::splat(comb.fields.high))
-}
-
-/// The distances of each bucket's pattern, in fields of `stride` bits.
-#[inline(always)]
-pub(crate) fn distances<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize, stride: u32) -> V {
-    let patterns = &SPREAD[(stride.wrapping_sub(MIN_STRIDE) as usize).min(SPREAD.len() - 1)];
-    spots.load(at, side, 0, |word, shift| patterns[usize::from((word >> shift) as u8)]).0
-}
-
-/// The distance that a slot must have from its bucket's base to hold the key's nibble.
-/// Turning the key back by the base is cheaper than turning four distances forward.
-#[inline(always)]
-pub(crate) fn wanted_distance<V: Lanes>(fingerprints: V, buckets: V) -> V {
-    fingerprints.sub(buckets.shr(8)).and(V::splat(15))
 }
 
 /// Packed buckets of up to 16 bits: one load, and all four slots compared at once.
-pub(crate) struct PackedWord;
+pub(crate) struct PackedWordScan;
 
-impl Scan for PackedWord {
-    /// The first bucket is lifted to lie like the second, whose address takes longer to work out.
+impl Scan for PackedWordScan {
+    /// Bucket 1 may start at bit 4. Shift bucket 0 to match, so that one mask serves both. Bucket 0 is the
+    /// one to shift because its address is ready sooner.
     #[inline(always)]
-    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
-        let plan = spots.plan();
-        let wanted = spots.fingerprints::<V>(at).repeat(plan.comb);
-        let first = spots.load::<V>(at, 0, 0, |word, _| word).0.lift(plan.comb.start, plan.lift);
-        let second = spots.load::<V>(at, 1, 0, |word, _| word).0;
-        any_zero(plan.comb, first.xor(wanted), second.xor(wanted))
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
+        let params = keys.params();
+        let wanted = keys.fingerprints::<V>(at).repeat(params.masks);
+        let first = keys.load::<V>(at, 0, 0, |word, _| word).0.shl_by_factor(params.masks.start, params.shift_factor);
+        let second = keys.load::<V>(at, 1, 0, |word, _| word).0;
+        any_zero(params.masks, first.xor(wanted), second.xor(wanted))
     }
 
     #[cfg(target_feature = "sse2")]
     #[inline(always)]
-    fn lone(spots: &Spots<'_, 1>) -> bool {
-        crate::pair::packed(spots)
+    fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
+        crate::single::packed(keys)
     }
 }
 
-/// Semi-sorted buckets of 8 to 17 bits. The nibbles are laid over the remainders, so one
-/// comparison checks both, with no branch. It is compiled for the one width `BITS`, or for any if that is 0.
-pub(crate) struct SemiSortedWord<const BITS: u32>;
+/// Semi-sorted buckets of 8 to 17 bits. The differences of the nibbles are ORed into those of the
+/// remainders, so one comparison checks both, with no branch. It is compiled for the one width `BITS`, or for any if that is 0.
+pub(crate) struct SemiSortedWordScan<const BITS: u32>;
 
-impl<const BITS: u32> SemiSortedWord<BITS> {
+impl<const BITS: u32> SemiSortedWordScan<BITS> {
     /// A field is zero where a slot holds the key.
     #[inline(always)]
-    fn differences<V: Lanes>(comb: Comb, fingerprints: V, buckets: V, distances: V) -> V {
-        let repeat = if 0 < BITS && BITS - 4 <= Comb::NARROW { V::repeat_narrow } else { V::repeat };
-        let remainders = buckets.shr(CODE_BITS).xor(repeat(fingerprints.shr(4), comb));
-        remainders.or(repeat(wanted_distance(fingerprints, buckets), comb).xor(distances))
+    fn differences<V: Lanes>(masks: SlotMasks, fingerprints: V, buckets: V, distances: V) -> V {
+        let repeat = if 0 < BITS && BITS - 4 <= SlotMasks::NARROW { V::repeat_narrow } else { V::repeat };
+        let remainders = buckets.shr(CODE_BITS).xor(repeat(fingerprints.shr(4), masks));
+        remainders.or(repeat(wanted_distance(fingerprints, buckets), masks).xor(distances))
     }
 }
 
-impl<const BITS: u32> Scan for SemiSortedWord<BITS> {
+impl<const BITS: u32> Scan for SemiSortedWordScan<BITS> {
     #[inline(always)]
-    fn prepare(buckets: Buckets<'_>) -> Buckets<'_> {
-        if BITS == 0 { buckets } else { buckets.known(Layout::SemiSorted, BITS) }
+    fn prepare(buckets: ScannedTable<'_>) -> ScannedTable<'_> {
+        if BITS == 0 { buckets } else { buckets.with_constant_width(Encoding::SemiSorted, BITS) }
     }
 
     #[inline(always)]
-    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
-        let (comb, fingerprints) = (spots.plan().comb, spots.fingerprints(at));
-        let buckets: [V; 2] = [spots.read(at, 0, 0), spots.read(at, 1, 0)];
-        let distances = match V::distances(buckets, comb.width) {
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
+        let (masks, fingerprints) = (keys.params().masks, keys.fingerprints(at));
+        let buckets: [V; 2] = [keys.read(at, 0, 0), keys.read(at, 1, 0)];
+        let distances = match V::distances(buckets, masks.width) {
             Some(in_registers) => in_registers,
-            None => [distances(spots, at, 0, comb.width), distances(spots, at, 1, comb.width)],
+            None => [distances(keys, at, 0, masks.width), distances(keys, at, 1, masks.width)],
         };
-        let first = Self::differences(comb, fingerprints, buckets[0], distances[0]);
-        any_zero(comb, first, Self::differences(comb, fingerprints, buckets[1], distances[1]))
+        let first = Self::differences(masks, fingerprints, buckets[0], distances[0]);
+        any_zero(masks, first, Self::differences(masks, fingerprints, buckets[1], distances[1]))
     }
 
     #[cfg(target_feature = "sse2")]
     #[inline(always)]
-    fn lone(spots: &Spots<'_, 1>) -> bool {
-        crate::pair::semi_sorted(spots)
+    fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
+        crate::single::semi_sorted(keys)
     }
 }
 
 /// Buckets of any width, compared a slot at a time.
-pub(crate) struct Slotwise<const SEMI_SORTED: bool>;
+pub(crate) struct SlotwiseScan<const SEMI_SORTED: bool>;
 
-impl<const SEMI_SORTED: bool> Slotwise<SEMI_SORTED> {
+impl<const SEMI_SORTED: bool> SlotwiseScan<SEMI_SORTED> {
     /// The top bit is set where a slot holds the key.
     #[inline(always)]
-    fn signs<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize, side: usize) -> V {
-        let width = spots.plan().comb.width;
-        let (mut wanted, mut first_bit, mut nibbles) = (spots.fingerprints::<V>(at), 0, V::splat(0));
+    fn signs<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize, side: usize) -> V {
+        let width = keys.params().masks.width;
+        let (mut wanted, mut first_bit, mut nibbles) = (keys.fingerprints::<V>(at), 0, V::splat(0));
         if SEMI_SORTED {
-            let distance = wanted_distance(wanted, spots.read(at, side, 0));
-            nibbles = distance.mul32(V::splat(0x1111)).xor(distances(spots, at, side, 4));
+            let distance = wanted_distance(wanted, keys.read(at, side, 0));
+            nibbles = distance.mul32(V::splat(0x1111)).xor(distances(keys, at, side, 4));
             (wanted, first_bit) = (wanted.shr(4), CODE_BITS);
         }
         let (mut fields, mut signs) = (V::splat(0), V::splat(0));
         for slot in 0..4 {
             // A load holds two slots, except at 31 bits, where a pair can span 9 bytes.
             let reload = slot % 2 == 0 || width == 31;
-            fields = if reload { spots.read(at, side, first_bit + slot * width) } else { fields.shr(width) };
+            fields = if reload { keys.read(at, side, first_bit + slot * width) } else { fields.shr(width) };
             let difference =
                 fields.xor(wanted).and(V::splat(low_mask(width))).or(nibbles.shr(4 * slot).and(V::splat(15)));
             // Subtracting one sets the top bit of zero alone.
@@ -135,9 +115,9 @@ impl<const SEMI_SORTED: bool> Slotwise<SEMI_SORTED> {
     }
 }
 
-impl<const SEMI_SORTED: bool> Scan for Slotwise<SEMI_SORTED> {
+impl<const SEMI_SORTED: bool> Scan for SlotwiseScan<SEMI_SORTED> {
     #[inline(always)]
-    fn both<V: Lanes, const N: usize>(spots: &Spots<'_, N>, at: usize) -> V {
-        Self::signs::<V, N>(spots, at, 0).or(Self::signs(spots, at, 1)).shr(63)
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
+        Self::signs::<V, N>(keys, at, 0).or(Self::signs(keys, at, 1)).shr(63)
     }
 }

@@ -5,26 +5,31 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod any;
+mod bloom;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod concurrent;
 mod cuckoo;
+mod error;
+mod filter;
+mod format;
 mod growing;
-mod operations;
+mod key;
+pub mod map;
+mod params;
+mod state;
 
+pub use any::{AnyFilter, AnyView};
+pub use bloom::{BloomBuilder, BloomFilter, CountingBloomFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use concurrent::ConcurrentFilter;
-pub use coucal_bloom::{BloomBuilder, BloomFilter, CountingBloomFilter};
-pub use coucal_core::error::{BatchError, BuildError, InsertError, MergeError};
-pub use coucal_core::format::{FilterKind, LoadError};
 pub use coucal_core::geometry::Layout;
-pub use coucal_core::hasher::{KeyHasher, Stable};
-pub use coucal_core::key::{Key, KeyType, Prehashed};
-pub use coucal_map::CuckooMap;
 pub use coucal_simd::Backend;
 pub use cuckoo::{CuckooBuilder, CuckooFilter, FilterView};
-pub use growing::{GrowingBuilder, GrowingFilter};
-
-/// [`CuckooMap`] with its entries and iterators.
-pub mod map {
-    pub use coucal_map::*;
-}
+pub use error::{BatchError, BuildError, InsertError, MergeError};
+pub use filter::{Filter, FilterMut};
+pub use format::{FileHeader, FilterKind, LoadError};
+pub use growing::{GrowingBuilder, GrowingFilter, GrowingLoader};
+pub use key::{Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
+pub use map::CuckooMap;
+pub use params::Estimate;

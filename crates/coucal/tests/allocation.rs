@@ -4,6 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use coucal::ConcurrentFilter;
 use coucal::{BloomFilter, BuildError, CuckooFilter, CuckooMap, FilterView, GrowingFilter, InsertError, LoadError};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -56,11 +57,38 @@ fn an_allocation_that_cannot_be_met_is_an_error() {
 }
 
 #[test]
-fn a_filter_that_cannot_get_its_next_layer_keeps_its_keys() {
+fn a_filter_that_cannot_get_memory_to_grow_keeps_its_keys() {
     let (mut filter, keys) = (GrowingFilter::new(100, 0.001).unwrap(), (0..200_000).collect::<Vec<u64>>());
     let error = watched(1 << 16, || filter.insert_many(&keys)).0.unwrap_err();
     assert_eq!((error.cause, filter.len()), (InsertError::OutOfMemory, error.inserted));
     assert!(keys[..error.inserted].iter().all(|key| filter.contains(key)));
+}
+
+#[test]
+fn no_path_that_needs_working_memory_aborts_without_it() {
+    // The new table of these small entries fits, and the list of their hashes does not.
+    let mut map: CuckooMap<u16, ()> = (0..10_000).map(|key| (key, ())).collect();
+    assert!(watched(70_000, || map.try_reserve(10_000)).0.is_err() && map.len() == 10_000);
+
+    let semi_sorted = CuckooFilter::builder().capacity(100_000).layout(coucal::Layout::SemiSorted).build().unwrap();
+    let bytes = semi_sorted.to_bytes();
+    assert!(matches!(
+        watched(bytes.len(), || ConcurrentFilter::from_bytes(&bytes)).0,
+        Err(LoadError::OutOfMemory { .. })
+    ));
+
+    let (mut growing, repeats) =
+        (GrowingFilter::new(100_000, 0.001).unwrap(), (0..90_000).map(|key| key / 3).collect::<Vec<u64>>());
+    let error = watched(1 << 16, || growing.insert_many(&repeats)).0.unwrap_err();
+    assert_eq!((error.cause, growing.len()), (InsertError::OutOfMemory, error.inserted));
+}
+
+#[test]
+fn shrinking_with_nothing_to_free_rebuilds_nothing() {
+    let mut filter = GrowingFilter::new(1000, 0.001).unwrap();
+    filter.insert_many(&(0..300_000).collect::<Vec<u64>>()).unwrap();
+    let (before, ((), largest)) = (filter.to_bytes(), watched(usize::MAX, || filter.shrink_to_fit()));
+    assert!(largest < 10_000 && filter.to_bytes() == before, "{largest}");
 }
 
 #[test]

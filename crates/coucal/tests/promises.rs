@@ -1,6 +1,6 @@
 //! The promises of capacity, rate and size, at sizes large enough to show them.
 
-use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter, Layout};
+use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, Filter, GrowingFilter, Key, Layout};
 
 const LAYOUTS: [Layout; 2] = [Layout::Packed, Layout::SemiSorted];
 
@@ -8,12 +8,10 @@ fn run(first: u64, count: usize) -> Vec<u64> {
     (first..).take(count).collect()
 }
 
-macro_rules! share_found {
-    ($filter:expr, $keys:expr) => {{
-        let mut found = vec![false; $keys.len()];
-        $filter.contains_many($keys, &mut found);
-        found.iter().filter(|&&found| found).count() as f64 / found.len() as f64
-    }};
+fn share_found<K: Key>(filter: &impl Filter, keys: &[K]) -> f64 {
+    let mut found = vec![false; keys.len()];
+    filter.contains_many(keys, &mut found);
+    found.iter().filter(|&&found| found).count() as f64 / found.len() as f64
 }
 
 /// The rate plus four standard deviations of a sample.
@@ -49,7 +47,7 @@ fn the_capacity_fits_in_every_shape_and_width() {
                 let outcome = filter.insert_many(&run(fill << 32, capacity));
                 assert_eq!(outcome, Ok(()), "{candidates} x {slots}, {bits} bits, capacity {capacity}");
             }
-            let rate = share_found!(filter, &run(1 << 60, 100_000));
+            let rate = share_found(&filter, &run(1 << 60, 100_000));
             assert!(capacity < 3000 || rate <= with_sampling_error(filter.false_positive_rate(), 100_000));
         }
     }
@@ -65,7 +63,7 @@ fn every_key_of_a_full_filter_can_be_replaced_fifty_times() {
             assert!(filter.remove(old));
             filter.insert(old + capacity).unwrap();
         }
-        assert_eq!(share_found!(filter, &run(50 * capacity as u64, capacity)), 1.0);
+        assert_eq!(share_found(&filter, &run(50 * capacity as u64, capacity)), 1.0);
     }
 }
 
@@ -89,7 +87,7 @@ fn sizes_and_measured_rates_meet_the_table() {
                 CuckooFilter::builder().capacity(capacity).false_positive_rate(rate).layout(layout).build().unwrap();
             filter.insert_many(&run(0, capacity)).unwrap();
             let (bits, measured) =
-                (filter.size_in_bytes() as f64 * 8.0 / capacity as f64, share_found!(filter, &absent));
+                (filter.size_in_bytes() as f64 * 8.0 / capacity as f64, share_found(&filter, &absent));
             assert!(bits <= limit && measured <= rate, "{layout}, {capacity} keys at {rate}: {bits} bits, {measured}");
         }
     }
@@ -99,20 +97,20 @@ fn sizes_and_measured_rates_meet_the_table() {
 
 #[test]
 fn regular_keys_get_the_promised_rate() {
-    fn check<K: coucal::Key>(key: impl Fn(u64) -> K) {
+    fn check<K: Key>(key: impl Fn(u64) -> K) {
         let keys: Vec<K> = (0..1_200_000).map(key).collect();
         let (held, absent) = keys.split_at(200_000);
         let limit = with_sampling_error(0.001, absent.len());
         for layout in LAYOUTS {
             let mut filter = CuckooFilter::builder().capacity(held.len()).layout(layout).build().unwrap();
             filter.insert_many(held).unwrap();
-            assert!(share_found!(filter, absent) <= limit);
+            assert!(share_found(&filter, absent) <= limit);
         }
         let (mut growing, mut bloom) =
             (GrowingFilter::new(1000, 0.001).unwrap(), BloomFilter::new(held.len(), 0.001).unwrap());
         growing.insert_many(held).unwrap();
         bloom.insert_many(held);
-        assert!(share_found!(growing, absent) <= limit && share_found!(bloom, absent) <= limit);
+        assert!(share_found(&growing, absent) <= limit && share_found(&bloom, absent) <= limit);
     }
     check(|n| n);
     check(|n| n << 32);
@@ -123,20 +121,17 @@ fn regular_keys_get_the_promised_rate() {
 fn a_growing_filter_keeps_its_rate_and_size_from_a_thousand_keys_to_ten_million() {
     let (mut filter, absent) = (GrowingFilter::new(1000, 0.001).unwrap(), run(1 << 40, 1_000_000));
     let bits = |filter: &GrowingFilter| filter.size_in_bytes() as f64 * 8.0 / filter.len() as f64;
+    let mut next_rate_check = 1000;
     while filter.len() < 10_000_000 {
-        // Within one layer the rate only rises, so it is highest just before the next is added.
-        let (layers, room) = (filter.layers(), filter.capacity().min(10_000_000) - filter.len());
-        filter.insert_many(&run(filter.len() as u64, room)).unwrap();
-        assert!(filter.layers() == layers && share_found!(filter, &absent) <= 0.001, "at {} keys", filter.len());
-        if filter.len() < 10_000_000 {
-            assert!(filter.len() < 10_000 || bits(&filter) <= 24.0, "{} bits at {} keys", bits(&filter), filter.len());
-            while filter.layers() == layers {
-                filter.insert(filter.len()).unwrap();
-            }
-            assert!(filter.len() < 10_000 || bits(&filter) <= 48.0, "{} bits at {} keys", bits(&filter), filter.len());
+        filter.insert_many(&run(filter.len() as u64, (filter.len() / 50).clamp(1, 10_000_000 - filter.len()))).unwrap();
+        assert!(filter.len() < 100_000 || bits(&filter) <= 28.0, "{} bits at {} keys", bits(&filter), filter.len());
+        assert!(filter.expected_false_positive_rate() <= 0.001 && filter.capacity() + 100 >= filter.len());
+        if filter.len() >= next_rate_check {
+            assert!(share_found(&filter, &absent) <= 0.001, "at {} keys", filter.len());
+            next_rate_check = (3 * next_rate_check).min(10_000_000);
         }
     }
-    assert_eq!(share_found!(filter, &run(0, 10_000_000)), 1.0);
+    assert_eq!(share_found(&filter, &run(0, 10_000_000)), 1.0);
 }
 
 #[test]
@@ -154,8 +149,8 @@ fn bloom_filters_meet_their_rate_from_capacity_one_up() {
                 CountingBloomFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build().unwrap();
             plain.insert_many(&keys);
             counting.insert_many(&keys);
-            assert_eq!((share_found!(plain, &keys), share_found!(counting, &keys)), (1.0, 1.0));
-            sums = [sums[0] + share_found!(plain, &absent), sums[1] + share_found!(counting, &absent)];
+            assert_eq!((share_found(&plain, &keys), share_found(&counting, &keys)), (1.0, 1.0));
+            sums = [sums[0] + share_found(&plain, &absent), sums[1] + share_found(&counting, &absent)];
         }
         assert!(
             sums.iter().all(|sum| sum / fills as f64 <= with_sampling_error(rate, 400_000)),

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{ValueEnum, ValueHint};
 use coucal::{FilterKind, KeyType, Layout};
 
-use crate::filter::Settings;
-use crate::keys::Spelling;
+use crate::filter::{self, Settings};
+use crate::keys::KeyParser;
 use crate::lines::Lines;
 use crate::store::{self, Lock};
 use crate::{numbers, report};
@@ -16,7 +16,7 @@ use crate::{numbers, report};
 enum KindName {
     /// Deletes, and is the fastest
     Cuckoo,
-    /// Cannot delete; smaller at rates above about 3%
+    /// Cannot delete; smaller than a cuckoo filter at most rates above 1.1%
     Bloom,
     /// Deletes, at four times the size of a Bloom filter
     CountingBloom,
@@ -96,17 +96,25 @@ impl Args {
             KeyTypeName::U64 => KeyType::U64,
             KeyTypeName::Ip => KeyType::Ip,
         };
-        Ok(Settings { kind, layout, capacity, rate: self.fpr, spelling: Spelling { key_type, seed: self.seed } })
+        Ok(Settings {
+            kind,
+            layout,
+            capacity,
+            grow_to: 0,
+            rate: self.fpr,
+            parser: KeyParser { key_type, seed: self.seed },
+        })
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
     // Wrong settings are refused before a long list is read. The table's pages are never touched.
-    let spelling = args.settings(args.capacity.unwrap_or(0))?.build()?.spelling();
+    let settings = args.settings(args.capacity.unwrap_or(0))?;
+    let parser = settings.build().map(|_| settings.parser)?;
     store::check_apart(&args.output, args.keys.as_deref())?;
     store::check_replaceable(&args.output)?;
 
-    let keys = spelling.distinct(Lines::open(args.keys.as_deref())?)?;
+    let keys = parser.distinct(Lines::open(args.keys.as_deref())?)?;
     let capacity = args.capacity.unwrap_or(keys.len() + (keys.len() / 1000).max(100));
     ensure!(
         args.growing || keys.len() <= capacity,
@@ -114,7 +122,7 @@ pub fn run(args: &Args) -> Result<()> {
         report::number(keys.len())
     );
     let mut filter = args.settings(capacity)?.build()?;
-    filter.insert_all(&keys).context("the keys collide under this seed; choose another --seed")?;
+    filter::insert_all(&mut filter, &keys).context("the keys collide under this seed; choose another --seed")?;
     drop(keys);
     Lock::take(&args.output)?.save(&filter, "built")
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueHint;
+use coucal::{AnyFilter, Filter};
 use serde::Serialize;
 
-use crate::filter::{Filter, on_any};
-use crate::{report, store};
+use crate::{filter, report, store};
 
 /// Check a filter file and describe it
 #[derive(clap::Args)]
@@ -42,22 +42,21 @@ struct Info {
 
 pub fn run(args: &Args) -> Result<()> {
     let filter = store::load(&args.filter, None)?;
-    let header = filter.header();
     let info = Info {
-        kind: header.kind.to_string(),
-        layout: filter.layout().map(|layout| layout.to_string()),
-        key_type: header.terms.key_type.to_string(),
-        seed: header.terms.seed,
+        kind: filter.kind().to_string(),
+        layout: filter::layout(&filter).map(|layout| layout.to_string()),
+        key_type: filter.key_type().to_string(),
+        seed: filter.seed(),
         keys: filter.len(),
         capacity: filter.capacity(),
-        room: filter.room(),
-        size_in_bytes: filter.size_in_bytes(),
-        bits_per_key: (filter.len() > 0).then(|| report::bits_per_key(filter.size_in_bytes(), filter.len())),
-        load_factor: on_any!(&filter, |filter| filter.load_factor()),
-        false_positive_rate: header.terms.rate,
-        expected_false_positive_rate: on_any!(&filter, |filter| filter.expected_false_positive_rate()),
-        fingerprint_bits: if let Filter::Cuckoo(filter) = &filter { Some(filter.fingerprint_bits()) } else { None },
-        layers: if let Filter::Growing(filter) = &filter { Some(filter.layers()) } else { None },
+        room: filter::room(&filter),
+        size_in_bytes: filter.size_in_bytes() as u64,
+        bits_per_key: (filter.len() > 0).then(|| report::bits_per_key(filter.size_in_bytes() as u64, filter.len())),
+        load_factor: filter.load_factor(),
+        false_positive_rate: filter.false_positive_rate(),
+        expected_false_positive_rate: filter.expected_false_positive_rate(),
+        fingerprint_bits: if let AnyFilter::Cuckoo(filter) = &filter { Some(filter.fingerprint_bits()) } else { None },
+        layers: if let AnyFilter::Growing(filter) = &filter { Some(filter.layers()) } else { None },
     };
     if args.json {
         return report::print_json(&info);

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
+use coucal::Filter;
 
-use crate::report;
 use crate::store::{self, Lock};
+use crate::{filter, report};
 
 /// Join filters that were built with the same settings
 #[derive(clap::Args)]
@@ -41,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     drop(progress);
     ensure!(
-        !merged.is_overfull(),
+        !filter::is_overfull(&merged),
         "together the filters hold {}, too many for their capacity of {} to keep its rate; merging adds copies, \
          so build disjoint shards, each with --capacity set to the combined total",
         report::keys(merged.len()),

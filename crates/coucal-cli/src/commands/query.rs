@@ -6,8 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::ValueHint;
+use coucal::Filter;
 use indicatif::ProgressDrawTarget;
 
+use crate::keys::KeyParser;
 use crate::lines::Lines;
 use crate::{report, store};
 
@@ -48,7 +50,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         hashes.clear();
         output.clear();
         // The lines before a bad one are answered, wherever the reads happen to end.
-        let all_keys = filter.spelling().hash(&list, lines, &mut hashes);
+        let all_keys = KeyParser::of(&filter).hash(&list, lines, &mut hashes);
         found.resize(hashes.len(), false);
         filter.contains_many(&hashes, &mut found);
         for (line, _) in lines.iter().zip(&found).filter(|&(_, &found)| found != args.invert) {

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueHint;
-use coucal::{FilterKind, InsertError, Prehashed};
-use coucal_core::format::Header;
+use coucal::{AnyFilter, FileHeader, Filter, FilterKind, FilterMut, InsertError, Prehashed};
 
-use crate::filter::{Filter, STEP};
-use crate::keys::Spelling;
+use crate::filter::{self, STEP};
+use crate::keys::KeyParser;
 use crate::lines::Lines;
 use crate::report;
 use crate::store::{self, Lock};
@@ -41,11 +40,11 @@ pub struct Args {
 
 impl Args {
     /// Reads the keys and only then locks and loads the filter, so that a slow pipe holds up no other run.
-    fn begin(&self, header: Header) -> Result<(Vec<Prehashed>, Lock<'_>, Filter)> {
-        let spelling = Spelling { key_type: header.terms.key_type, seed: header.terms.seed };
-        let keys = spelling.distinct(Lines::open(self.keys.as_deref())?)?;
+    fn begin(&self, header: FileHeader) -> Result<(Vec<Prehashed>, Lock<'_>, AnyFilter)> {
+        let parser = KeyParser { key_type: header.key_type(), seed: header.seed() };
+        let keys = parser.distinct(Lines::open(self.keys.as_deref())?)?;
         let (lock, filter) = (Lock::take(&self.filter)?, store::load(&self.filter, None)?);
-        let same = filter.spelling() == spelling && filter.header().kind == header.kind;
+        let same = KeyParser::of(&filter) == parser && filter.kind() == header.kind();
         ensure!(
             same,
             "{} was rebuilt with other settings while the keys were read; run this again",
@@ -56,22 +55,27 @@ impl Args {
 }
 
 /// The flags of `build` that repeat a filter's settings, with room for twice `keys`.
-fn rebuild_flags(filter: &Filter, keys: usize) -> String {
-    let Header { kind, terms, .. } = filter.header();
-    let shape = match filter.layout() {
+fn rebuild_flags(filter: &AnyFilter, keys: usize) -> String {
+    let kind = filter.kind();
+    let shape = match filter::layout(filter) {
         Some(layout) if kind == FilterKind::Growing => format!("--growing --layout {layout}"),
         Some(layout) => format!("--layout {layout}"),
         None => format!("--kind {kind}"),
     };
-    let seed = if terms.seed == 0 { "" } else { " --seed SEED" };
-    format!("--capacity {} --fpr {} {shape} --key-type {}{seed}", keys.saturating_mul(2), terms.rate, terms.key_type)
+    let seed = if filter.seed() == 0 { "" } else { " --seed SEED" };
+    format!(
+        "--capacity {} --fpr {} {shape} --key-type {}{seed}",
+        keys.saturating_mul(2),
+        filter.false_positive_rate(),
+        filter.key_type()
+    )
 }
 
 pub fn add(args: &Args) -> Result<()> {
     let (keys, lock, mut filter) = args.begin(store::header(&args.filter, args.keys.as_deref())?)?;
     let (name, held) = (args.filter.display(), filter.len());
-    let problem = match filter.insert_all(&keys) {
-        Ok(()) if !filter.is_overfull() => {
+    let problem = match filter::insert_all(&mut filter, &keys) {
+        Ok(()) if !filter::is_overfull(&filter) => {
             return lock.save(&filter, &format!("added {}", report::keys(keys.len())));
         }
         Ok(()) | Err(InsertError::Full) => format!(
@@ -95,7 +99,7 @@ pub fn add(args: &Args) -> Result<()> {
 pub fn remove(args: &Args) -> Result<()> {
     let header = store::header(&args.filter, args.keys.as_deref())?;
     ensure!(
-        header.kind != FilterKind::Bloom,
+        header.kind() != FilterKind::Bloom,
         "{} is a Bloom filter, which cannot remove keys: they share bits, so clearing one key's bits would lose \
          others. Rebuild it without those keys, or with --kind cuckoo or --kind counting-bloom, which can remove",
         args.filter.display()
@@ -103,7 +107,7 @@ pub fn remove(args: &Args) -> Result<()> {
     let (keys, lock, mut filter) = args.begin(header)?;
     let progress = report::progress("removing", Some(keys.len().div_ceil(STEP) as u64));
     let removed: usize = progress.wrap_iter(keys.chunks(STEP)).map(|keys| filter.remove_many(keys)).sum();
-    if let Filter::Growing(growing) = &mut filter
+    if let AnyFilter::Growing(growing) = &mut filter
         && growing.load_factor() < 0.25
     {
         growing.shrink_to_fit();

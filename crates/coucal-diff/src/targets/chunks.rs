@@ -53,7 +53,7 @@ pub fn chunks(data: &[u8]) {
         if loaded.is_none() && input.below(4) == 3 {
             // As after a restart in the middle of a load.
             let mut resumed = Loading::default();
-            assert!(loading.chunks().all(|(cursor, chunk)| matches!(resumed.accept(cursor, chunk, None), Ok(None))));
+            assert!(loading.chunks().all(|(cursor, chunk)| matches!(resumed.accept(cursor, &chunk, None), Ok(None))));
             assert_eq!(resumed, loading);
         }
     }

@@ -1,7 +1,5 @@
 //! The commands that answer questions about a filter.
 
-use coucal_core::format::Save;
-
 use super::NOT_FOUND;
 use crate::server::{Call, Refusal};
 
@@ -39,7 +37,7 @@ pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
     let expansion = if hints.expansion == 0 { 0 } else { u32::from(hints.expansion).next_power_of_two() };
     let fields = [
         (c"Size", integer(filter.size_in_bytes())),
-        (c"Number of buckets", filter.header().geometry().map_or(0, |first| integer(first.buckets()))),
+        (c"Number of buckets", integer(filter.buckets())),
         (c"Number of filters", integer(filter.layers())),
         (c"Number of items inserted", integer(filter.len())),
         (c"Number of items deleted", integer(value.deleted())),

@@ -39,7 +39,7 @@ unsafe fn each_chunk(value: *mut c_void, mut take: impl FnMut(i64, &[u8])) {
     // SAFETY: the caller's.
     match unsafe { &*value.cast::<Stored>() } {
         Stored::Whole(value) => value.chunks().for_each(|(cursor, chunk)| take(cursor, &chunk)),
-        Stored::Partial(loading) => loading.chunks().for_each(|(cursor, chunk)| take(cursor, chunk)),
+        Stored::Partial(loading) => loading.chunks().for_each(|(cursor, chunk)| take(cursor, &chunk)),
     }
 }
 

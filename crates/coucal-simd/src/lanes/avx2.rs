@@ -9,28 +9,17 @@ use core::arch::x86::*;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
-use coucal_core::batch::Batch;
 
-use super::Lanes;
-use crate::locate::Buckets;
-use crate::pipeline;
-use crate::scan::Scan;
+use super::{Job, Lanes};
 
-/// The batch pipeline, compiled for AVX2.
+/// Runs a job on AVX2.
 #[target_feature(enable = "avx2")]
 #[inline(never)]
-pub(crate) fn contains_many<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_many::<Avx2, S>(*buckets, batch, found);
+pub(crate) fn run<J: Job>(job: J) -> J::Output {
+    job.run::<Avx2>()
 }
 
-/// The same for less than a block, without the pipeline's set-up.
-#[target_feature(enable = "avx2")]
-#[inline(never)]
-pub(crate) fn contains_few<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_few::<Avx2, S>(*buckets, batch, 0, found);
-}
-
-/// Private, so that only the functions above can use it, and so only on a CPU with AVX2.
+/// This type is private, so it is only ever used through `run`, and so only on a CPU with AVX2.
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 
@@ -41,7 +30,8 @@ macro_rules! avx2 {
     };
 }
 
-impl Lanes for Avx2 {
+// SAFETY: each method does what the trait says. The `kernels` fuzz target and the tests of `locate` check that.
+unsafe impl Lanes for Avx2 {
     const COUNT: usize = 4;
     type Hashing = Self;
 

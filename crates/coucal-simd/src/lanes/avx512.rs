@@ -3,21 +3,18 @@
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
-use coucal_core::batch::Batch;
 use coucal_semisort::pattern::NIBBLES;
 
-use super::Lanes;
-use crate::locate::Buckets;
-use crate::pipeline;
-use crate::scan::Scan;
+use super::{Job, Lanes};
 
-/// The batch pipeline, compiled for AVX-512.
+/// Runs a job on AVX-512.
 #[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vl")]
-pub(crate) fn contains_many<S: Scan>(buckets: &Buckets<'_>, batch: Batch<'_>, found: &mut [bool]) {
-    pipeline::contains_many::<Avx512, S>(*buckets, batch, found);
+#[inline(never)]
+pub(crate) fn run<J: Job>(job: J) -> J::Output {
+    job.run::<Avx512>()
 }
 
-/// Private, so that only the function above can use it, and so only on a CPU with those features.
+/// This type is private, so it is only ever used through `run`, and so only on a CPU with those features.
 #[derive(Clone, Copy)]
 struct Avx512(__m512i);
 
@@ -43,7 +40,8 @@ impl Avx512 {
     }
 }
 
-impl Lanes for Avx512 {
+// SAFETY: each method does what the trait says. The `kernels` fuzz target and the tests of `locate` check that.
+unsafe impl Lanes for Avx512 {
     const COUNT: usize = 8;
     type Hashing = Self;
 

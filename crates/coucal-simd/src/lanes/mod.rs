@@ -10,15 +10,46 @@ mod scalar;
 #[cfg(target_feature = "sse2")]
 mod sse2;
 #[cfg(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
-pub(crate) mod v128;
+mod v128;
 
-use crate::plan::Comb;
+#[cfg(any(
+    target_feature = "sse2",
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
+))]
+pub(crate) use v128::V128 as Baseline;
+
+/// The widest vector that needs no check of the CPU.
+#[cfg(not(any(
+    target_feature = "sse2",
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
+)))]
+pub(crate) type Baseline = u64;
+
+use crate::params::SlotMasks;
 
 /// The most lanes that any vector has.
 pub(crate) const MAX_LANES: usize = 8;
 
-/// Arithmetic wraps, and shifts are by less than 64.
-pub(crate) trait Lanes: Copy {
+/// Work that is written once and compiled for each vector.
+pub(crate) trait Job {
+    type Output;
+
+    /// Mark this and everything that it calls `#[inline(always)]`: only inlined code gets the vector's instructions.
+    fn run<V: Lanes>(self) -> Self::Output;
+}
+
+/// Runs a job on a vector that needs no more than the target's default instructions.
+#[inline(never)]
+pub(crate) fn run<V: Lanes, J: Job>(job: J) -> J::Output {
+    job.run::<V>()
+}
+
+/// A vector of 64-bit lanes. Arithmetic wraps, and shifts are by less than 64.
+///
+/// # Safety
+/// Every method must compute exactly what it says. Bucket addresses are worked out with these methods
+/// and then read with no bounds check, so a wrong result is a read out of bounds.
+pub(crate) unsafe trait Lanes: Copy {
     const COUNT: usize;
     /// The lanes that hash integers: these, if they beat the CPU's 64-bit multiplier, and otherwise `u64`.
     type Hashing: Lanes;
@@ -51,6 +82,14 @@ pub(crate) trait Lanes: Copy {
         Self::from_fn(|_| value)
     }
 
+    /// Whether any lane is non-zero.
+    #[inline(always)]
+    fn any(self) -> bool {
+        let mut nonzero = [false; MAX_LANES];
+        self.store_nonzero(&mut nonzero);
+        nonzero.contains(&true)
+    }
+
     #[inline(always)]
     fn load(values: &[u64]) -> Self {
         let values = &values[..Self::COUNT];
@@ -76,9 +115,9 @@ pub(crate) trait Lanes: Copy {
         self.mul32(other)
     }
 
-    /// Shifts left by `bits`, which is to multiply by `power`.
+    /// Shifts left by `bits`. `factor` is two to that power, for lanes that multiply faster than they shift.
     #[inline(always)]
-    fn lift(self, bits: u32, _power: u64) -> Self {
+    fn shl_by_factor(self, bits: u32, _factor: u64) -> Self {
         self.shl(bits)
     }
 
@@ -89,16 +128,16 @@ pub(crate) trait Lanes: Copy {
         None
     }
 
-    /// Copies a value into each field of a comb.
+    /// Copies a value into each of the four fields of `masks`.
     #[inline(always)]
-    fn repeat(self, comb: Comb) -> Self {
-        let pair = self.mul32(Self::splat((1 | 1 << comb.width) << comb.start));
-        pair.or(pair.shl(2 * comb.width))
+    fn repeat(self, masks: SlotMasks) -> Self {
+        let pair = self.mul32(Self::splat((1 | 1 << masks.width) << masks.start));
+        pair.or(pair.shl(2 * masks.width))
     }
 
-    /// [`repeat`](Self::repeat), for a comb that starts at 0 and is at most [`Comb::NARROW`] wide.
+    /// [`repeat`](Self::repeat), for fields that start at bit 0 and are at most [`SlotMasks::NARROW`] wide.
     #[inline(always)]
-    fn repeat_narrow(self, comb: Comb) -> Self {
-        self.mul32(Self::splat(comb.fields.low))
+    fn repeat_narrow(self, masks: SlotMasks) -> Self {
+        self.mul32(Self::splat(masks.fields.low))
     }
 }

@@ -1,9 +1,10 @@
 //! One lane in a general register, for single lookups and the scalar backend.
 
 use super::Lanes;
-use crate::plan::Comb;
+use crate::params::SlotMasks;
 
-impl Lanes for u64 {
+// SAFETY: each method does what the trait says. The `kernels` fuzz target and the tests of `locate` check that.
+unsafe impl Lanes for u64 {
     const COUNT: usize = 1;
     type Hashing = u64;
 
@@ -90,12 +91,12 @@ impl Lanes for u64 {
 
     /// Without BMI2, a shift by a variable takes three micro-operations and a multiply one.
     #[inline(always)]
-    fn lift(self, _bits: u32, power: u64) -> Self {
-        self.wrapping_mul(power)
+    fn shl_by_factor(self, _bits: u32, factor: u64) -> Self {
+        self.wrapping_mul(factor)
     }
 
     #[inline(always)]
-    fn repeat(self, comb: Comb) -> Self {
-        self * comb.fields.low
+    fn repeat(self, masks: SlotMasks) -> Self {
+        self * masks.fields.low
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct V128(u64x2);
 impl V128 {
     /// `value` in the first lane, and zero in the second.
     #[inline(always)]
-    pub(crate) fn first(value: u64) -> Self {
+    pub(crate) fn in_first_lane(value: u64) -> Self {
         Self(u64x2::from_array([value, 0]))
     }
 
@@ -29,17 +29,12 @@ impl V128 {
     /// shift across two registers.
     #[inline(always)]
     pub(crate) fn window(self, byte: usize) -> Self {
-        Self::first(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.0)[byte..byte + 8]))
-    }
-
-    /// Whether any bit is set.
-    #[inline(always)]
-    pub(crate) fn any(self) -> bool {
-        bytemuck::cast::<_, wide::i32x4>(self.0).simd_eq(wide::i32x4::ZERO).to_bitmask() != 0b1111
+        Self::in_first_lane(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.0)[byte..byte + 8]))
     }
 }
 
-impl Lanes for V128 {
+// SAFETY: each method does what the trait says. The `kernels` fuzz target and the tests of `locate` check that.
+unsafe impl Lanes for V128 {
     const COUNT: usize = 2;
     type Hashing = u64;
 
@@ -56,6 +51,11 @@ impl Lanes for V128 {
     #[inline(always)]
     fn store_nonzero(self, out: &mut [bool]) {
         out[..2].copy_from_slice(&cpu::nonzero(self.0));
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        bytemuck::cast::<_, wide::i32x4>(self.0).simd_eq(wide::i32x4::ZERO).to_bitmask() != 0b1111
     }
 
     #[inline(always)]

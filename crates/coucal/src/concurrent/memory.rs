@@ -5,41 +5,52 @@
 //! read the counter after the bump sees the copy. Unlike a seqlock, a stalled writer delays nobody.
 
 use alloc::boxed::Box;
+use core::ops::ControlFlow;
 #[cfg(not(loom))]
-pub(super) use core::sync::atomic::AtomicU64;
+pub(crate) use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use coucal_core::bits::{Bits, BitsMut};
+use coucal_core::error::OutOfMemory;
 use coucal_core::memory::{Words, prefetch};
 #[cfg(loom)]
-pub(super) use loom::sync::atomic::AtomicU64;
+pub(crate) use loom::sync::atomic::AtomicU64;
+
+use crate::format::Sink;
 
 const STRIPES: usize = if cfg!(loom) { 2 } else { 128 };
 
-pub(super) struct SharedBits {
+pub(crate) struct SharedBits {
     words: Box<[AtomicU64]>,
     stripes: Box<[AtomicU64; STRIPES]>,
 }
 
 impl SharedBits {
     /// Reuses the allocation wherever atomics are aligned like plain words.
-    pub(super) fn new(words: Words) -> Self {
+    pub(crate) fn new(words: Words) -> Self {
         Self {
             words: words.0.into_iter().map(|word| AtomicU64::new(u64::from_le(word))).collect(),
             stripes: Box::new(core::array::from_fn(|_| AtomicU64::new(0))),
         }
     }
 
-    pub(super) fn into_words(self) -> Words {
+    pub(crate) fn into_words(self) -> Words {
         Words(self.words.into_iter().map(|word| word.into_inner().to_le()).collect())
     }
 
-    pub(super) fn size_in_bytes(&self) -> usize {
+    /// A plain copy. The caller must keep writers out.
+    pub(crate) fn to_words(&self) -> Result<Words, OutOfMemory> {
+        let mut copy = Words::zeroed(8 * self.words.len() as u64)?;
+        copy.0.iter_mut().zip(&self.words).for_each(|(plain, word)| *plain = word.load(Relaxed).to_le());
+        Ok(copy)
+    }
+
+    pub(crate) fn size_in_bytes(&self) -> usize {
         8 * (self.words.len() + STRIPES)
     }
 
     /// Hands over the table's bytes, piece by piece. The caller must keep writers out.
-    pub(super) fn pieces<E>(&self, sink: &mut impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn pieces(&self, sink: Sink<'_>) -> ControlFlow<()> {
         let mut buffer = [[0; 8]; 1024];
         self.words.chunks(buffer.len()).try_for_each(|piece| {
             buffer.iter_mut().zip(piece).for_each(|(bytes, word)| *bytes = word.load(Relaxed).to_le_bytes());
@@ -57,7 +68,7 @@ impl SharedBits {
     /// A slot that straddles them may be read half written. That can only add a passing false
     /// positive: a slot being filled is not yet promised, and one being cleared was announced.
     #[inline(always)]
-    pub(super) fn pairs(&self) -> impl Fn(usize) -> [u64; 2] {
+    pub(crate) fn pairs(&self) -> impl Fn(usize) -> [u64; 2] {
         let words = &*self.words;
         move |at| {
             let high = &words[at + 1];
@@ -67,7 +78,7 @@ impl SharedBits {
 
     /// Runs `scan` once, and says whether every entry with this fingerprint was sure to be seen.
     #[inline(always)]
-    pub(super) fn watch<T>(&self, fingerprint: u32, scan: impl FnOnce() -> T) -> (T, bool) {
+    pub(crate) fn watch<T>(&self, fingerprint: u32, scan: impl FnOnce() -> T) -> (T, bool) {
         let before = self.stripe(fingerprint).load(Acquire);
         let seen = scan();
         (seen, self.stripe(fingerprint).load(Relaxed) == before)
@@ -83,17 +94,15 @@ impl Bits for SharedBits {
 
     #[inline(always)]
     fn prefetch(&self, bit: u64) {
-        let first = self.words.as_ptr().wrapping_add((bit / 64) as usize);
-        prefetch(first);
-        prefetch(first.wrapping_add(1));
+        prefetch(self.words.as_ptr().wrapping_add((bit / 64) as usize));
     }
 }
 
 /// The right to write. There must be only one at a time, so a load and a store make an update.
-pub(super) struct Writer<'a>(pub(super) &'a SharedBits);
+pub(crate) struct Writer<'a>(pub(crate) &'a SharedBits);
 
 impl Writer<'_> {
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.words.iter().for_each(|word| word.store(0, Release));
     }
 }

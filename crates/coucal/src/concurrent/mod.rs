@@ -1,14 +1,19 @@
 //! The filter that many threads share.
 
-mod memory;
+pub(crate) mod memory;
+mod operations;
+mod saving;
 mod state;
+mod updates;
 
-use coucal_core::format::{FilterKind, Header, Save};
+use core::fmt;
 
 use state::Shared;
 
-use crate::operations::{fixed_getters, key_operations};
-use crate::{BuildError, CuckooFilter, Stable};
+use crate::cuckoo::Fixed;
+use crate::params::to_usize;
+use crate::state::{Lookups, Parts, PartsMut, Token, Updates};
+use crate::{BuildError, CuckooFilter, Filter, FilterMut, KeyType, Layout, LoadError, MergeError, Stable};
 
 /// A [`CuckooFilter`] whose every operation works through `&self`.
 ///
@@ -44,28 +49,115 @@ impl ConcurrentFilter {
     pub fn new(capacity: usize, false_positive_rate: f64) -> Result<Self, BuildError> {
         CuckooFilter::new(capacity, false_positive_rate).map(Self::from)
     }
+
+    fn opened(state: Fixed) -> Result<Self, LoadError> {
+        Ok(Self { state: Shared::new(state)?, hasher: Stable })
+    }
+
+    /// Adds a copy of every key in `other`, or changes nothing. It needs memory for two more tables.
+    ///
+    /// Readers go on meanwhile, and see the keys arrive one by one. [`CuckooFilter::merge`] says which filters can merge.
+    ///
+    /// ```
+    /// let (all, shard) = (coucal::ConcurrentFilter::new(100, 0.001)?, coucal::ConcurrentFilter::new(100, 0.001)?);
+    /// shard.insert("coucal")?;
+    /// all.merge(&shard)?;
+    /// assert!(all.contains("coucal"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the filters differ, or the keys do not fit.
+    pub fn merge(&self, other: &Self) -> Result<(), MergeError> {
+        // The other filter's lock is released first, so two filters that merge each other cannot deadlock.
+        let theirs = other.state.pause().copy()?;
+        self.state.merge(&theirs)
+    }
 }
 
-key_operations!(ConcurrentFilter);
-
 impl<H> ConcurrentFilter<H> {
-    fixed_getters!();
+    /// How many keys the filter holds, counting copies.
+    pub fn len(&self) -> usize {
+        to_usize(self.state.len())
+    }
+
+    /// Whether the filter holds no keys.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many distinct keys are promised to fit. A few more usually do, at a higher error rate.
+    pub fn capacity(&self) -> usize {
+        to_usize(self.state.capacity())
+    }
 
     /// The size of the table, plus 1 KiB of counters.
     pub fn size_in_bytes(&self) -> usize {
-        self.state.bits.size_in_bytes()
+        to_usize(self.state.size_in_bytes())
+    }
+
+    /// The share of slots in use, from 0 to 1.
+    pub fn load_factor(&self) -> f64 {
+        self.state.load_factor()
+    }
+
+    /// The false-positive rate that the filter promises while it is within its capacity.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.state.params().rate
+    }
+
+    /// The false-positive rate to expect at the present fill.
+    pub fn expected_false_positive_rate(&self) -> f64 {
+        self.state.expected_rate()
+    }
+
+    /// The seed of the hash.
+    #[inline]
+    pub fn seed(&self) -> u64 {
+        self.state.params().seed
+    }
+
+    /// How the command line reads keys for this filter.
+    pub fn key_type(&self) -> KeyType {
+        self.state.params().key_type
+    }
+
+    /// How fingerprints are stored.
+    pub fn layout(&self) -> Layout {
+        self.state.geometry.shape().layout()
+    }
+
+    /// The width of a fingerprint.
+    pub fn fingerprint_bits(&self) -> u32 {
+        self.state.geometry.bits()
+    }
+
+    /// The slots in each bucket.
+    pub fn slots_per_bucket(&self) -> u32 {
+        self.state.geometry.shape().slots()
+    }
+
+    /// The candidate buckets of each key.
+    pub fn candidates(&self) -> u32 {
+        self.state.geometry.shape().candidates()
+    }
+
+    /// The hasher.
+    pub fn hasher(&self) -> &H {
+        &self.hasher
     }
 
     /// Removes every key and keeps the memory. A lookup during the call may or may not find its key.
     pub fn clear(&self) {
-        self.state.clear();
+        (&self.state).clear();
     }
 }
 
-/// A packed table is taken over in place. A semi-sorted one is copied into the packed layout.
+/// A packed table is taken over in place. A semi-sorted one is copied into the packed layout, and
+/// this panics if there is no memory for the copy.
 impl<H> From<CuckooFilter<H>> for ConcurrentFilter<H> {
     fn from(filter: CuckooFilter<H>) -> Self {
-        Self { state: Shared::new(filter.state), hasher: filter.hasher }
+        Self { state: Shared::new(filter.state).expect("there is memory for a packed table"), hasher: filter.hasher }
     }
 }
 
@@ -75,17 +167,53 @@ impl<H> From<ConcurrentFilter<H>> for CuckooFilter<H> {
     }
 }
 
-/// The filter with its writers held off, so that both passes of a save see the same bytes.
-struct Paused<'a, Guard>(&'a Shared, Guard);
-
-impl<Guard> Save for Paused<'_, Guard> {
-    fn header(&self) -> Header {
-        Header::cuckoo(FilterKind::Cuckoo, self.0.terms, self.0.len(), self.0.geometry())
-    }
-
-    fn payload<E>(&self, sink: &mut impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
-        self.0.bits.pieces(sink)
+/// The copy is of one instant. Writers wait while it is made.
+impl<H: Clone> Clone for ConcurrentFilter<H> {
+    fn clone(&self) -> Self {
+        let copy = self.state.pause().copy().and_then(Shared::new);
+        Self { state: copy.expect("there is memory for a copy"), hasher: self.hasher.clone() }
     }
 }
 
-coucal_core::saving_methods!(ConcurrentFilter, save: |filter| &Paused(&filter.state, filter.state.lock()), load: CuckooFilter);
+/// Filters are equal if they would be saved as the same bytes.
+impl PartialEq for ConcurrentFilter {
+    fn eq(&self, other: &Self) -> bool {
+        core::ptr::eq(self, other) || self.to_bytes() == other.to_bytes()
+    }
+}
+
+impl Eq for ConcurrentFilter {}
+
+impl<H> fmt::Debug for ConcurrentFilter<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.state.describe("ConcurrentFilter", f)
+    }
+}
+
+impl<H> Filter<H> for ConcurrentFilter<H> {}
+
+impl<H> Parts<H> for ConcurrentFilter<H> {
+    #[inline(always)]
+    fn parts(&self, _: Token) -> (&(impl Lookups + ?Sized), &H) {
+        (&self.state, &self.hasher)
+    }
+}
+
+impl<H> FilterMut<H> for ConcurrentFilter<H> {}
+
+impl<H> PartsMut<H> for ConcurrentFilter<H> {
+    #[inline(always)]
+    fn update<R>(&mut self, _: Token, work: impl FnOnce(&mut dyn Updates, &H) -> R) -> R {
+        work(&mut &self.state, &self.hasher)
+    }
+}
+
+/// A shared reference can change the filter too.
+impl<H> FilterMut<H> for &ConcurrentFilter<H> {}
+
+impl<H> PartsMut<H> for &ConcurrentFilter<H> {
+    #[inline(always)]
+    fn update<R>(&mut self, _: Token, work: impl FnOnce(&mut dyn Updates, &H) -> R) -> R {
+        work(&mut &self.state, &self.hasher)
+    }
+}

@@ -1,142 +1,149 @@
-//! A concurrent filter without its hasher: the engine, run on shared memory.
+//! A concurrent filter without its hasher: its lock, its lookups and its file.
 
+use core::ops::ControlFlow;
 use core::sync::atomic::Ordering::Relaxed;
 use std::sync::PoisonError;
 #[cfg(not(loom))]
 use std::sync::{Mutex, MutexGuard};
 
-use coucal_core::batch::Batch;
-use coucal_core::engine;
-use coucal_core::error::batch_error;
+use coucal_core::codec::Codec;
+use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::Geometry;
-use coucal_core::packed::{Packed, PackedWord};
-use coucal_core::terms::Terms;
-use coucal_simd::{AlignedScan, Table};
+use coucal_core::memory::Words;
+use coucal_core::packed::Packed;
+use coucal_core::table::Table;
+use coucal_core::{engine, sizing};
+use coucal_simd::batch::Batch;
+use coucal_simd::{AlignedScan, SupportedBackend};
 #[cfg(loom)]
 use loom::sync::{Mutex, MutexGuard};
 
-use super::memory::{AtomicU64, SharedBits, Writer};
+use super::memory::{AtomicU64, SharedBits};
+use crate::FilterKind;
 use crate::cuckoo::Fixed;
-use crate::{BatchError, InsertError};
+use crate::cuckoo::codecs::{AnyCodec, with_codec};
+use crate::format::{HeaderFields, Save, Sink};
+use crate::params::FilterParams;
+use crate::state::Lookups;
 
 /// What writers change, kept off the cache lines that every lookup reads.
 #[repr(align(128))]
-struct Ledger {
+struct WriterState {
     lock: Mutex<()>,
     len: AtomicU64,
 }
 
 pub(super) struct Shared {
     pub(super) bits: SharedBits,
-    pub(super) terms: Terms,
-    /// Always packed: rewriting a semi-sorted bucket moves entries that a reader may be after.
-    geometry: Geometry,
-    word_codec: Option<PackedWord>,
+    params: FilterParams,
+    /// Always packed: rewriting a semi-sorted bucket moves entries that a reader may be looking for.
+    pub(super) geometry: Geometry,
+    pub(super) codec: AnyCodec,
     scan: AlignedScan,
-    ledger: Ledger,
+    writer: WriterState,
 }
 
-/// Evaluates `$body` with `$codec` bound to the filter's codec.
-macro_rules! with_packed {
-    ($shared:expr, |$codec:ident| $body:expr) => {
-        if let Some($codec) = $shared.word_codec {
-            $body
-        } else {
-            let $codec = Packed($shared.geometry);
-            $body
+/// The same entries in the same buckets, in the packed layout.
+fn into_packed(table: Table) -> Result<Table, OutOfMemory> {
+    let geometry = table.geometry().packed();
+    if geometry == table.geometry() {
+        return Ok(table);
+    }
+    let mut packed = Table::zeroed(geometry)?;
+    with_codec!(AnyCodec::new(table.geometry()), |codec| {
+        for bucket in (0..geometry.buckets()).map(|bucket| bucket as u32) {
+            for home in engine::entries(codec, table.bytes(), bucket) {
+                Packed(geometry).replace(packed.bytes_mut(), bucket, 0, home.fingerprint);
+            }
         }
-    };
+    });
+    Ok(packed)
+}
+
+fn fixed(geometry: Geometry, words: Words, params: FilterParams, len: u64) -> Fixed {
+    let table = Table::new(geometry, words).expect("the table keeps its length");
+    Fixed::new(table, params, len, SupportedBackend::detect())
 }
 
 impl Shared {
-    pub(super) fn new(Fixed { table, terms, len }: Fixed) -> Self {
-        let table = table.into_packed();
+    pub(super) fn new(Fixed { table, params, len, .. }: Fixed) -> Result<Self, OutOfMemory> {
+        let table = into_packed(table)?;
         let geometry = table.geometry();
-        let ledger = Ledger { lock: Mutex::new(()), len: AtomicU64::new(len) };
-        Self {
+        Ok(Self {
             bits: SharedBits::new(table.into_words()),
-            terms,
+            params,
             geometry,
-            word_codec: PackedWord::new(geometry),
+            codec: AnyCodec::new(geometry),
             scan: AlignedScan::new(geometry),
-            ledger,
-        }
+            writer: WriterState { lock: Mutex::new(()), len: AtomicU64::new(len) },
+        })
     }
 
     pub(super) fn into_fixed(self) -> Fixed {
         let len = self.len();
-        let table = Table::new(self.geometry, self.bits.into_words()).expect("the table keeps its length");
-        Fixed { table, terms: self.terms, len }
+        fixed(self.geometry, self.bits.into_words(), self.params, len)
     }
 
-    pub(super) fn geometry(&self) -> Geometry {
-        self.geometry
-    }
-
-    pub(super) fn len(&self) -> u64 {
-        self.ledger.len.load(Relaxed)
-    }
-
-    /// Keeps other writers out. Only a caller's hasher or stream can panic under the lock, and
-    /// they run between whole operations, so a poisoned lock guards a sound table.
-    pub(super) fn lock(&self) -> MutexGuard<'_, ()> {
-        self.ledger.lock.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Keeps other writers out. Only a caller's hasher or stream can panic under the lock, and they run
+    /// between whole operations, so a poisoned lock still guards a sound table.
+    pub(super) fn pause(&self) -> Paused<'_> {
+        Paused { filter: self, _guard: self.writer.lock.lock().unwrap_or_else(PoisonError::into_inner) }
     }
 
     #[inline(always)]
-    fn insert_locked(&self, _: &MutexGuard<'_, ()>, hash: u64) -> Result<(), InsertError> {
-        with_packed!(self, |codec| engine::insert(codec, &mut Writer(&self.bits), hash))?;
-        self.ledger.len.store(self.len() + 1, Relaxed);
-        Ok(())
+    pub(super) fn prefetch(&self, hash: u64) {
+        let codec = Packed(self.geometry);
+        match self.codec {
+            AnyCodec::PackedWord(codec) => engine::prefetch(codec, &self.bits, codec.mapping().home(hash)),
+            _any_other => engine::prefetch(codec, &self.bits, codec.mapping().home(hash)),
+        }
+    }
+
+    #[cold]
+    fn contains_slowly(&self, hash: u64) -> bool {
+        let (codec, home) = (Packed(self.geometry), self.geometry.mapping().home(hash));
+        loop {
+            let (found, undisturbed) = self.bits.watch(home.fingerprint, || engine::contains(codec, &self.bits, home));
+            if found || undisturbed {
+                return found;
+            }
+        }
+    }
+
+    pub(super) fn count(&self, hash: u64) -> u64 {
+        let (codec, home) = (Packed(self.geometry), self.geometry.mapping().home(hash));
+        loop {
+            if let (count, true) = self.bits.watch(home.fingerprint, || engine::count(codec, &self.bits, home)) {
+                return count.into();
+            }
+        }
+    }
+}
+
+impl Lookups for Shared {
+    #[inline(always)]
+    fn params(&self) -> &FilterParams {
+        &self.params
+    }
+
+    fn len(&self) -> u64 {
+        self.writer.len.load(Relaxed)
+    }
+
+    fn size_in_bytes(&self) -> u64 {
+        self.bits.size_in_bytes() as u64
+    }
+
+    fn load_factor(&self) -> f64 {
+        self.len() as f64 / self.geometry.slots() as f64
+    }
+
+    fn expected_rate(&self) -> f64 {
+        sizing::expected_rate(self.geometry, self.len())
     }
 
     #[inline(always)]
-    fn remove_locked(&self, _: &MutexGuard<'_, ()>, hash: u64) -> bool {
-        let removed = with_packed!(self, |codec| engine::remove(codec, &mut Writer(&self.bits), hash));
-        self.ledger.len.store(self.len().saturating_sub(removed.into()), Relaxed);
-        removed
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        with_packed!(self, |codec| engine::prefetch(codec, &self.bits, hash));
-    }
-
-    pub(super) fn insert(&self, hash: u64) -> Result<(), InsertError> {
-        self.insert_locked(&self.lock(), hash)
-    }
-
-    pub(super) fn insert_unique(&self, hash: u64) -> Result<bool, InsertError> {
-        let guard = self.lock();
-        if self.contains(hash) { Ok(false) } else { self.insert_locked(&guard, hash).map(|()| true) }
-    }
-
-    pub(super) fn insert_many(&self, batch: Batch<'_>) -> Result<(), BatchError> {
-        let insert = |guard: &mut _, _, hash| self.insert_locked(guard, hash);
-        batch
-            .try_each(&mut self.lock(), self.bits.size_in_bytes(), |_, hash| self.prefetch(hash), insert)
-            .map_err(batch_error)
-    }
-
-    pub(super) fn remove(&self, hash: u64) -> bool {
-        self.remove_locked(&self.lock(), hash)
-    }
-
-    pub(super) fn remove_many(&self, batch: Batch<'_>) -> usize {
-        let mut removed = 0;
-        let remove = |guard: &mut _, _, hash| removed += usize::from(self.remove_locked(guard, hash));
-        batch.each(&mut self.lock(), self.bits.size_in_bytes(), |_, hash| self.prefetch(hash), remove);
-        removed
-    }
-
-    pub(super) fn clear(&self) {
-        let _guard = self.lock();
-        Writer(&self.bits).clear();
-        self.ledger.len.store(0, Relaxed);
-    }
-
-    #[inline(always)]
-    pub(super) fn contains(&self, hash: u64) -> bool {
+    fn contains(&self, hash: u64) -> bool {
         // Hits and misses take the same branch, so a mix of them costs no mispredictions.
         let load = |fingerprint, at: [usize; 2]| {
             let pairs = self.bits.pairs();
@@ -146,28 +153,35 @@ impl Shared {
         self.scan.contains(hash, load).unwrap_or_else(|| self.contains_slowly(hash))
     }
 
-    #[cold]
-    fn contains_slowly(&self, hash: u64) -> bool {
-        let (codec, fingerprint) = (Packed(self.geometry), self.geometry.mapping().home(hash).fingerprint);
-        loop {
-            let (found, undisturbed) = self.bits.watch(fingerprint, || engine::contains(codec, &self.bits, hash));
-            if found || undisturbed {
-                return found;
-            }
-        }
-    }
-
-    pub(super) fn contains_many(&self, batch: Batch<'_>, mut found: &mut [bool]) {
+    fn contains_many(&self, batch: &Batch<'_>, mut found: &mut [bool]) {
         let bytes = self.bits.size_in_bytes();
         batch.each(&mut found, bytes, |_, hash| self.prefetch(hash), |found, at, hash| found[at] = self.contains(hash));
     }
+}
 
-    pub(super) fn count(&self, hash: u64) -> u64 {
-        let (codec, fingerprint) = (Packed(self.geometry), self.geometry.mapping().home(hash).fingerprint);
-        loop {
-            if let (count, true) = self.bits.watch(fingerprint, || engine::count(codec, &self.bits, hash)) {
-                return count.into();
-            }
-        }
+/// The filter with the writers' lock held. Readers go on.
+pub(super) struct Paused<'a> {
+    pub(super) filter: &'a Shared,
+    _guard: MutexGuard<'a, ()>,
+}
+
+impl Paused<'_> {
+    pub(super) fn set_len(&mut self, len: u64) {
+        self.filter.writer.len.store(len, Relaxed);
+    }
+
+    pub(super) fn copy(&self) -> Result<Fixed, OutOfMemory> {
+        let filter = self.filter;
+        Ok(fixed(filter.geometry, filter.bits.to_words()?, filter.params, filter.len()))
+    }
+}
+
+impl Save for Paused<'_> {
+    fn header_fields(&self) -> HeaderFields {
+        HeaderFields::new(FilterKind::Cuckoo, self.filter.params, self.filter.len()).with_geometry(self.filter.geometry)
+    }
+
+    fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
+        self.filter.bits.pieces(sink)
     }
 }

@@ -1,14 +1,14 @@
 //! The settings of a fixed-size filter.
 
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash};
 
-use coucal_core::geometry::Shape;
+use coucal_core::geometry::{Geometry, Shape};
 use coucal_core::sizing;
-use coucal_core::terms::Request;
-use coucal_simd::Table;
+use coucal_core::table::Table;
 
 use super::{CuckooFilter, Fixed};
-use crate::{Backend, BuildError, Layout, Stable};
+use crate::params::{CommonSettings, FilterParams, supported};
+use crate::{Backend, BuildError, Estimate, KeyType, Layout, Stable, TypedHasher};
 
 /// The settings of a [`CuckooFilter`]. Only the capacity must be given.
 ///
@@ -27,7 +27,7 @@ use crate::{Backend, BuildError, Layout, Stable};
 /// ```
 #[derive(Clone, Debug)]
 pub struct CuckooBuilder<H = Stable> {
-    request: Request,
+    settings: CommonSettings,
     bits: Option<u32>,
     layout: Layout,
     slots: u32,
@@ -40,7 +40,7 @@ impl Default for CuckooBuilder {
     fn default() -> Self {
         let shape = Shape::standard(Layout::default());
         Self {
-            request: Request::default(),
+            settings: CommonSettings::default(),
             bits: None,
             layout: shape.layout(),
             slots: shape.slots(),
@@ -55,7 +55,7 @@ impl<H> CuckooBuilder<H> {
     /// Sets how many distinct keys must fit.
     #[must_use]
     pub fn capacity(mut self, capacity: usize) -> Self {
-        self.request.capacity = Some(capacity);
+        self.settings.capacity = Some(capacity);
         self
     }
 
@@ -64,7 +64,7 @@ impl<H> CuckooBuilder<H> {
     /// It replaces an earlier [`fingerprint_bits`](Self::fingerprint_bits).
     #[must_use]
     pub fn false_positive_rate(mut self, rate: f64) -> Self {
-        (self.request.rate, self.bits) = (rate, None);
+        (self.settings.rate, self.bits) = (rate, None);
         self
     }
 
@@ -106,7 +106,21 @@ impl<H> CuckooBuilder<H> {
         self
     }
 
-    coucal_core::request_setters!();
+    /// Sets the seed of the hash. The default is 0.
+    ///
+    /// Choose a secret, random one if an adversary may pick the keys.
+    #[must_use]
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Notes how the command line should read keys for this filter. The default is text.
+    #[must_use]
+    pub fn key_type(mut self, key_type: KeyType) -> Self {
+        self.settings.key_type = key_type;
+        self
+    }
 
     /// Hashes keys with a `BuildHasher`, for types that only implement `Hash`.
     ///
@@ -118,6 +132,9 @@ impl<H> CuckooBuilder<H> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
+    /// **With `Hash`, the type is part of the key**: after `insert(7u64)`, `contains(7)` is false, because
+    /// a bare `7` is an `i32`. [`hasher_for`](Self::hasher_for) rules that mistake out.
+    ///
     /// Such hashes differ between builds and machines, so the filter cannot be saved or merged:
     ///
     /// ```compile_fail,E0599
@@ -125,8 +142,40 @@ impl<H> CuckooBuilder<H> {
     /// builder.hasher(ahash::RandomState::new()).build().unwrap().to_bytes();
     /// ```
     pub fn hasher<S: BuildHasher>(self, hasher: S) -> CuckooBuilder<S> {
-        let Self { request, bits, layout, slots, candidates, backend, .. } = self;
-        CuckooBuilder { request, bits, layout, slots, candidates, backend, hasher }
+        self.with_hasher(hasher)
+    }
+
+    /// [`hasher`](Self::hasher), for keys of the one type `T`. Keys of any other type do not compile.
+    pub fn hasher_for<T: Hash + ?Sized, S: BuildHasher>(self, hasher: S) -> CuckooBuilder<TypedHasher<T, S>> {
+        self.with_hasher(TypedHasher::new(hasher))
+    }
+
+    fn with_hasher<S>(self, hasher: S) -> CuckooBuilder<S> {
+        let Self { settings, bits, layout, slots, candidates, backend, .. } = self;
+        CuckooBuilder { settings, bits, layout, slots, candidates, backend, hasher }
+    }
+
+    fn dimensions(&self) -> Result<(Geometry, FilterParams), BuildError> {
+        let params = self.settings.params()?;
+        let shape = Shape::new(self.layout, self.slots, self.candidates)?;
+        let (geometry, rate) = match self.bits {
+            Some(bits) => sizing::for_bits(shape, params.capacity, bits)?,
+            None => (sizing::for_rate(shape, params.capacity, params.rate)?, params.rate),
+        };
+        Ok((geometry, FilterParams { rate, ..params }))
+    }
+
+    /// The size and rate of the filter, without building it.
+    ///
+    /// # Errors
+    /// If a setting is missing or out of range.
+    pub fn estimate(&self) -> Result<Estimate, BuildError> {
+        let (geometry, params) = self.dimensions()?;
+        Ok(Estimate {
+            size_in_bytes: geometry.table_bytes(),
+            expected_false_positive_rate: sizing::expected_rate(geometry, params.capacity),
+            reads_per_lookup: self.candidates,
+        })
     }
 
     /// Makes the empty filter.
@@ -134,15 +183,8 @@ impl<H> CuckooBuilder<H> {
     /// # Errors
     /// If a setting is missing or out of range, or the memory cannot be had.
     pub fn build(self) -> Result<CuckooFilter<H>, BuildError> {
-        let mut terms = self.request.terms()?;
-        let shape = Shape::new(self.layout, self.slots, self.candidates)?;
-        let geometry;
-        (geometry, terms.rate) = match self.bits {
-            Some(bits) => sizing::for_bits(shape, terms.capacity, bits)?,
-            None => (sizing::for_rate(shape, terms.capacity, terms.rate)?, terms.rate),
-        };
-        let mut table = Table::zeroed(geometry)?;
-        table.set_backend(self.backend)?;
-        Ok(CuckooFilter { state: Fixed { table, terms, len: 0 }, hasher: self.hasher })
+        let (geometry, params) = self.dimensions()?;
+        let state = Fixed::new(Table::zeroed(geometry)?, params, 0, supported(self.backend)?);
+        Ok(CuckooFilter { state, hasher: self.hasher })
     }
 }

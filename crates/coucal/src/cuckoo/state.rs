@@ -1,118 +1,157 @@
-//! A fixed-size filter without its hasher: everything that works on hashes.
+//! A fixed-size filter without its hasher: its statistics, its lookups and its file.
 
-use coucal_core::batch::Batch;
-use coucal_core::engine;
-use coucal_core::error::batch_error;
-use coucal_core::format::{Header, WRONG_LENGTH};
+use core::ops::ControlFlow;
+
 use coucal_core::geometry::Geometry;
-use coucal_core::memory::Words;
-use coucal_core::terms::{Terms, check_same};
-use coucal_simd::{Memory, Table, with_codec};
+use coucal_core::sizing;
+use coucal_core::table::Table;
+use coucal_simd::SupportedBackend;
+use coucal_simd::batch::Batch;
 
-use crate::{BatchError, InsertError, LoadError, MergeError};
+use super::search::Searcher;
+use crate::format::{HeaderFields, Load, Reader, Save, Sink, WRONG_LENGTH};
+use crate::params::FilterParams;
+use crate::state::{Lookups, PayloadIndex};
+use crate::{FileHeader, FilterKind, LoadError};
+
+/// Where a table's bytes are: in a table that the filter owns, or borrowed by a view.
+pub(crate) trait TableBytes {
+    fn table_bytes(&self) -> &[u8];
+}
+
+impl TableBytes for Table {
+    #[inline(always)]
+    fn table_bytes(&self) -> &[u8] {
+        self.bytes()
+    }
+}
+
+impl TableBytes for &[u8] {
+    #[inline(always)]
+    fn table_bytes(&self) -> &[u8] {
+        self
+    }
+}
 
 #[derive(Clone, Copy)]
-pub(crate) struct Fixed<M = Words> {
-    pub(crate) table: Table<M>,
-    pub(crate) terms: Terms,
+pub(crate) struct Fixed<T = Table> {
+    pub(crate) table: T,
+    pub(crate) searcher: Searcher,
+    pub(crate) params: FilterParams,
     /// A forged file can make this disagree with the table, so it saturates at zero.
     pub(crate) len: u64,
 }
 
-impl<M: Memory> Fixed<M> {
-    /// The filter that a header describes, over its table's bytes.
-    pub(crate) fn opened(header: &Header, memory: M) -> Result<Self, LoadError> {
-        let geometry = header.geometry()?;
-        if header.len > geometry.slots() {
-            return Err(LoadError::Damaged("it counts more keys than it has slots"));
-        }
-        Ok(Self { table: Table::new(geometry, memory).ok_or(WRONG_LENGTH)?, terms: header.terms, len: header.len })
-    }
-
-    pub(crate) fn len(&self) -> u64 {
-        self.len
-    }
-
-    pub(crate) fn geometry(&self) -> Geometry {
-        self.table.geometry()
-    }
-
-    #[inline(always)]
-    pub(crate) fn contains(&self, hash: u64) -> bool {
-        self.table.contains(hash)
-    }
-
-    #[inline(always)]
-    pub(crate) fn contains_many(&self, batch: Batch<'_>, found: &mut [bool]) {
-        self.table.contains_many(batch, found);
-    }
-
-    pub(crate) fn count(&self, hash: u64) -> u64 {
-        self.table.count(hash).into()
+impl Fixed {
+    pub(crate) fn new(table: Table, params: FilterParams, len: u64, backend: SupportedBackend) -> Self {
+        Self { searcher: Searcher::new(table.geometry(), backend), table, params, len }
     }
 }
 
-impl Fixed {
-    #[inline]
-    pub(crate) fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
-        self.table.insert(hash)?;
-        self.len += 1;
-        Ok(())
+/// The geometry in the header of a fixed-size filter's file.
+fn saved_geometry(header: &FileHeader) -> Result<Geometry, LoadError> {
+    header.expect_kind(FilterKind::Cuckoo)?;
+    let geometry = header.fields.geometry()?;
+    if header.keys() > geometry.slots() {
+        return Err(LoadError::Damaged("it counts more keys than it has slots"));
     }
+    Ok(geometry)
+}
 
-    #[inline]
-    pub(crate) fn insert_unique(&mut self, hash: u64) -> Result<bool, InsertError> {
-        if self.contains(hash) { Ok(false) } else { self.insert(hash).map(|()| true) }
-    }
-
-    pub(crate) fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        let outcome = self.table.insert_many(batch).map_err(batch_error);
-        self.len += outcome.map_or_else(|error| error.inserted, |()| batch.len()) as u64;
-        outcome
-    }
-
-    #[inline]
-    pub(crate) fn remove(&mut self, hash: u64) -> bool {
-        let removed = self.table.remove(hash);
-        self.len = self.len.saturating_sub(removed.into());
-        removed
-    }
-
-    pub(crate) fn remove_many(&mut self, batch: Batch<'_>) -> usize {
-        let removed = self.table.remove_many(batch);
-        self.len = self.len.saturating_sub(removed as u64);
-        removed
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.table.bytes_mut().fill(0);
-        self.len = 0;
-    }
-
-    pub(crate) fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
-        self.terms.check_same_keys(&other.terms)?;
-        Self::check_same_geometry(self.geometry(), other.geometry())?;
-        if self.len + other.len > self.geometry().slots() {
-            return Err(InsertError::Full.into());
+impl<'a> Fixed<&'a [u8]> {
+    /// The filter that a header describes, over its payload.
+    pub(crate) fn borrowing(header: &FileHeader, payload: &'a [u8]) -> Result<Self, LoadError> {
+        let geometry = saved_geometry(header)?;
+        if payload.len() as u64 != geometry.table_bytes() {
+            return Err(WRONG_LENGTH);
         }
-        let mut merged = Self { table: self.table.try_clone()?, ..*self };
-        let mapping = other.geometry().mapping();
-        with_codec!(other.geometry(), |codec| {
-            for bucket in 0..other.geometry().buckets() {
-                for home in engine::entries(codec, other.table.bytes(), bucket as u32) {
-                    merged.insert(mapping.hash_of(home))?;
-                }
-            }
-        });
-        *self = merged;
-        Ok(())
+        let searcher = Searcher::new(geometry, SupportedBackend::detect());
+        Ok(Self { table: payload, searcher, params: header.params, len: header.keys() })
+    }
+}
+
+impl<T> Fixed<T> {
+    /// The same filter over other memory.
+    pub(crate) fn over<U>(&self, table: U) -> Fixed<U> {
+        Fixed { table, searcher: self.searcher, params: self.params, len: self.len }
+    }
+}
+
+impl<T: TableBytes> Fixed<T> {
+    pub(crate) fn geometry(&self) -> Geometry {
+        self.searcher.geometry
     }
 
-    pub(crate) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<(), MergeError> {
-        check_same("layout", ours.shape().layout(), theirs.shape().layout())?;
-        check_same("slots per bucket", ours.shape().slots(), theirs.shape().slots())?;
-        check_same("candidates", ours.shape().candidates(), theirs.shape().candidates())?;
-        check_same("fingerprint bits", ours.bits(), theirs.bits())?;
-        check_same("buckets", ours.buckets(), theirs.buckets())
+    pub(crate) fn count(&self, hash: u64) -> u64 {
+        self.searcher.count(self.table.table_bytes(), hash)
+    }
+}
+
+impl<T: TableBytes> Lookups for Fixed<T> {
+    #[inline(always)]
+    fn params(&self) -> &FilterParams {
+        &self.params
+    }
+
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    fn size_in_bytes(&self) -> u64 {
+        self.geometry().table_bytes()
+    }
+
+    fn load_factor(&self) -> f64 {
+        self.len as f64 / self.geometry().slots() as f64
+    }
+
+    fn expected_rate(&self) -> f64 {
+        sizing::expected_rate(self.geometry(), self.len)
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.searcher.contains(self.table.table_bytes(), hash)
+    }
+
+    #[inline(always)]
+    fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
+        self.searcher.contains_many(self.table.table_bytes(), batch, found);
+    }
+}
+
+impl PayloadIndex for Fixed<()> {
+    fn contains_in(&self, payload: &[u8], hash: u64) -> bool {
+        self.searcher.contains(payload, hash)
+    }
+
+    fn contains_many_in(&self, payload: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
+        self.searcher.contains_many(payload, batch, found);
+    }
+
+    fn load_and_rate(&self, payload: &[u8]) -> (f64, f64) {
+        (self.over(payload).load_factor(), self.over(payload).expected_rate())
+    }
+
+    fn set_backend(&mut self, backend: SupportedBackend) {
+        self.searcher.set_backend(backend);
+    }
+}
+
+impl Save for Fixed {
+    fn header_fields(&self) -> HeaderFields {
+        HeaderFields::new(FilterKind::Cuckoo, self.params, self.len).with_geometry(self.geometry())
+    }
+
+    fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
+        sink(self.table.bytes())
+    }
+}
+
+impl Load for Fixed {
+    fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Self, LoadError> {
+        let geometry = saved_geometry(header)?;
+        let table = Table::new(geometry, payload.table(geometry.table_bytes())?).ok_or(WRONG_LENGTH)?;
+        Ok(Self::new(table, header.params, header.keys(), SupportedBackend::detect()))
     }
 }

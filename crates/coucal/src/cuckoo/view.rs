@@ -2,16 +2,16 @@
 
 use core::fmt;
 
-use coucal_core::batch::check_answers;
-use coucal_core::format::{self, FilterKind};
-use coucal_core::hasher::Hashing;
-
 use super::Fixed;
-use crate::operations::fixed_getters;
-use crate::{Backend, BuildError, Key, LoadError, Stable};
+use crate::format;
+use crate::key::hashing::contains_many;
+use crate::params::{supported, to_usize};
+use crate::state::{Lookups, Parts, Token};
+use crate::{Backend, BuildError, Filter, Key, KeyType, Layout, LoadError, Stable};
 
 /// A read-only [`CuckooFilter`](super::CuckooFilter) over saved bytes or a memory map, at any
-/// alignment. It copies nothing and is as fast as the filter itself.
+/// alignment. It copies nothing and is as fast as the filter itself. [`AnyView`](crate::AnyView) can own its
+/// bytes, and opens the other kinds of filter too.
 ///
 /// ```
 /// use coucal::{CuckooFilter, FilterView};
@@ -34,8 +34,7 @@ impl<'a> FilterView<'a> {
     /// If the bytes are damaged, cut short, foreign, newer or another kind of filter.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
         let view = Self::from_bytes_unverified(bytes)?;
-        let (envelope, payload) = format::split(bytes)?;
-        envelope.verify(payload).map(|()| view)
+        format::verify(bytes).map(|()| view)
     }
 
     /// Opens the bytes of a file at once, checking the header and the length but not the table.
@@ -45,9 +44,8 @@ impl<'a> FilterView<'a> {
     /// # Errors
     /// If the header is damaged, foreign, newer or another kind of filter's, or the length is wrong.
     pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self, LoadError> {
-        let (envelope, payload) = format::split(bytes)?;
-        envelope.header.expect_kind(FilterKind::Cuckoo)?;
-        Ok(Self { state: Fixed::opened(&envelope.header, payload)? })
+        let (header, payload) = format::split(bytes)?;
+        Ok(Self { state: Fixed::borrowing(&header, payload)? })
     }
 
     /// Whether a key may be present. `false` is certain; `true` is wrong at the false-positive rate.
@@ -63,8 +61,7 @@ impl<'a> FilterView<'a> {
     #[inline]
     #[track_caller]
     pub fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) {
-        check_answers(keys.len(), found.len());
-        Stable.with_batch(keys, self.seed(), |batch| self.state.contains_many(batch, found));
+        contains_many(&self.state, &Stable, keys, found);
     }
 
     /// How many copies of a key there seem to be. It may be too high, but never too low.
@@ -72,16 +69,75 @@ impl<'a> FilterView<'a> {
         self.state.count(key.stable_hash(self.seed())) as usize
     }
 
-    fixed_getters!();
+    /// How many keys the filter holds, counting copies.
+    pub fn len(&self) -> usize {
+        to_usize(self.state.len())
+    }
+
+    /// Whether the filter holds no keys.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many distinct keys are promised to fit. A few more usually do, at a higher error rate.
+    pub fn capacity(&self) -> usize {
+        to_usize(self.state.capacity())
+    }
 
     /// The size of the table.
     pub fn size_in_bytes(&self) -> usize {
-        self.state.table.bytes().len()
+        to_usize(self.state.size_in_bytes())
+    }
+
+    /// The share of slots in use, from 0 to 1.
+    pub fn load_factor(&self) -> f64 {
+        self.state.load_factor()
+    }
+
+    /// The false-positive rate that the filter promises while it is within its capacity.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.state.params().rate
+    }
+
+    /// The false-positive rate to expect at the present fill.
+    pub fn expected_false_positive_rate(&self) -> f64 {
+        self.state.expected_rate()
+    }
+
+    /// The seed of the hash.
+    #[inline]
+    pub fn seed(&self) -> u64 {
+        self.state.params().seed
+    }
+
+    /// How the command line reads keys for this filter.
+    pub fn key_type(&self) -> KeyType {
+        self.state.params().key_type
+    }
+
+    /// How fingerprints are stored.
+    pub fn layout(&self) -> Layout {
+        self.state.geometry().shape().layout()
+    }
+
+    /// The width of a fingerprint.
+    pub fn fingerprint_bits(&self) -> u32 {
+        self.state.geometry().bits()
+    }
+
+    /// The slots in each bucket.
+    pub fn slots_per_bucket(&self) -> u32 {
+        self.state.geometry().shape().slots()
+    }
+
+    /// The candidate buckets of each key.
+    pub fn candidates(&self) -> u32 {
+        self.state.geometry().shape().candidates()
     }
 
     /// The backend that batch lookups run on.
     pub fn backend(&self) -> Backend {
-        self.state.table.backend()
+        self.state.searcher.scanner.backend()
     }
 
     /// Changes the backend. No answer changes.
@@ -89,12 +145,21 @@ impl<'a> FilterView<'a> {
     /// # Errors
     /// If this CPU cannot run it.
     pub fn set_backend(&mut self, backend: Backend) -> Result<(), BuildError> {
-        self.state.table.set_backend(backend)
+        supported(backend).map(|backend| self.state.searcher.set_backend(backend))
     }
 }
 
 impl fmt::Debug for FilterView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        coucal_core::debug_filter!(self, f, FilterView)
+        self.state.describe("FilterView", f)
+    }
+}
+
+impl Filter for FilterView<'_> {}
+
+impl Parts<Stable> for FilterView<'_> {
+    #[inline(always)]
+    fn parts(&self, _: Token) -> (&(impl Lookups + ?Sized), &Stable) {
+        (&self.state, &Stable)
     }
 }

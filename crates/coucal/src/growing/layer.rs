@@ -1,103 +1,161 @@
-//! One table of a growing filter, with the counts of its repeated keys.
+//! One layer of a growing filter: an identity, and a directory of the segments that store its tags.
 
-use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
-use coucal_core::geometry::Geometry;
-use coucal_core::mapping::Home;
-use coucal_simd::Table;
 
-/// What one count of repeats costs in a B-tree of usual fill. It is fixed, so that a memory limit
-/// refuses the same insert everywhere.
-pub(super) const REPEAT_BYTES: u64 = 32;
+use super::contents::Removed;
+use super::identity::{Identity, Tag};
+use super::placement::{Placement, directory_index};
+use super::search::{LayerReader, SegmentReader};
+use super::segment::Segment;
+use super::totals::LayerTotals;
 
-/// A forged file can make the numbers here disagree with the table, so they saturate.
+/// Finds the segment that holds a position, by its top bits.
 #[derive(Clone)]
-pub(super) struct Layer {
-    pub(super) table: Table,
-    /// The entries that it may hold within its share of the rate.
-    pub(super) capacity: u64,
-    /// Slots in use.
-    pub(super) entries: u64,
-    /// Homes that have two slots. None has more.
-    pub(super) doubles: u64,
-    /// Further copies, by home. Counting by the full hash would lose keys: a removal may take
-    /// the slot of a key that merely collides. Only a home that has a slot has a count.
-    pub(super) repeats: BTreeMap<u64, u64>,
+pub(super) struct Directory {
+    depth: u32,
+    /// Indexes into the segments. A segment that is less deep than the directory has several entries.
+    entries: Vec<u32>,
 }
 
-pub(super) fn home_number(home: Home) -> u64 {
-    u64::from(home.group) << 32 | u64::from(home.fingerprint)
+impl Directory {
+    /// The directory of segments that cover all positions once.
+    pub(super) fn new<'a>(segments: impl Iterator<Item = &'a Placement> + Clone) -> Self {
+        let depth = segments.clone().map(|placement| placement.span.depth).max().unwrap_or(0);
+        let mut entries = alloc::vec![0; 1 << depth];
+        (0..).zip(segments).for_each(|(index, placement)| entries[placement.span.entries_in(depth)].fill(index));
+        Self { depth, entries }
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, position: u64) -> usize {
+        self.entries[directory_index(position, self.depth)] as usize
+    }
 }
 
-pub(super) fn numbered_home(number: u64) -> Home {
-    Home { group: (number >> 32) as u32, fingerprint: number as u32 }
+#[derive(Clone)]
+pub(crate) struct Layer {
+    pub(crate) identity: Identity,
+    directory: Directory,
+    /// In no particular order.
+    segments: Vec<Segment>,
+    pub(super) totals: LayerTotals,
 }
 
 impl Layer {
-    pub(super) fn empty(geometry: Geometry, capacity: u64) -> Result<Self, OutOfMemory> {
-        Ok(Self { table: Table::zeroed(geometry)?, capacity, entries: 0, doubles: 0, repeats: BTreeMap::new() })
+    pub(super) fn new(identity: Identity, segments: Vec<Segment>) -> Self {
+        let directory = Directory::new(segments.iter().map(|segment| &segment.placement));
+        let mut totals = LayerTotals::default();
+        segments.iter().for_each(|segment| totals.add(&segment.placement, &segment.contents));
+        Self { identity, directory, segments, totals }
     }
 
-    pub(super) fn size_in_bytes(&self) -> u64 {
-        self.table.geometry().table_bytes() + REPEAT_BYTES * self.repeats.len() as u64
+    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self::new(self.identity, self.segments.iter().map(Segment::try_clone).collect::<Result<_, _>>()?))
     }
 
-    /// Whether one more entry fits.
-    ///
-    /// A table of pairs refuses at 88% load, so each double weighs a quarter of a slot more. Up to
-    /// an allowance they are free: distinct keys that collide must not eat into the capacity.
+    /// The segments in the order of their positions.
+    pub(super) fn segments(&self) -> impl Iterator<Item = &Segment> + Clone {
+        self.directory.entries.chunk_by(PartialEq::eq).map(|entries| &self.segments[entries[0] as usize])
+    }
+
+    pub(super) fn into_segments(mut self) -> Vec<Segment> {
+        self.segments.sort_unstable_by_key(|segment| segment.placement.span.start);
+        self.segments
+    }
+
+    #[inline(always)]
+    pub(super) fn segment(&self, tag: Tag) -> &Segment {
+        &self.segments[self.directory.find(tag.position)]
+    }
+
+    /// Changes to the segment's contents must be made to [`totals`](Self::totals) too.
+    #[inline(always)]
+    pub(super) fn segment_mut(&mut self, tag: Tag) -> &mut Segment {
+        &mut self.segments[self.directory.find(tag.position)]
+    }
+
     pub(super) fn has_room(&self) -> bool {
-        let collisions = self.capacity >> self.table.geometry().bits().saturating_sub(3);
-        self.entries + self.doubles.saturating_sub(collisions + 16) / 4 < self.capacity
+        self.totals.distinct < self.identity.ceiling
     }
 
-    /// Gives a key a slot, if there is room. `held` is how many slots its home has now.
-    pub(super) fn take_slot(&mut self, hash: u64, held: u32) -> bool {
-        let stored = self.has_room() && self.table.insert(hash).is_ok();
-        self.entries += u64::from(stored);
-        self.doubles += u64::from(stored && held != 0);
+    /// Gives a tag one more slot, and says whether there was room without rebuilding its segment.
+    #[inline]
+    pub(super) fn take_slot(&mut self, tag: Tag, is_new: bool) -> bool {
+        let segment = &mut self.segments[self.directory.find(tag.position)];
+        let stored = segment.take_slot(segment.placement.home(&self.identity, tag), is_new);
+        self.totals.distinct += u64::from(stored && is_new);
         stored
     }
 
-    pub(super) fn number(&self, hash: u64) -> u64 {
-        home_number(self.table.geometry().mapping().home(hash))
+    /// Puts one segment, or the two halves of its span, in the place of the one that holds `tag`.
+    pub(super) fn replace(&mut self, tag: Tag, replacements: Vec<Segment>) {
+        let index = self.directory.find(tag.position);
+        self.totals.subtract(&self.segments[index].placement, &self.segments[index].contents);
+        for (number, segment) in replacements.into_iter().enumerate() {
+            self.totals.add(&segment.placement, &segment.contents);
+            let (span, directory) = (segment.placement.span, &mut self.directory);
+            if span.depth > directory.depth {
+                directory.entries = directory.entries.iter().flat_map(|&index| [index; 2]).collect();
+                directory.depth += 1;
+            }
+            if number == 0 {
+                self.segments[index] = segment;
+            } else {
+                directory.entries[span.entries_in(directory.depth)].fill(self.segments.len() as u32);
+                self.segments.push(segment);
+            }
+        }
     }
 
-    /// How many slots hold the hash's home.
-    #[inline]
-    pub(super) fn slots_held(&self, hash: u64) -> u32 {
-        if self.table.contains(hash) { self.table.count(hash) } else { 0 }
+    pub(super) fn slots_held(&self, tag: Tag) -> u32 {
+        let segment = self.segment(tag);
+        segment.slots_held(segment.placement.home(&self.identity, tag))
     }
 
     pub(super) fn count(&self, hash: u64) -> u64 {
-        match self.slots_held(hash) {
+        let tag = self.identity.tag(hash);
+        match self.slots_held(tag) {
             0 => 0,
-            held => self.repeats.get(&self.number(hash)).unwrap_or(&0).saturating_add(held.into()),
+            slots => self.segment(tag).contents.counted_copies(tag).saturating_add(slots.into()),
         }
     }
 
-    /// Removes one copy, a counted one before one that has a slot.
+    /// Removes one copy of a key, and says whether it did.
     pub(super) fn remove(&mut self, hash: u64) -> bool {
-        if !self.table.contains(hash) {
-            return false;
-        }
-        let number = self.number(hash);
-        match self.repeats.get_mut(&number) {
-            Some(count) if *count > 1 => *count -= 1,
-            Some(_) => drop(self.repeats.remove(&number)),
-            None => {
-                self.table.remove(hash);
-                self.entries = self.entries.saturating_sub(1);
-                self.doubles = self.doubles.saturating_sub(self.table.contains(hash).into());
-            }
-        }
-        true
+        let (tag, identity) = (self.identity.tag(hash), self.identity);
+        let removed = self.segment_mut(tag).remove(&identity, tag);
+        self.totals.distinct -= u64::from(removed == Some(Removed::Tag));
+        self.totals.counts -= u64::from(removed == Some(Removed::Count));
+        removed.is_some()
+    }
+}
+
+impl SegmentReader for &Segment {
+    type Memory = [u8];
+
+    #[inline(always)]
+    fn placement(&self) -> &Placement {
+        &self.placement
     }
 
-    pub(super) fn clear(&mut self) {
-        self.table.bytes_mut().fill(0);
-        self.repeats.clear();
-        (self.entries, self.doubles) = (0, 0);
+    #[inline(always)]
+    fn memory(&self) -> &[u8] {
+        self.table.bytes()
+    }
+}
+
+impl<'a> LayerReader for &'a Layer {
+    type Segment = &'a Segment;
+
+    #[inline(always)]
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    #[inline(always)]
+    fn segment_at(&self, position: u64) -> &'a Segment {
+        &self.segments[self.directory.find(position)]
     }
 }

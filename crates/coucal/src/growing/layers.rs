@@ -1,184 +1,235 @@
-//! Which layer a key goes into, and which it is removed from.
+//! A growing filter without its hasher: which layer a key goes into, and which it is removed from.
 //!
-//! Two rules make removal safe. Layers nest: keys that share a home in one layer share one in
-//! every older layer. And a key is removed from the newest layer that matches. If that entry was
-//! another key's, the removed key's own entry, in the same or an older layer, now stands for it.
+//! Two rules make removal safe. Layers nest: keys that share a tag in one layer share one in every
+//! older layer. And a key is removed from the newest layer that matches. If that entry was another
+//! key's, the removed key's own entry, in the same or an older layer, now stands for that key.
 
 use alloc::vec::Vec;
 
-use coucal_core::batch::Batch;
-use coucal_core::error::batch_error;
-use coucal_core::geometry::Geometry;
-use coucal_core::sizing;
-use coucal_core::terms::{Terms, to_usize};
-use coucal_simd::Table;
+use coucal_core::error::OutOfMemory;
+use coucal_simd::SupportedBackend;
+use coucal_simd::batch::Batch;
 
-use super::layer::{Layer, REPEAT_BYTES};
+use super::identity::Tag;
+use super::layer::Layer;
+use super::segment::Segment;
+use super::settings::GrowthSettings;
+use super::totals::{self, Statistics};
+use super::{resize, search};
+use crate::error::batch_error;
+use crate::params::{FilterParams, to_usize};
+use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
 
-/// Groups double with each layer, and there are at most 2^31.
-pub(super) const MOST_LAYERS: u8 = 32;
-
-/// Keys of a batch that are hashed once and then looked up in each layer.
-const CHUNK: usize = 512;
-
-/// Layer `index`'s part of the promised rate. The parts sum to less than the whole, and shrink
-/// slowly enough to keep fingerprints short.
-pub(super) fn share(rate: f64, index: usize) -> f64 {
-    rate / ((index + 1) * (index + 2)) as f64
-}
-
 #[derive(Clone)]
-pub(super) struct Layers {
+pub(crate) struct Layers {
     /// Oldest first, and never empty.
-    pub(super) layers: Vec<Layer>,
-    pub(super) terms: Terms,
-    pub(super) len: u64,
-    pub(super) memory_limit: Option<u64>,
-    pub(super) max_layers: u8,
+    pub(crate) layers: Vec<Layer>,
+    pub(crate) settings: GrowthSettings,
+    pub(crate) len: u64,
+    pub(crate) backend: SupportedBackend,
 }
 
 impl Layers {
-    pub(super) fn first(&self) -> &Table {
-        &self.layers[0].table
+    pub(super) fn empty(settings: GrowthSettings, backend: SupportedBackend) -> Result<Self, OutOfMemory> {
+        let first = Layer::new(settings.first, settings.reservation.segments(&settings.first)?);
+        Ok(Self { layers: alloc::vec![first], settings, len: 0, backend })
     }
 
-    pub(super) fn size_in_bytes(&self) -> u64 {
-        self.layers.iter().map(Layer::size_in_bytes).sum()
+    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self { layers: self.layers.iter().map(Layer::try_clone).collect::<Result<_, _>>()?, ..*self })
     }
 
-    fn check_memory(&self, more_bytes: u64) -> Result<(), InsertError> {
-        match self.memory_limit {
-            Some(limit) if self.size_in_bytes() + more_bytes > limit => Err(InsertError::MemoryLimit),
-            _ => Ok(()),
-        }
+    pub(super) fn distinct(&self) -> u64 {
+        self.layers.iter().map(|layer| layer.totals.distinct).sum()
     }
 
-    pub(super) fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
-        if !self.place(hash)? {
-            let (geometry, capacity) = self.next_layer().ok_or(InsertError::Full)?;
-            self.place_in_new_layer(hash, geometry, capacity)?;
-        }
-        self.len = self.len.saturating_add(1);
+    /// The size, if tables had `more_bytes` more and there were `more_counts` more counts.
+    fn size_with(&self, more_bytes: u64, more_counts: u64) -> u64 {
+        let table_bytes: u64 = self.layers.iter().map(|layer| layer.totals.table_bytes).sum();
+        let counts: u64 = self.layers.iter().map(|layer| layer.totals.counts).sum();
+        totals::size_in_bytes(table_bytes + more_bytes, counts + more_counts, self.settings.spare_counts)
+    }
+
+    fn check_memory(&self, more_bytes: u64, more_counts: u64) -> Result<(), InsertError> {
+        self.settings.check_growth(self.size_with(0, 0), self.size_with(more_bytes, more_counts))
+    }
+
+    fn statistics(&self) -> Statistics {
+        let entries = |layer: &Layer| layer.segments().map(|segment| u64::from(segment.contents.entries)).sum();
+        Statistics::of(
+            self.layers.iter().map(|layer| (layer.identity, layer.totals, entries(layer))),
+            self.settings.key_bound(),
+        )
+    }
+
+    /// Gives a tag one more slot in a layer, and rebuilds its segment larger if need be.
+    #[inline]
+    pub(super) fn add_slot(&mut self, index: usize, tag: Tag, is_new: bool) -> Result<(), InsertError> {
+        if self.layers[index].take_slot(tag, is_new) { Ok(()) } else { self.grow_segment(index, tag, is_new) }
+    }
+
+    #[cold]
+    fn grow_segment(&mut self, index: usize, tag: Tag, is_new: bool) -> Result<(), InsertError> {
+        // A filter at its limit is asked again and again, so it refuses before the work of a rebuild if it can.
+        let layer = &self.layers[index];
+        let old_bytes = layer.segment(tag).table_bytes();
+        self.check_memory(old_bytes / resize::LEAST_GROWTH_DIVISOR, 0)?;
+        let grown = resize::grow(&layer.identity, layer.segment(tag), (tag, is_new), layer.totals.distinct)?;
+        self.check_memory(grown.iter().map(Segment::table_bytes).sum::<u64>().saturating_sub(old_bytes), 0)?;
+        self.layers[index].replace(tag, grown);
         Ok(())
     }
 
-    /// Stores a copy in the layers that exist. `false` means that a new key found no room.
-    ///
-    /// Older layers fill first, so the room that removals leave is used before the filter grows.
-    pub(super) fn place(&mut self, hash: u64) -> Result<bool, InsertError> {
-        let (mut held, mut holder) = (0, None);
-        for (index, layer) in self.layers.iter().enumerate() {
-            let slots = layer.slots_held(hash);
-            if slots != 0 {
-                (held, holder) = (held + slots, Some(index));
-            }
+    /// Adds copies of a key that a layer already matches. They use none of its ceiling.
+    pub(super) fn add_repeats(&mut self, index: usize, hash: u64, copies: u64) -> Result<(), InsertError> {
+        let tag = self.layers[index].identity.tag(hash);
+        // If a second slot cannot be had, a count may still fit.
+        if copies == 1 && self.layers[index].slots_held(tag) == 1 && self.add_slot(index, tag, false).is_ok() {
+            return Ok(());
         }
-        // A second copy is often another key that collides, and a slot is much cheaper than a count.
-        let take_slot = |(index, layer): (usize, &mut Layer)| layer.take_slot(hash, (holder == Some(index)).into());
-        if held < 2 && self.layers.iter_mut().enumerate().any(take_slot) {
-            return Ok(true);
-        }
-        holder.map_or(Ok(false), |index| self.count_repeats(index, hash, 1).map(|()| true))
-    }
-
-    /// Counts more copies of a key that has a slot in this layer.
-    pub(super) fn count_repeats(&mut self, index: usize, hash: u64, copies: u64) -> Result<(), InsertError> {
-        let number = self.layers[index].number(hash);
-        if !self.layers[index].repeats.contains_key(&number) {
-            self.check_memory(REPEAT_BYTES)?;
-        }
-        let count = self.layers[index].repeats.entry(number).or_default();
-        *count = count.checked_add(copies).ok_or(InsertError::TooManyCopies)?;
+        let (allowed, layer) = (self.check_memory(0, 1), &mut self.layers[index]);
+        let contents = &mut layer.segment_mut(tag).contents;
+        let counts_before = contents.counts.len();
+        contents.count_copies(tag, copies, || allowed)?;
+        layer.totals.counts += (layer.segment(tag).contents.counts.len() - counts_before) as u64;
         Ok(())
     }
 
-    /// The geometry and capacity of the next layer, if the filter may have one.
-    fn next_layer(&self) -> Option<(Geometry, u64)> {
-        let last = self.layers.last()?;
-        // Only keys chosen to collide are refused by a layer this empty. They must not double the memory at will.
-        let under_attack = last.capacity >= 4096 && last.entries < last.capacity / 4;
-        if under_attack || self.layers.len() >= self.max_layers.into() {
-            return None;
-        }
-        let rate = share(self.terms.rate, self.layers.len());
-        let geometry = sizing::doubled(last.table.geometry(), rate)?;
-        Some((geometry, sizing::capacity_of(geometry, rate)))
+    /// The newest layer that matches a key, among those that `eligible` accepts.
+    #[inline(always)]
+    pub(super) fn holder(&self, hash: u64, eligible: impl Fn(&Layer) -> bool) -> Option<usize> {
+        self.layers.iter().rposition(|layer| eligible(layer) && search::layer_contains(layer, hash))
     }
 
-    pub(super) fn place_in_new_layer(
-        &mut self,
-        hash: u64,
-        geometry: Geometry,
-        capacity: u64,
-    ) -> Result<(), InsertError> {
-        self.check_memory(geometry.table_bytes())?;
-        let mut layer = Layer::empty(geometry, capacity.max(1))?;
-        layer.table.use_backend_of(self.first());
-        layer.take_slot(hash, 0);
+    /// Stores a key that no layer matches. The newest layer with room takes it, so that churn drains the old ones.
+    #[inline]
+    fn add_new(&mut self, hash: u64) -> Result<(), InsertError> {
+        if self.distinct() >= self.settings.key_bound() {
+            return Err(InsertError::Full);
+        }
+        match self.layers.iter().rposition(Layer::has_room) {
+            Some(index) => self.add_slot(index, self.layers[index].identity.tag(hash), true),
+            None => self.add_layer(hash),
+        }
+    }
+
+    #[cold]
+    fn add_layer(&mut self, first_hash: u64) -> Result<(), InsertError> {
+        let identity = self.settings.next_identity(self.layers.iter().map(|layer| layer.identity))?;
+        self.check_memory(resize::empty_layer_bytes(&identity), 0)?;
+        let mut layer = Layer::new(identity, resize::fitted(&identity, 0)?);
+        layer.take_slot(identity.tag(first_hash), true);
         self.layers.push(layer);
         Ok(())
-    }
-
-    pub(super) fn insert_unique(&mut self, hash: u64) -> Result<bool, InsertError> {
-        if self.contains(hash) { Ok(false) } else { self.insert(hash).map(|()| true) }
-    }
-
-    fn prefetch(&self, hash: u64) {
-        self.layers.iter().for_each(|layer| layer.table.prefetch(hash));
-    }
-
-    pub(super) fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        // The filter may be far larger by the end of the batch.
-        let bytes = to_usize(self.size_in_bytes()).saturating_add(batch.len());
-        batch.try_each(self, bytes, Self::prefetch, |layers, _, hash| layers.insert(hash)).map_err(batch_error)
-    }
-
-    pub(super) fn remove(&mut self, hash: u64) -> bool {
-        let removed = self.layers.iter_mut().rev().any(|layer| layer.remove(hash));
-        self.len = self.len.saturating_sub(removed.into());
-        removed
-    }
-
-    pub(super) fn remove_many(&mut self, batch: Batch<'_>) -> usize {
-        let (mut removed, bytes) = (0, to_usize(self.size_in_bytes()));
-        batch.each(self, bytes, Self::prefetch, |layers, _, hash| removed += usize::from(layers.remove(hash)));
-        removed
-    }
-
-    pub(super) fn contains(&self, hash: u64) -> bool {
-        self.layers.iter().rev().any(|layer| layer.table.contains(hash))
-    }
-
-    pub(super) fn contains_many(&self, batch: Batch<'_>, found: &mut [bool]) {
-        if let [only] = self.layers.as_slice() {
-            return only.table.contains_many(batch, found);
-        }
-        let (mut hashes, mut positions, mut answers) = ([0; CHUNK], [0u16; CHUNK], [false; CHUNK]);
-        for (start, found) in (0..).step_by(CHUNK).zip(found.chunks_mut(CHUNK)) {
-            let mut open = batch.hashes(start, &mut hashes).len();
-            (0..).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);
-            // The newest layers hold most keys. Those found there are left out of the later passes.
-            for layer in self.layers.iter().rev() {
-                layer.table.contains_many(Batch::Hashes(&hashes[..open]), &mut answers[..open]);
-                let mut kept = 0;
-                for (at, &answer) in answers[..open].iter().enumerate() {
-                    found[usize::from(positions[at])] = answer;
-                    (hashes[kept % CHUNK], positions[kept % CHUNK]) = (hashes[at], positions[at]);
-                    kept += usize::from(!answer);
-                }
-                open = kept;
-            }
-        }
     }
 
     pub(super) fn count(&self, hash: u64) -> u64 {
         self.layers.iter().fold(0, |count, layer| count.saturating_add(layer.count(hash)))
     }
 
-    pub(super) fn clear(&mut self) {
+    #[inline(always)]
+    fn try_each(
+        &mut self,
+        batch: Batch<'_>,
+        apply: impl FnMut(&mut Self, usize, u64) -> Result<(), InsertError>,
+    ) -> Result<(), BatchError> {
+        let prefetch = |filter: &Self, hash| {
+            let large = filter.layers.iter().filter(|layer| layer.totals.table_bytes > search::PREFETCH_ABOVE_BYTES);
+            large.for_each(|layer| search::prefetch(layer, hash));
+        };
+        // The filter may be far larger by the end of the batch.
+        let bytes = to_usize(self.size_in_bytes()).saturating_add(batch.len());
+        batch.try_each(self, bytes, prefetch, apply).map_err(batch_error)
+    }
+}
+
+impl Lookups for Layers {
+    #[inline(always)]
+    fn params(&self) -> &FilterParams {
+        &self.settings.params
+    }
+
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    fn capacity(&self) -> u64 {
+        self.statistics().capacity
+    }
+
+    fn size_in_bytes(&self) -> u64 {
+        self.size_with(0, 0)
+    }
+
+    fn load_factor(&self) -> f64 {
+        self.statistics().load_factor
+    }
+
+    fn expected_rate(&self) -> f64 {
+        self.statistics().expected_rate
+    }
+
+    fn contains(&self, hash: u64) -> bool {
+        search::contains(self.layers.iter().rev(), hash)
+    }
+
+    fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
+        search::contains_many(self.layers.iter().rev(), batch, found);
+    }
+}
+
+impl Updates for Layers {
+    fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
+        match self.holder(hash, |_| true) {
+            Some(index) => self.add_repeats(index, hash, 1)?,
+            None => self.add_new(hash)?,
+        }
+        self.len = self.len.saturating_add(1);
+        Ok(())
+    }
+
+    fn insert_unique(&mut self, hash: u64) -> Result<bool, InsertError> {
+        if self.contains(hash) {
+            return Ok(false);
+        }
+        self.add_new(hash)?;
+        self.len = self.len.saturating_add(1);
+        Ok(true)
+    }
+
+    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
+        self.try_each(batch, |filter, _, hash| filter.insert(hash))
+    }
+
+    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
+        self.try_each(batch, |filter, at, hash| filter.insert_unique(hash).map(|new| stored[at] = new))
+    }
+
+    fn remove(&mut self, hash: u64) -> bool {
+        let removed = self.layers.iter_mut().rev().any(|layer| layer.remove(hash));
+        self.len = self.len.saturating_sub(removed.into());
+        removed
+    }
+
+    fn remove_many(&mut self, batch: Batch<'_>) -> usize {
+        let mut removed = 0;
+        let _never_fails = self.try_each(batch, |filter, _, hash| {
+            removed += usize::from(filter.remove(hash));
+            Ok(())
+        });
+        removed
+    }
+
+    fn clear(&mut self) {
         self.layers.truncate(1);
-        self.layers[0].clear();
         self.len = 0;
+        if let Ok(empty) = Self::empty(self.settings, self.backend) {
+            return *self = empty;
+        }
+        // With no memory for new segments, the old ones are emptied in place.
+        let mut segments = self.layers.remove(0).into_segments();
+        segments.iter_mut().for_each(Segment::clear);
+        self.layers.push(Layer::new(self.settings.first, segments));
     }
 }

@@ -1,29 +1,49 @@
-//! The filter that grows by adding layers.
+//! The filter that grows as keys arrive.
+//!
+//! A filter is a few [layers](layers). Each has an [identity], which fixes its share of the rate, and stores
+//! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill.
 
 mod builder;
+mod contents;
+mod identity;
 mod layer;
 mod layers;
-mod repack;
+mod merge;
+mod operations;
+mod pieces;
+mod placement;
+mod resize;
 mod saved;
+mod saving;
+mod search;
+mod segment;
+mod settings;
+mod shrink;
+mod totals;
 
-use coucal_core::sizing::expected_rate;
-use coucal_core::terms::to_usize;
+use core::fmt;
 
 pub use builder::GrowingBuilder;
-use layers::{Layers, MOST_LAYERS};
+use identity::MOST_LAYERS;
+use layers::Layers;
+pub use pieces::GrowingLoader;
+pub(crate) use saved::index_saved;
 
-use crate::operations::key_operations;
-use crate::{Backend, BuildError, Layout, MergeError, Stable};
+use crate::params::{supported, to_usize};
+use crate::state::{Lookups, Parts, PartsMut, Token, Updates};
+use crate::{Backend, BuildError, Filter, FilterMut, KeyType, Layout, MergeError, Stable};
 
 /// A cuckoo filter that grows as needed, and keeps its false-positive rate at every size.
 ///
-/// It grows by adding layers, each twice the size of the last. A lookup reads every layer, so a
-/// generous first capacity makes it faster and smaller. No mix of inserts and removals of inserted
-/// keys loses a key. Repeats of a key are counted, in constant space, and never add a layer.
+/// It grows in small steps, so memory follows the keys and no insert takes long. No mix of inserts and
+/// removals of inserted keys loses a key. Repeats of a key are counted, and use none of the capacity.
 ///
-/// Later layers need longer fingerprints. Inserts return [`Full`](crate::InsertError::Full) when
-/// the next layer would need more than 32 bits or 2^32 buckets. At rates of 1e-5 and above that is
-/// past 16 billion keys. A rate of 1e-6 allows about 20 layers, 1e-7 about 6, and 1e-8 one or two.
+/// Past its first capacity it adds a layer, and another each time that it grows 32-fold. A lookup reads
+/// every layer. If you can name an upper bound, [`grow_to`](GrowingBuilder::grow_to) keeps it to one.
+///
+/// Later layers need longer fingerprints, and inserts return [`Full`](crate::InsertError::Full) when those
+/// would pass 32 bits. At rates of 1e-5 and above that is past 16 billion keys. At 1e-7 the filter grows
+/// to some thousand times its first capacity, and at 1e-8 to about six times; `grow_to` has no such limit.
 ///
 /// ```
 /// let mut seen = coucal::GrowingFilter::new(100, 0.001)?;
@@ -39,7 +59,7 @@ use crate::{Backend, BuildError, Layout, MergeError, Stable};
 /// ```
 #[derive(Clone)]
 pub struct GrowingFilter<H = Stable> {
-    state: Layers,
+    pub(crate) state: Layers,
     hasher: H,
 }
 
@@ -52,6 +72,10 @@ impl GrowingFilter {
         Self::builder().capacity(initial_capacity).false_positive_rate(false_positive_rate).build()
     }
 
+    pub(crate) fn opened(state: Layers) -> Self {
+        Self { state, hasher: Stable }
+    }
+
     /// Starts a filter with more settings.
     pub fn builder() -> GrowingBuilder {
         GrowingBuilder::default()
@@ -61,7 +85,7 @@ impl GrowingFilter {
     ///
     /// Both must have been built with the same settings. An entry cannot move to a newer layer
     /// without its key, so the entries must fit in the layers that they are in now. Give each
-    /// disjoint shard the combined total as its capacity, and they will.
+    /// disjoint shard the combined total as its [`grow_to`](GrowingBuilder::grow_to) or its capacity, and they will.
     ///
     /// # Errors
     /// If the filters differ, or the keys do not fit.
@@ -70,37 +94,71 @@ impl GrowingFilter {
     }
 }
 
-key_operations!(GrowingFilter, mut);
-
 impl<H> GrowingFilter<H> {
-    coucal_core::terms_getters!(state.terms);
-
     /// How many keys the filter holds, counting copies.
     pub fn len(&self) -> usize {
-        to_usize(self.state.len)
+        to_usize(self.state.len())
     }
 
-    /// How many distinct keys fit before the filter next grows.
+    /// Whether the filter holds no keys.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// About how many distinct keys fit before the filter next grows. In a new filter, at least that many do.
     pub fn capacity(&self) -> usize {
-        to_usize(self.state.layers.iter().map(|layer| layer.capacity).sum())
+        to_usize(self.state.capacity())
     }
 
-    /// The share of slots in use, from 0 to 1.
-    pub fn load_factor(&self) -> f64 {
-        let layers = || self.state.layers.iter();
-        let slots: u64 = layers().map(|layer| layer.table.geometry().slots()).sum();
-        layers().map(|layer| layer.entries).sum::<u64>() as f64 / slots as f64
-    }
-
-    /// The size of all tables, plus 32 bytes for each key whose repeats are counted.
+    /// The size of all tables, plus 32 bytes for each key that has more than two copies.
     pub fn size_in_bytes(&self) -> usize {
         to_usize(self.state.size_in_bytes())
     }
 
+    /// The share of slots in use, from 0 to 1.
+    pub fn load_factor(&self) -> f64 {
+        self.state.load_factor()
+    }
+
+    /// The false-positive rate that the filter promises while it is within its capacity.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.state.params().rate
+    }
+
     /// The false-positive rate to expect at the present fill.
     pub fn expected_false_positive_rate(&self) -> f64 {
-        let rates = self.state.layers.iter().map(|layer| expected_rate(layer.table.geometry(), layer.entries));
-        rates.fold(0.0, |any, rate| any + (1.0 - any) * rate)
+        self.state.expected_rate()
+    }
+
+    /// The seed of the hash.
+    #[inline]
+    pub fn seed(&self) -> u64 {
+        self.state.params().seed
+    }
+
+    /// How the command line reads keys for this filter.
+    pub fn key_type(&self) -> KeyType {
+        self.state.params().key_type
+    }
+
+    /// The hasher.
+    pub fn hasher(&self) -> &H {
+        &self.hasher
+    }
+
+    /// The capacity that the filter was built with.
+    pub fn initial_capacity(&self) -> usize {
+        to_usize(self.state.params().capacity)
+    }
+
+    /// The bound that the filter was built with by [`grow_to`](crate::GrowingBuilder::grow_to), if any.
+    pub fn grow_to(&self) -> Option<usize> {
+        self.state.settings.grow_to.map(to_usize)
+    }
+
+    /// How many buckets all tables have together.
+    pub fn buckets(&self) -> usize {
+        to_usize(self.state.layers.iter().map(|layer| layer.totals.slots / 4).sum())
     }
 
     /// How many layers there are now.
@@ -110,45 +168,46 @@ impl<H> GrowingFilter<H> {
 
     /// How fingerprints are stored.
     pub fn layout(&self) -> Layout {
-        self.state.first().geometry().shape().layout()
+        self.state.settings.first.geometry.shape().layout()
     }
 
     /// The ceiling on [`size_in_bytes`](Self::size_in_bytes), if there is one.
     pub fn memory_limit(&self) -> Option<usize> {
-        self.state.memory_limit.map(to_usize)
+        self.state.settings.memory_limit.map(to_usize)
     }
 
     /// Sets or lifts the ceiling. A filter that is over it keeps its keys, and grows no more.
     pub fn set_memory_limit(&mut self, bytes: Option<usize>) {
-        self.state.memory_limit = bytes.map(|bytes| bytes.max(1) as u64);
+        self.state.settings.memory_limit = bytes.map(|bytes| bytes.max(1) as u64);
     }
 
-    /// The ceiling on [`layers`](Self::layers), at most 32.
+    /// The ceiling on [`layers`](Self::layers), at most 32. It [bounds the keys](GrowingBuilder::max_layers) too.
     pub fn max_layers(&self) -> usize {
-        self.state.max_layers.into()
+        self.state.settings.max_layers.into()
     }
 
     /// Sets the ceiling on layers, though never below the number there are now.
     pub fn set_max_layers(&mut self, layers: usize) {
-        self.state.max_layers = layers.clamp(self.layers(), MOST_LAYERS.into()) as u8;
+        self.state.settings.max_layers = layers.clamp(self.layers(), MOST_LAYERS.into()) as u8;
     }
 
-    /// Moves entries into older layers, and frees the layers that this empties.
+    /// Gives back the memory that removals have left unused, and drops layers whose keys fit in older ones.
     ///
-    /// The promised rate holds, and the first layer always stays. The smaller filter is built
-    /// beside the old one; if there is no memory for it, nothing changes.
+    /// The promised rate holds, and room for the first capacity always stays. It takes time in proportion
+    /// to what it rebuilds, and next to none if there is nothing to free. A step that cannot get the memory
+    /// that it needs is skipped.
     pub fn shrink_to_fit(&mut self) {
         self.state.shrink_to_fit();
     }
 
-    /// Removes every key, and frees all layers but the first.
+    /// Removes every key, and frees all memory but that of the first capacity.
     pub fn clear(&mut self) {
         self.state.clear();
     }
 
     /// The backend that batch lookups run on.
     pub fn backend(&self) -> Backend {
-        self.state.first().backend()
+        self.state.backend.backend()
     }
 
     /// Changes the backend, which is not saved with a filter. No answer changes.
@@ -156,8 +215,39 @@ impl<H> GrowingFilter<H> {
     /// # Errors
     /// If this CPU cannot run it.
     pub fn set_backend(&mut self, backend: Backend) -> Result<(), BuildError> {
-        self.state.layers.iter_mut().try_for_each(|layer| layer.table.set_backend(backend))
+        supported(backend).map(|backend| self.state.backend = backend)
     }
 }
 
-coucal_core::saving_methods!(GrowingFilter, save: |filter| filter, load: GrowingFilter);
+/// Filters are equal if they would be saved as the same bytes.
+impl PartialEq for GrowingFilter {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_bytes() == other.to_bytes()
+    }
+}
+
+impl Eq for GrowingFilter {}
+
+impl<H> fmt::Debug for GrowingFilter<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.state.describe("GrowingFilter", f)
+    }
+}
+
+impl<H> Filter<H> for GrowingFilter<H> {}
+
+impl<H> Parts<H> for GrowingFilter<H> {
+    #[inline(always)]
+    fn parts(&self, _: Token) -> (&(impl Lookups + ?Sized), &H) {
+        (&self.state, &self.hasher)
+    }
+}
+
+impl<H> FilterMut<H> for GrowingFilter<H> {}
+
+impl<H> PartsMut<H> for GrowingFilter<H> {
+    #[inline(always)]
+    fn update<R>(&mut self, _: Token, work: impl FnOnce(&mut dyn Updates, &H) -> R) -> R {
+        work(&mut self.state, &self.hasher)
+    }
+}

@@ -1,41 +1,90 @@
-use coucal::{Backend, BuildError, CuckooFilter, InsertError, Layout, Prehashed};
+use coucal::{Backend, BuildError, CuckooFilter, FilterMut, InsertError, Key, Layout, Prehashed};
 use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, GrowingFilter};
 
 use crate::{fixed_builders, found};
 
-#[test]
-fn refusals_lose_no_key_and_change_no_byte() {
-    macro_rules! overfill {
-        ($filter:expr) => {{
-            let (mut accepted, mut bytes) = (Vec::new(), None);
-            for key in 0..20_000u64 {
-                match $filter.insert(key) {
-                    Ok(()) => {
-                        accepted.push(key);
-                        bytes = (key >= 10_000).then(|| $filter.to_bytes());
-                    }
-                    Err(cause) => {
-                        assert!(cause == InsertError::Full && key >= 10_000);
-                        assert!(key % 16 != 0 || bytes.as_ref().is_none_or(|bytes| *bytes == $filter.to_bytes()));
-                    }
-                }
+/// Offers twice the capacity, and gives the keys that were accepted.
+fn overfill<F: FilterMut>(filter: &mut F, to_bytes: fn(&F) -> Vec<u8>) -> Vec<u64> {
+    let (mut accepted, mut bytes) = (Vec::new(), None);
+    for key in 0..20_000u64 {
+        match filter.insert(key) {
+            Ok(()) => {
+                accepted.push(key);
+                bytes = (key >= 10_000).then(|| to_bytes(filter));
             }
-            assert!(accepted.len() < 12_000 && $filter.len() == accepted.len());
-            assert!(bytes == Some($filter.to_bytes()));
-            assert_eq!(found!($filter, &accepted), accepted.len());
-            accepted
-        }};
-    }
-    for layout in crate::LAYOUTS {
-        let mut filter = CuckooFilter::builder().capacity(10_000).layout(layout).build().unwrap();
-        let accepted = overfill!(filter);
-        for backend in Backend::available() {
-            filter.set_backend(backend).unwrap();
-            assert_eq!(found!(filter, &accepted), accepted.len());
+            Err(cause) => {
+                assert!(cause == InsertError::Full && key >= 10_000);
+                assert!(key % 16 != 0 || bytes.as_ref().is_none_or(|bytes| *bytes == to_bytes(filter)));
+            }
         }
     }
-    let shared = ConcurrentFilter::new(10_000, 0.001).unwrap();
-    overfill!(shared);
+    assert!(accepted.len() < 12_000 && filter.len() == accepted.len());
+    assert!(bytes == Some(to_bytes(filter)));
+    assert_eq!(found(filter, &accepted), accepted.len());
+    accepted
+}
+
+#[test]
+fn refusals_lose_no_key_and_change_no_byte() {
+    for layout in crate::LAYOUTS {
+        let mut filter = CuckooFilter::builder().capacity(10_000).layout(layout).build().unwrap();
+        let accepted = overfill(&mut filter, CuckooFilter::to_bytes);
+        for backend in Backend::available() {
+            filter.set_backend(backend).unwrap();
+            assert_eq!(found(&filter, &accepted), accepted.len());
+        }
+    }
+    overfill(&mut ConcurrentFilter::new(10_000, 0.001).unwrap(), ConcurrentFilter::to_bytes);
+}
+
+#[test]
+fn a_filter_that_repeats_fill_early_says_so() {
+    for (copies, range) in [(2, 0.85..0.95), (4, 0.2..0.6)] {
+        let mut filter = CuckooFilter::new(100_000, 0.001).unwrap();
+        let error = (0..100_000u64).find_map(|key| filter.insert(key / copies).err()).unwrap();
+        assert!(range.contains(&(filter.len() as f64 / 100_000.0)), "{}", filter.len());
+        assert!(
+            ["repeated keys", "insert_unique", "GrowingFilter"].iter().all(|words| error.to_string().contains(words))
+        );
+    }
+}
+
+#[test]
+fn for_a_handful_of_keys_the_rate_is_an_average_over_seeds() {
+    let wrong = |seed: u64| {
+        let mut filter = CuckooFilter::builder().capacity(2).false_positive_rate(0.01).seed(seed).build().unwrap();
+        filter.insert_many(&[0u64, 1]).unwrap();
+        found(&filter, 2..2002u64)
+    };
+    assert!((0..100).map(wrong).sum::<usize>() as f64 / 200_000.0 < 0.0105);
+}
+
+#[test]
+fn sharding_by_a_hash_with_another_seed_keeps_the_rate() {
+    let rate_when_sharded_with = |seed: u64| {
+        let mut shard = (0u64..).filter(move |key| key.stable_hash(seed) % 16 == 0);
+        let mut filter = CuckooFilter::new(10_000, 0.001).unwrap();
+        shard.by_ref().take(10_000).for_each(|key| filter.insert(key).unwrap());
+        found(&filter, shard.take(20_000)) as f64 / 20_000.0
+    };
+    assert!(rate_when_sharded_with(0) > 0.01 && rate_when_sharded_with(1) < 0.002);
+}
+
+#[test]
+fn every_setting_of_the_builder_can_be_read_back() {
+    let filter =
+        CuckooFilter::builder().capacity(50).slots_per_bucket(8).candidates(4).fingerprint_bits(9).build().unwrap();
+    let (bytes, shared) = (filter.to_bytes(), ConcurrentFilter::from(filter.clone()));
+    let view = coucal::FilterView::from_bytes(&bytes).unwrap();
+    assert_eq!((filter.slots_per_bucket(), filter.candidates(), filter.fingerprint_bits()), (8, 4, 9));
+    assert_eq!(
+        [(view.slots_per_bucket(), view.candidates()), (shared.slots_per_bucket(), shared.candidates())],
+        [(8, 4); 2]
+    );
+    let growing =
+        GrowingFilter::from_bytes(&GrowingFilter::builder().capacity(5).grow_to(900).build().unwrap().to_bytes())
+            .unwrap();
+    assert_eq!((growing.initial_capacity(), growing.grow_to()), (5, Some(900)));
 }
 
 #[test]
@@ -46,7 +95,7 @@ fn removing_one_of_two_colliding_keys_keeps_the_other() {
         let twin = (1u64..).find(|key| filter.contains(key)).unwrap();
         filter.insert(twin).unwrap();
         assert!(filter.remove(0u64));
-        assert_eq!((found!(filter, [twin]), filter.count(twin)), (1, 1));
+        assert_eq!((found(&filter, [twin]), filter.count(twin)), (1, 1));
     }
 }
 
@@ -106,7 +155,7 @@ fn a_rate_that_is_too_low_names_the_lowest_and_that_one_works() {
     assert!(error.to_string().contains("2e-9"));
     let mut filter = CuckooFilter::new(100_000, lowest).unwrap();
     (0..100_000).for_each(|key| filter.insert(key).unwrap());
-    assert_eq!((filter.fingerprint_bits(), found!(filter, 0..200_000)), (32, 100_000));
+    assert_eq!((filter.fingerprint_bits(), found(&filter, 0..200_000)), (32, 100_000));
 }
 
 #[test]
@@ -116,9 +165,9 @@ fn every_width_finds_keys_in_the_first_and_last_buckets() {
         let edges = (0..4).flat_map(|low| [Prehashed(low), Prehashed(u64::MAX - low)]);
         edges.clone().for_each(|key| filter.insert(key).unwrap());
         (0..292).for_each(|key| filter.insert(key).unwrap());
-        assert_eq!((found!(filter, edges.clone().cycle().take(80)), found!(filter, 0..292)), (80, 292), "{bits} bits");
+        assert_eq!((found(&filter, edges.clone().cycle().take(80)), found(&filter, 0..292)), (80, 292), "{bits} bits");
         assert!(edges.into_iter().all(|key| filter.remove(key)) && (0..292).all(|key| filter.remove(key)));
-        assert_eq!(found!(filter, 0..292), 0);
+        assert_eq!(found(&filter, 0..292), 0);
     }
 }
 

@@ -11,7 +11,7 @@ fn removing_half_of_the_keys_loses_none_of_the_rest() {
         assert!((0..200_000).step_by(2).all(|key| filter.remove(key)));
         for backend in coucal::Backend::available() {
             filter.set_backend(backend).unwrap();
-            assert_eq!(found!(filter, (1..200_000).step_by(2)), 100_000);
+            assert_eq!(found(&filter, (1..200_000).step_by(2)), 100_000);
         }
     }
 }
@@ -53,7 +53,7 @@ fn churn_at_a_steady_count_does_not_make_it_grow() {
         assert!(filter.remove(key - 6000));
         filter.insert(key).unwrap();
     }
-    assert_eq!((filter.layers(), found!(filter, 294_000..300_000)), (layers, 6000));
+    assert_eq!((filter.layers(), found(&filter, 294_000..300_000)), (layers, 6000));
 }
 
 #[test]
@@ -65,8 +65,8 @@ fn shrinking_returns_memory_and_keeps_the_keys_and_the_rate() {
         assert!((0..50_000).filter(|key| key % 25 != 0).all(|key| filter.remove(key)));
         filter.shrink_to_fit();
         assert!(filter.size_in_bytes() < grown / 10);
-        assert_eq!(found!(filter, (0..50_000).step_by(25)), 2000);
-        assert!(found!(filter, 50_000..100_000) <= 500);
+        assert_eq!(found(&filter, (0..50_000).step_by(25)), 2000);
+        assert!(found(&filter, 50_000..100_000) <= 500);
     }
 }
 
@@ -82,16 +82,16 @@ fn a_memory_limit_refuses_cleanly_and_can_be_lifted() {
     assert_eq!(reopened.insert(next), Err(InsertError::MemoryLimit));
     reopened.set_memory_limit(None);
     reopened.insert(next).unwrap();
-    assert_eq!(found!(reopened, 0..=next), error.inserted + 1);
+    assert_eq!(found(&reopened, 0..=next), error.inserted + 1);
     assert!(GrowingFilter::builder().capacity(100_000).memory_limit(20_000).build().is_err());
 }
 
 #[test]
 fn it_is_full_when_fingerprint_bits_run_out() {
-    let mut filter = GrowingFilter::new(100, 1e-7).unwrap();
+    let mut filter = GrowingFilter::new(100, 1e-8).unwrap();
     let error = filter.insert_many(&(0..100_000).collect::<Vec<u64>>()).unwrap_err();
-    assert!(error.cause == InsertError::Full && (6..=7).contains(&filter.layers()));
-    assert_eq!(found!(filter, 0..error.inserted), error.inserted);
+    assert!(error.cause == InsertError::Full && error.inserted > 500 && filter.expected_false_positive_rate() <= 1e-8);
+    assert_eq!(found(&filter, 0..error.inserted), error.inserted);
 }
 
 #[test]
@@ -99,5 +99,78 @@ fn keys_chosen_to_collide_cannot_double_the_memory_at_will() {
     let mut filter = GrowingFilter::new(100, 0.001).unwrap();
     let accepted: Vec<_> = (1..3000).map(Prehashed).filter(|key| filter.insert(key).is_ok()).collect();
     assert!(filter.size_in_bytes() < 1 << 20, "{} bytes", filter.size_in_bytes());
-    assert_eq!(found!(filter, &accepted), accepted.len());
+    assert_eq!(found(&filter, &accepted), accepted.len());
+}
+
+#[test]
+fn repeats_use_none_of_the_capacity() {
+    for layout in crate::LAYOUTS {
+        let mut filter = GrowingFilter::builder().capacity(100_000).max_layers(1).layout(layout).build().unwrap();
+        let (keys, as_built) = ((0..100_000).collect::<Vec<u64>>(), filter.size_in_bytes());
+        filter.insert_many(&keys).unwrap();
+        assert_eq!(filter.size_in_bytes(), as_built);
+        filter.insert_many(&keys).unwrap();
+        assert!(
+            filter.len() == 200_000 && filter.to_bytes().len() * 2 <= as_built * 5,
+            "{} of {as_built}",
+            filter.to_bytes().len()
+        );
+    }
+}
+
+#[test]
+fn sorted_hashes_fit_as_shuffled_ones_do() {
+    let mut hashes: Vec<Prehashed> = (0..150_000u64).map(|key| Prehashed(key.stable_hash(0))).collect();
+    let [mut shuffled, mut sorted] = [(); 2].map(|()| GrowingFilter::new(1000, 0.001).unwrap());
+    shuffled.insert_many(&hashes).unwrap();
+    hashes.sort_unstable();
+    sorted.insert_many(&hashes).unwrap();
+    assert!(sorted.size_in_bytes() < shuffled.size_in_bytes() * 5 / 4 && found(&sorted, &hashes) == hashes.len());
+}
+
+#[test]
+fn memory_follows_the_keys_down_even_with_repeats() {
+    let mut filter = GrowingFilter::builder().capacity(1024).seed(2).build().unwrap();
+    let copies = |key: &u64| if key.is_multiple_of(10) { vec![*key; 2] } else { vec![*key] };
+    (0..10_240).for_each(|key| filter.insert_many(&copies(&key)).unwrap());
+    let grown = filter.size_in_bytes();
+    (0..10_240).filter(|key| key % 10 != 5).for_each(|key| assert!(filter.remove_many(&copies(&key)) > 0));
+    filter.shrink_to_fit();
+    assert!(filter.size_in_bytes() < grown / 4 && found(&filter, (5..10_240).step_by(10)) == 1024);
+}
+
+#[test]
+fn segments_join_as_a_large_filter_empties() {
+    let mut filter = GrowingFilter::builder().capacity(10).grow_to(1_000_000).build().unwrap();
+    let keys: Vec<u64> = (0..200_000).collect();
+    filter.insert_many(&keys).unwrap();
+    for kept in [100_000, 5000, 10] {
+        filter.remove_many(&keys[kept..filter.len()]);
+        filter.shrink_to_fit();
+        assert!(filter.size_in_bytes() < 4 * kept + 500 && found(&filter, &keys[..kept]) == kept, "{filter:?}");
+    }
+}
+
+#[test]
+fn a_few_keys_past_the_capacity_take_a_little_memory() {
+    let mut filter = GrowingFilter::new(300_000, 0.001).unwrap();
+    let as_built = filter.size_in_bytes();
+    filter.insert_many(&(0..303_000).collect::<Vec<u64>>()).unwrap();
+    assert!(filter.layers() == 2 && filter.size_in_bytes() < as_built * 103 / 100);
+}
+
+#[test]
+fn the_capacity_fits_under_a_memory_limit_of_the_size_as_built() {
+    for (capacity, rate) in [(1_000_000, 0.03), (20_000, 0.3), (50, 0.001)] {
+        let builder = GrowingFilter::builder().capacity(capacity).false_positive_rate(rate);
+        let as_built = builder.estimate().unwrap().size_in_bytes as usize;
+        builder.memory_limit(as_built).build().unwrap().insert_many(&(0..capacity).collect::<Vec<_>>()).unwrap();
+    }
+}
+
+#[test]
+fn max_layers_bounds_the_keys_as_doubling_layers_would() {
+    let mut filter = GrowingFilter::builder().capacity(10_000).max_layers(3).build().unwrap();
+    let error = filter.insert_many(&(0..100_000).collect::<Vec<u64>>()).unwrap_err();
+    assert!(error.cause == InsertError::Full && (70_000..78_000).contains(&error.inserted), "{error}");
 }

@@ -35,7 +35,7 @@ fn integers_of_any_width_are_one_key_in_batches_too() {
         let mut filter = builder.capacity(200).seed(u64::MAX / 3).build().unwrap();
         filter.insert_many(&(-100..100).collect::<Vec<i64>>()).unwrap();
         assert_eq!(
-            (found!(filter, -100..100i8), found!(filter, -100..100i64), found!(filter, 0..100u64)),
+            (found(&filter, -100..100i8), found(&filter, -100..100i64), found(&filter, 0..100u64)),
             (200, 200, 100)
         );
     }
@@ -46,9 +46,9 @@ fn the_extreme_hashes_are_found() {
     for builder in fixed_builders() {
         let mut filter = builder.capacity(10).build().unwrap();
         let keys = [Prehashed(0), Prehashed(u64::MAX)].repeat(40);
-        assert_eq!(found!(filter, keys.clone()), 0);
+        assert_eq!(found(&filter, keys.clone()), 0);
         filter.insert_many(&keys[..2]).unwrap();
-        assert_eq!(found!(filter, keys), 80);
+        assert_eq!(found(&filter, keys), 80);
     }
 }
 
@@ -59,6 +59,16 @@ fn a_build_hasher_takes_keys_that_only_implement_hash() {
     let mut growing = GrowingFilter::builder().capacity(10).hasher(std::hash::RandomState::new()).build().unwrap();
     fixed.insert_many(&pairs).unwrap();
     growing.insert_many(&pairs).unwrap();
-    assert_eq!((found!(fixed, pairs.clone()), found!(growing, pairs)), (1000, 1000));
-    assert!(found!(fixed, (0..1000u32).map(|n| (n, 'y'))) < 30);
+    assert_eq!((found(&fixed, pairs.clone()), found(&growing, pairs)), (1000, 1000));
+    assert!(found(&fixed, (0..1000u32).map(|n| (n, 'y'))) < 30);
+}
+
+#[test]
+fn a_typed_hasher_takes_a_bare_number_or_a_borrowed_string_as_its_own_type() {
+    let mut ids =
+        CuckooFilter::builder().capacity(10).hasher_for::<u64, _>(std::hash::RandomState::new()).build().unwrap();
+    let mut names =
+        GrowingFilter::builder().capacity(10).hasher_for::<str, _>(ahash::RandomState::new()).build().unwrap();
+    ids.insert(7u64).and_then(|()| names.insert(String::from("koel"))).unwrap();
+    assert!(ids.contains(7) && names.contains("koel"));
 }

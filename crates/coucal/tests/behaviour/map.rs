@@ -1,4 +1,5 @@
-use std::hash::{BuildHasherDefault, Hasher};
+use std::cell::Cell;
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use coucal::CuckooMap;
 
@@ -54,4 +55,37 @@ fn string_keys_are_looked_up_by_str() {
         (counts["a"], counts.get("koel").copied(), counts.remove("coucal"), counts.len()),
         (3, Some(2), Some(1), 2)
     );
+}
+
+#[test]
+fn removing_in_table_order_does_not_make_lookups_compare_more_keys() {
+    thread_local!(static COMPARISONS: Cell<u32> = const { Cell::new(0) });
+    #[derive(Clone, Copy, Eq)]
+    struct Counted(u64);
+    impl PartialEq for Counted {
+        fn eq(&self, other: &Self) -> bool {
+            COMPARISONS.set(COMPARISONS.get() + 1);
+            self.0 == other.0
+        }
+    }
+    impl Hash for Counted {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            self.0.hash(hasher);
+        }
+    }
+    let (mut map, mut fresh) = (CuckooMap::with_capacity_and_hasher(10_000, seeded()), (0..).map(Counted));
+    for _ in 0..12 {
+        let missing = 10_000 - map.len();
+        fresh.by_ref().take(missing).for_each(|key| assert!(map.insert(key, ()).is_none()));
+        COMPARISONS.set(0);
+        assert!((0..1000).all(|key| !map.contains_key(&Counted(!key))) && COMPARISONS.get() < 300);
+        map.keys().take(5000).copied().collect::<Vec<_>>().iter().for_each(|key| map.remove(key).unwrap());
+    }
+}
+
+#[test]
+fn serde_reads_and_writes_a_map_as_it_does_a_hash_map() {
+    let map: CuckooMap<String, u32, coucal::map::DefaultHashBuilder> =
+        serde_json::from_str(r#"{"koel": 1, "koel": 2}"#).unwrap();
+    assert_eq!(serde_json::to_string(&map).unwrap(), r#"{"koel":2}"#);
 }

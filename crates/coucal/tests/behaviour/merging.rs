@@ -1,4 +1,4 @@
-use coucal::{CuckooFilter, GrowingFilter, InsertError, KeyType, Layout, MergeError};
+use coucal::{ConcurrentFilter, CuckooFilter, GrowingFilter, InsertError, KeyType, Layout, MergeError};
 
 use crate::{fixed_builders, found};
 
@@ -9,7 +9,7 @@ fn shards_built_for_the_combined_total_join() {
         (0..9000).for_each(|key: usize| shards[key % 3].insert(key).unwrap());
         let [mut all, second, third] = shards;
         all.merge(&second).and_then(|()| all.merge(&third)).unwrap();
-        assert_eq!((all.len(), found!(all, 0..9000)), (9000, 9000));
+        assert_eq!((all.len(), found(&all, 0..9000)), (9000, 9000));
         assert!((0..9000).all(|key| all.remove(key)));
     }
 }
@@ -20,7 +20,7 @@ fn growing_shards_join_with_their_repeats() {
     (0..5000).chain([7; 50]).for_each(|key: usize| shards[key % 2].insert(key).unwrap());
     let [mut all, other] = shards;
     all.merge(&other).unwrap();
-    assert_eq!((all.len(), found!(all, 0..5000), all.count(7)), (5050, 5000, 51));
+    assert_eq!((all.len(), found(&all, 0..5000), all.count(7)), (5050, 5000, 51));
 }
 
 #[test]
@@ -50,4 +50,35 @@ fn a_mismatch_names_the_field() {
         let error = builder().build().unwrap().merge(&other.build().unwrap()).unwrap_err();
         assert!(matches!(error, MergeError::Mismatch { field, .. } if field == name), "{error}");
     }
+}
+
+#[test]
+fn concurrent_filters_clone_and_merge_and_a_refusal_changes_nothing() {
+    let all = ConcurrentFilter::new(3000, 0.001).unwrap();
+    let shard = all.clone();
+    (0..3000).for_each(|key: usize| [&all, &shard][key % 2].insert(key).unwrap());
+    assert!(all != shard);
+    all.merge(&shard).unwrap();
+    assert_eq!((all.len(), found(&all, 0..3000)), (3000, 3000));
+
+    let (before, crowd) = (all.clone(), ConcurrentFilter::new(3000, 0.001).unwrap());
+    crowd.insert_many(&[5000usize, 5001, 5002, 0, 0, 0, 0, 0, 0, 0, 0]).unwrap();
+    assert!(all.merge(&crowd).is_err() && all.merge(&all).is_err() && all == before);
+}
+
+#[test]
+fn growing_filters_of_any_sizes_merge_within_grow_to() {
+    let shard = |keys: std::ops::Range<u32>| {
+        let mut shard = GrowingFilter::builder().capacity(10).grow_to(100_000).build().unwrap();
+        keys.for_each(|key| shard.insert(key).unwrap());
+        shard
+    };
+    let mut all = shard(0..30);
+    all.merge(&shard(30..70_000)).and_then(|()| all.merge(&shard(70_000..100_000))).unwrap();
+    assert_eq!((all.layers(), all.len(), found(&all, 0..100_000)), (1, 100_000, 100_000));
+    assert!(all.size_in_bytes() < 100_000 * 24 / 8);
+
+    let before = all.clone();
+    assert_eq!(all.merge(&shard(200_000..260_000)), Err(MergeError::Refused(InsertError::Full)));
+    assert!(all == before && (0..100_000).all(|key| all.remove(key)));
 }

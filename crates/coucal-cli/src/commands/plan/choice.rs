@@ -1,15 +1,12 @@
 //! The filters to choose from, sized by their constructors' own code, and the rule that picks one.
 
 use anyhow::Result;
-use coucal::{BuildError, FilterKind, KeyType, Layout};
-use coucal_bloom::sizing::Dimensions;
-use coucal_core::geometry::Shape;
-use coucal_core::sizing;
+use coucal::{FilterKind, KeyType, Layout};
 use serde::Serialize;
 use thousands::Separable;
 
 use crate::filter::Settings;
-use crate::keys::Spelling;
+use crate::keys::KeyParser;
 use crate::report;
 
 /// A saving smaller than this is not worth the semi-sorted layout's slower operations.
@@ -30,7 +27,7 @@ pub enum Choice {
     SemiSorted,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Estimate {
     pub size_in_bytes: u64,
     pub bits_per_key: f64,
@@ -77,20 +74,15 @@ impl Choice {
             kind,
             layout,
             capacity: need.items,
+            grow_to: 0,
             rate: need.rate,
-            spelling: Spelling { key_type: KeyType::U64, seed: 0 },
+            parser: KeyParser { key_type: KeyType::U64, seed: 0 },
         }
     }
 
-    pub fn estimate(self, need: Need) -> Result<Estimate, BuildError> {
-        let items = need.items as u64;
-        let (size_in_bytes, expected_rate, reads_per_lookup) = if self.is_cuckoo() {
-            let table = sizing::for_rate(Shape::standard(self.settings(need).layout), items, need.rate)?;
-            (table.table_bytes(), sizing::expected_rate(table, items), table.shape().candidates())
-        } else {
-            let cells = Dimensions::new(items, need.rate)?;
-            (cells.table_bytes(if self == Self::Bloom { 1 } else { 4 }), cells.rate(items, 0.0), cells.probes)
-        };
+    pub fn estimate(self, need: Need) -> Result<Estimate> {
+        let coucal::Estimate { size_in_bytes, expected_false_positive_rate: expected_rate, reads_per_lookup, .. } =
+            self.settings(need).estimate()?;
         Ok(Estimate {
             size_in_bytes,
             bits_per_key: report::bits_per_key(size_in_bytes, need.items),
@@ -142,7 +134,7 @@ impl Need {
                 (choice, format!("It is the smallest {scope} at this count and rate, and it never refuses an insert."))
             }
             // Bloom filters have the widest limits, so their error is the one to show.
-            [] => return Err(size(Choice::CountingBloom).expect_err("it is fit for every need").into()),
+            [] => return Err(size(Choice::CountingBloom).expect_err("it is fit for every need")),
         };
         Ok(Recommendation { name: choice.name(), reason, rust: choice.rust(self) })
     }

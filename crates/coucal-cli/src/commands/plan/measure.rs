@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use coucal::Key;
+use coucal::{Filter, FilterMut, Key};
 use serde::Serialize;
 
 use super::choice::{Choice, Need};
-use crate::filter::{STEP, on_any};
+use crate::filter::STEP;
 use crate::report;
 
 /// Times are per `u64` key, and half of the lookups are of present keys.
@@ -68,11 +68,11 @@ pub fn run(choice: Choice, need: Need) -> Result<Measurement> {
         lookups,
         |n| half_present(!n),
         |keys| {
-            on_any!(&filter, |filter| keys.iter().for_each(|&key| lost |= !filter.contains(key) & (key < items)));
+            keys.iter().for_each(|&key| lost |= !filter.contains(key) & (key < items));
             Ok(())
         },
     )?;
     ensure!(!lost, "the {name} filter lost a key; please report this");
     let rate = wrong as f64 / absent as f64;
-    Ok(Measurement { size_in_bytes: filter.size_in_bytes(), rate, insert_ns, batch_lookup_ns, single_lookup_ns })
+    Ok(Measurement { size_in_bytes: filter.size_in_bytes() as u64, rate, insert_ns, batch_lookup_ns, single_lookup_ns })
 }

@@ -139,8 +139,8 @@ pub fn run(args: &Args) -> Result<()> {
             can_delete: choice.can_delete(),
             can_merge: true,
             can_refuse_insert: choice.is_cuckoo(),
-            estimate: estimate.ok(),
-            unavailable: estimate.err().map(|error| error.to_string()),
+            estimate: estimate.as_ref().ok().copied(),
+            unavailable: estimate.as_ref().err().map(|error| error.to_string()),
             measured: (args.measure && estimate.is_ok()).then(|| measure::run(choice, need)).transpose()?,
         })
     };

@@ -1,0 +1,101 @@
+//! Both versions of a growing filter's payload.
+
+use super::{Geometry, HEADER, number};
+
+pub(super) fn count_in_version_1(first: Geometry, layers: u8, mut payload: &[u8], hash: u64) -> u64 {
+    let mut total = 0;
+    for index in 0..layers {
+        let layer = Geometry { bits: number(payload, 0), groups: first.groups << index, ..first };
+        let (table, rest) = payload[40..].split_at(layer.table_bytes());
+        let repeats;
+        (repeats, payload) = rest.split_at(16 * number(payload, 32) as usize);
+        let (fingerprint, buckets) = layer.class(hash);
+        let home = (buckets[0] / layer.sides) << 32 | u64::from(fingerprint);
+        total += layer.count(table, hash);
+        total += repeats.chunks(16).find(|pair| number(pair, 0) == home).map_or(0, |pair| number(pair, 8));
+    }
+    total
+}
+
+/// A layer of a version 2 file.
+pub struct Layer<'a> {
+    /// The geometry that gives a key its tag.
+    pub identity: Geometry,
+    /// The most distinct tags that it may hold.
+    pub ceiling: u64,
+    /// In the order of their positions.
+    pub segments: Vec<Segment<'a>>,
+}
+
+/// A segment of a version 2 file.
+pub struct Segment<'a> {
+    /// How many top bits its positions share.
+    pub depth: u64,
+    /// The slots in use, as its record says.
+    pub entries: u64,
+    /// The tags that have a slot, as its record says.
+    pub distinct: u64,
+    geometry: Geometry,
+    table: &'a [u8],
+    counts: &'a [u8],
+}
+
+fn small_number(bytes: &[u8], at: usize) -> u64 {
+    u32::from_le_bytes(bytes[at..at + 4].try_into().expect("four bytes")).into()
+}
+
+/// The layers of a sound version 2 file, oldest first.
+pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
+    let (layer_records, rest) = file[HEADER + 8..].split_at(24 * usize::from(file[20]));
+    let segment_count: u64 = layer_records.chunks(24).map(|record| small_number(record, 20)).sum();
+    let (segment_records, mut data) = rest.split_at(24 * segment_count as usize);
+    let mut segment_records = segment_records.chunks(24);
+    let layer = |record: &[u8]| {
+        let identity = Geometry { groups: number(record, 0), bits: small_number(record, 16), ..Geometry::of(file) };
+        let segment = |record: &[u8]| {
+            let [depth, groups, _limit, entries, distinct, count_records] =
+                [0, 4, 8, 12, 16, 20].map(|at| small_number(record, at));
+            let enough =
+                |extra: &u64| u128::from(groups) << (extra + depth + 16) >= u128::from(identity.groups) * 65_537;
+            let geometry = Geometry { groups, bits: identity.bits + (0..).find(enough).expect("a width"), ..identity };
+            let (table, rest) = data.split_at(geometry.table_bytes());
+            let counts;
+            (counts, data) = rest.split_at(16 * count_records as usize);
+            Segment { depth, entries, distinct, geometry, table, counts }
+        };
+        let segments = segment_records.by_ref().take(small_number(record, 20) as usize).map(segment).collect();
+        Layer { identity, ceiling: number(record, 8), segments }
+    };
+    layer_records.chunks(24).map(layer).collect()
+}
+
+impl Layer<'_> {
+    /// A key's tag: its home and its fingerprint under the layer's identity.
+    pub fn tag(&self, hash: u64) -> (u64, u32) {
+        let (fingerprint, buckets) = self.identity.class(hash);
+        (buckets[0] / 2, fingerprint)
+    }
+
+    /// How many copies of a key's tag the layer holds.
+    pub fn count(&self, hash: u64) -> u64 {
+        let ((home, fingerprint), groups) = (self.tag(hash), u128::from(self.identity.groups));
+        let rotation = u128::from(fingerprint) * 0x9E37_79B9_7F4A_7C15 % (1 << 64) * groups / (1 << 32);
+        let scrambled = (u128::from(home) * (1 << 32) + rotation) % (groups << 32);
+        let mut position = scrambled * (u128::from(u64::MAX) / groups) / (1 << 32);
+        for segment in &self.segments {
+            let width = 1u128 << (64 - segment.depth);
+            if position >= width {
+                position -= width;
+                continue;
+            }
+            let (geometry, scrambled_home) = (segment.geometry, (scrambled >> 32) as u64);
+            let group = (position * u128::from(geometry.groups) / width) as u64;
+            let stored = ((scrambled_home << self.identity.bits) + u64::from(fingerprint)) % (1 << geometry.bits);
+            let slots = geometry.count_class(segment.table, &geometry.class_at(group, stored as u32));
+            let counted =
+                segment.counts.chunks(16).find(|pair| number(pair, 0) == scrambled_home << 32 | u64::from(fingerprint));
+            return slots + counted.map_or(0, |pair| number(pair, 8));
+        }
+        unreachable!("the segments cover every position")
+    }
+}

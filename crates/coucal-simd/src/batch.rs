@@ -1,0 +1,111 @@
+//! A slice of keys with its type erased, and the scalar pipeline that walks it.
+
+use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+
+use crate::hash;
+
+/// Keys hashed at a time, and so how far prefetches run ahead of their use.
+pub const BLOCK: usize = 32;
+
+/// The keys of one batch call.
+#[derive(Clone, Copy)]
+pub enum Batch<'a> {
+    /// 64-bit integers, still to be hashed.
+    Words {
+        /// The keys.
+        words: &'a [u64],
+        /// The filter's seed.
+        seed: u64,
+    },
+    /// Finished hashes.
+    Hashes(&'a [u64]),
+    /// Any other keys.
+    Keys {
+        /// How many there are.
+        len: usize,
+        /// Fills a slice with the hashes of the keys from a position on.
+        fill: &'a dyn Fn(usize, &mut [u64]),
+    },
+}
+
+impl Batch<'_> {
+    /// The number of keys.
+    #[inline]
+    pub fn len(&self) -> usize {
+        match *self {
+            Self::Words { words, .. } | Self::Hashes(words) => words.len(),
+            Self::Keys { len, .. } => len,
+        }
+    }
+
+    /// Whether there are no keys.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Writes the hashes of the keys from `start` on into `buffer`, and returns the part filled.
+    #[inline]
+    pub fn hashes<'b>(&self, start: usize, buffer: &'b mut [u64]) -> &'b [u64] {
+        let count = buffer.len().min(self.len() - start);
+        let hashes = &mut buffer[..count];
+        match *self {
+            Self::Words { words, seed } => {
+                for (hash, word) in hashes.iter_mut().zip(&words[start..]) {
+                    *hash = hash::of_word(*word, seed);
+                }
+            }
+            Self::Hashes(all) => hashes.copy_from_slice(&all[start..start + count]),
+            Self::Keys { fill, .. } => fill(start, hashes),
+        }
+        hashes
+    }
+
+    /// Calls `apply` with each key's position and hash, in order, until it fails.
+    ///
+    /// `prefetch` sees each hash a block earlier, if `table_bytes` is large enough for that to pay.
+    /// An error comes with the position of the key that caused it.
+    #[inline(always)]
+    pub fn try_each<S, E>(
+        &self,
+        state: &mut S,
+        table_bytes: usize,
+        prefetch: impl Fn(&S, u64),
+        mut apply: impl FnMut(&mut S, usize, u64) -> Result<(), E>,
+    ) -> Result<(), (usize, E)> {
+        let prefetching = table_bytes > PREFETCH_ABOVE_BYTES;
+        let [mut current, mut next] = [&mut [0; BLOCK], &mut [0; BLOCK]];
+        let mut count = self.hashes(0, current).len();
+        if prefetching {
+            current[..count].iter().for_each(|&hash| prefetch(state, hash));
+        }
+        for start in (0..self.len()).step_by(BLOCK) {
+            let ahead = self.hashes(start + count, next);
+            let to_prefetch = if prefetching { ahead } else { &[] };
+            for (i, &hash) in current[..count].iter().enumerate() {
+                if let Some(&later) = to_prefetch.get(i) {
+                    prefetch(state, later);
+                }
+                apply(state, start + i, hash).map_err(|error| (start + i, error))?;
+            }
+            count = ahead.len();
+            core::mem::swap(&mut current, &mut next);
+        }
+        Ok(())
+    }
+
+    /// [`try_each`](Self::try_each) for work that cannot fail.
+    #[inline(always)]
+    pub fn each<S>(
+        &self,
+        state: &mut S,
+        table_bytes: usize,
+        prefetch: impl Fn(&S, u64),
+        mut apply: impl FnMut(&mut S, usize, u64),
+    ) {
+        let Ok(()) = self.try_each(state, table_bytes, prefetch, |state, at, hash| {
+            apply(state, at, hash);
+            Ok::<(), core::convert::Infallible>(())
+        });
+    }
+}

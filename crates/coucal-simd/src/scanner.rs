@@ -1,0 +1,157 @@
+//! Lookups in a cuckoo table of the standard shape: the choice of scan, and the length check that
+//! its unchecked loads rely on.
+
+use core::marker::PhantomData;
+
+use coucal_core::geometry::{Encoding, Geometry};
+
+use crate::backend::{Backend, SupportedBackend};
+use crate::batch::{BLOCK, Batch};
+use crate::lanes::{Job, Lanes};
+use crate::locate::ScannedTable;
+use crate::params::ScanParams;
+use crate::scan::{PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan};
+use crate::{cpu, pipeline};
+
+/// Which scan serves a geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kernel {
+    PackedWord,
+    PackedSlotwise,
+    SemiSortedWord,
+    SemiSortedSlotwise,
+}
+
+/// Searches tables of one geometry. Each call is given the table's bytes, and any bytes are safe to search.
+#[derive(Clone, Copy)]
+pub struct Scanner {
+    params: ScanParams,
+    table_bytes: usize,
+    /// `table_bytes` if the kernel is `PackedWord`, and otherwise a length that no slice has.
+    /// One comparison then checks both the kernel and the length.
+    packed_word_bytes: usize,
+    /// `None` for the shapes that are not standard, which have no vector scan.
+    kernel: Option<Kernel>,
+    bits: u32,
+    backend: SupportedBackend,
+    /// The backend for batches of a block or more.
+    long_batch_backend: SupportedBackend,
+}
+
+impl Scanner {
+    /// The scanner for a geometry.
+    pub fn new(geometry: Geometry, backend: SupportedBackend) -> Self {
+        let kernel = geometry.shape().is_standard().then(|| match geometry.shape().encoding() {
+            Encoding::Packed if geometry.bits() <= 16 => Kernel::PackedWord,
+            Encoding::Packed => Kernel::PackedSlotwise,
+            Encoding::SemiSorted if (8..=17).contains(&geometry.bits()) => Kernel::SemiSortedWord,
+            Encoding::SemiSorted => Kernel::SemiSortedSlotwise,
+        });
+        let table_bytes = usize::try_from(geometry.table_bytes()).unwrap_or(usize::MAX);
+        // Where memory takes the time, 512-bit instructions gain nothing, and they slow some CPUs down.
+        let too_large = backend.backend() == Backend::Avx512 && table_bytes > cpu::largest_avx512_table();
+        Self {
+            params: ScanParams::new(geometry),
+            table_bytes,
+            packed_word_bytes: if kernel == Some(Kernel::PackedWord) { table_bytes } else { usize::MAX },
+            kernel,
+            bits: geometry.bits(),
+            backend,
+            long_batch_backend: if too_large { backend.at_most_256_bits() } else { backend },
+        }
+    }
+
+    /// The backend that was asked for.
+    pub fn chosen_backend(&self) -> SupportedBackend {
+        self.backend
+    }
+
+    /// The backend that batches really run on.
+    pub fn backend(&self) -> Backend {
+        self.kernel.map_or(Backend::Scalar, |_| self.backend.backend())
+    }
+
+    #[inline(always)]
+    fn table<'a>(&self, bytes: &'a [u8]) -> ScannedTable<'a> {
+        assert!(bytes.len() == self.table_bytes, "the table does not have the length of its geometry");
+        // SAFETY: the length was just checked. Callers have a kernel, so the shape is standard.
+        unsafe { ScannedTable::new(self.params, bytes) }
+    }
+
+    /// Looks up one hash, inline and with no dispatch on the backend, if the buckets are of a common kind.
+    ///
+    /// If there is no answer, call [`contains_rare`](Self::contains_rare).
+    #[inline(always)]
+    pub fn contains_common(&self, bytes: &[u8], hash: u64) -> Option<bool> {
+        // A zero fingerprint must become 1. Leaving that case out saves a step for every other key.
+        if hash & u64::from(self.params.fingerprint_mask) == 0 {
+            None
+        } else if bytes.len() == self.packed_word_bytes {
+            // SAFETY: the length is the geometry's, and the shape is standard.
+            Some(pipeline::contains::<PackedWordScan>(unsafe { ScannedTable::new(self.params, bytes) }, hash))
+        } else if self.kernel == Some(Kernel::SemiSortedWord) {
+            Some(pipeline::contains::<SemiSortedWordScan<0>>(self.table(bytes), hash))
+        } else {
+            None
+        }
+    }
+
+    /// Looks up one hash. There is no answer if the shape is not standard.
+    pub fn contains_rare(&self, bytes: &[u8], hash: u64) -> Option<bool> {
+        let contains = match self.kernel? {
+            Kernel::PackedWord => pipeline::contains::<PackedWordScan>,
+            Kernel::PackedSlotwise => pipeline::contains::<SlotwiseScan<false>>,
+            Kernel::SemiSortedWord => pipeline::contains::<SemiSortedWordScan<0>>,
+            Kernel::SemiSortedSlotwise => pipeline::contains::<SlotwiseScan<true>>,
+        };
+        Some(contains(self.table(bytes), hash))
+    }
+
+    /// Looks up a batch, with one element of `found` for each key. It does nothing if the shape is not standard.
+    #[must_use]
+    pub fn contains_many(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) -> Option<()> {
+        match self.kernel? {
+            Kernel::PackedWord => self.run::<PackedWordScan>(bytes, batch, found),
+            Kernel::PackedSlotwise => self.run::<SlotwiseScan<false>>(bytes, batch, found),
+            // The widths for rates of 1% and 0.1% get code of their own.
+            Kernel::SemiSortedWord if self.bits == 10 => self.run::<SemiSortedWordScan<10>>(bytes, batch, found),
+            Kernel::SemiSortedWord if self.bits == 13 => self.run::<SemiSortedWordScan<13>>(bytes, batch, found),
+            Kernel::SemiSortedWord => self.run::<SemiSortedWordScan<0>>(bytes, batch, found),
+            Kernel::SemiSortedSlotwise => self.run::<SlotwiseScan<true>>(bytes, batch, found),
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
+        let (scanner, scan) = (self, PhantomData::<S>);
+        if found.len() < BLOCK {
+            self.backend.at_most_256_bits().run(LookupJob::<S, true> { scanner, bytes, batch, found, scan });
+        } else {
+            self.long_batch_backend.run(LookupJob::<S, false> { scanner, bytes, batch, found, scan });
+        }
+    }
+}
+
+/// A batch lookup. `SHORT` ones, of less than a block, skip the pipeline's set-up.
+struct LookupJob<'a, S, const SHORT: bool> {
+    scanner: &'a Scanner,
+    bytes: &'a [u8],
+    batch: &'a Batch<'a>,
+    found: &'a mut [bool],
+    scan: PhantomData<S>,
+}
+
+impl<S: Scan, const SHORT: bool> Job for LookupJob<'_, S, SHORT> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let table = self.scanner.table(self.bytes);
+        if SHORT {
+            pipeline::contains_few::<V, S>(table, *self.batch, 0, self.found);
+        } else {
+            pipeline::contains_many::<V, S>(table, *self.batch, self.found);
+        }
+    }
+}

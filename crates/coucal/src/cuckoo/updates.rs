@@ -1,0 +1,89 @@
+//! Changing a fixed-size filter: the scalar engine, on the table's fastest codec.
+//!
+//! No backend has writes of its own, which is why all of them leave the same bytes.
+
+use coucal_core::codec::Codec;
+use coucal_core::engine;
+use coucal_simd::batch::Batch;
+
+use super::Fixed;
+use super::codecs::with_codec;
+use crate::error::batch_error;
+use crate::state::{Lookups, Updates};
+use crate::{BatchError, InsertError};
+
+impl Updates for Fixed {
+    fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
+        with_codec!(self.searcher.codec, |codec| engine::insert(
+            codec,
+            self.table.bytes_mut(),
+            codec.mapping().home(hash)
+        ))?;
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn insert_unique(&mut self, hash: u64) -> Result<bool, InsertError> {
+        if self.contains(hash) { Ok(false) } else { self.insert(hash).map(|()| true) }
+    }
+
+    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
+        let (size, len) = (self.table.bytes().len(), &mut self.len);
+        with_codec!(self.searcher.codec, |codec| batch.try_each(
+            &mut self.table.bytes_mut(),
+            size,
+            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+            |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
+        ))
+        .map_err(batch_error)
+    }
+
+    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
+        let prefetch = |filter: &Self, hash| {
+            with_codec!(filter.searcher.codec, |codec| engine::prefetch(
+                codec,
+                filter.table.bytes(),
+                codec.mapping().home(hash)
+            ));
+        };
+        let insert = |filter: &mut Self, at: usize, hash| filter.insert_unique(hash).map(|new| stored[at] = new);
+        batch.try_each(self, self.table.bytes().len(), prefetch, insert).map_err(batch_error)
+    }
+
+    fn remove(&mut self, hash: u64) -> bool {
+        let bytes = self.table.bytes_mut();
+        let removed =
+            with_codec!(self.searcher.codec, |codec| engine::remove(codec, bytes, codec.mapping().home(hash)));
+        self.len = self.len.saturating_sub(removed.into());
+        removed
+    }
+
+    fn remove_many(&mut self, batch: Batch<'_>) -> usize {
+        let (size, mut removals) = (self.table.bytes().len(), Removals { count: 0, len: &mut self.len });
+        with_codec!(self.searcher.codec, |codec| batch.each(
+            &mut self.table.bytes_mut(),
+            size,
+            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+            |bytes, _, hash| removals.count += usize::from(engine::remove(codec, *bytes, codec.mapping().home(hash))),
+        ));
+        removals.count
+    }
+
+    fn clear(&mut self) {
+        self.table.bytes_mut().fill(0);
+        self.len = 0;
+    }
+}
+
+/// Counts a batch's removals, and takes them off `len` when it is dropped, which happens even if a key's hash panics.
+struct Removals<'a> {
+    count: usize,
+    len: &'a mut u64,
+}
+
+impl Drop for Removals<'_> {
+    fn drop(&mut self) {
+        *self.len = self.len.saturating_sub(self.count as u64);
+    }
+}

@@ -1,0 +1,7 @@
+//! The traits for code that works with any kind of filter.
+
+mod lookups;
+mod updates;
+
+pub use lookups::Filter;
+pub use updates::FilterMut;

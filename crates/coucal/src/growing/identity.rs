@@ -1,0 +1,130 @@
+//! A layer's *identity*: the geometry that decides which keys it can tell apart.
+//!
+//! Under an identity, a key is a *tag*: its home group and its fingerprint. A layer is an exact multiset
+//! of tags, however it stores them, so its false-positive rate depends only on how many distinct tags it
+//! holds. Its *ceiling* is the most that it may hold within its share of the rate.
+
+use coucal_core::geometry::{Geometry, MAX_BITS};
+use coucal_core::mapping::{Home, Mapping, scale};
+use coucal_core::sizing;
+
+/// There are at most 2^31 groups, and in a version 1 file they double with each layer.
+pub(crate) const MOST_LAYERS: u8 = 32;
+
+/// A later layer has at least this many times the groups of the one before, if fingerprints allow.
+const GROWTH_FACTOR: u64 = 32;
+
+/// A later layer has at least this many groups, which is over a million keys, if fingerprints allow.
+const LEAST_GROUPS: u64 = 140_000;
+
+/// 2^64 divided by the golden ratio. Its multiples are spread evenly.
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// A key as a layer sees it, scrambled so that sorted hashes do not crowd one part of the storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Tag {
+    /// The scrambled home in the high 32 bits. The low 32 are a fraction that depends on the fingerprint.
+    pub(super) scrambled: u64,
+    pub(super) fingerprint: u32,
+    /// Where the tag lies in the layer's storage, as a fraction of 2^64.
+    pub(super) position: u64,
+}
+
+impl Tag {
+    /// A number that no other tag has.
+    pub(super) fn number(self) -> u64 {
+        self.scrambled >> 32 << 32 | u64::from(self.fingerprint)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub(crate) geometry: Geometry,
+    pub(crate) ceiling: u64,
+    /// The distance between the positions of neighbouring homes.
+    pub(super) step: u64,
+    mapping: Mapping,
+}
+
+impl Identity {
+    pub(crate) fn new(geometry: Geometry, ceiling: u64) -> Self {
+        Self { geometry, ceiling, step: u64::MAX / geometry.groups(), mapping: geometry.mapping() }
+    }
+
+    /// The identity with the highest ceiling that keeps `rate`.
+    pub(crate) fn at_rate(geometry: Geometry, rate: f64) -> Self {
+        Self::new(geometry, sizing::capacity_of(geometry, rate))
+    }
+
+    /// The part of the rate that this layer uses at its ceiling.
+    fn share(&self) -> f64 {
+        self.ceiling as f64 * sizing::collision_chance(self.geometry.bits(), self.geometry.groups() as f64)
+    }
+
+    /// The identity of the layer after `layers`, if there can be one. It gets half of the rate that they leave.
+    pub(crate) fn following(layers: &[Self], rate: f64) -> Option<Self> {
+        let last = layers.last()?.geometry;
+        let share = (rate - layers.iter().map(Self::share).sum::<f64>()) / 2.0;
+        let bits = (last.bits()..MAX_BITS).find(|&bits| sizing::fills_at(bits, share)).unwrap_or(MAX_BITS);
+        // Storage with fewer groups than its identity needs wider fingerprints, and those stop at 32 bits.
+        // So the factor is kept low enough for the empty layer to be at most twice the size of the last.
+        let highest_factor = (2u64 << (MAX_BITS - bits)).min(last.shape().max_groups() / last.groups());
+        let wanted_factor = GROWTH_FACTOR.max(LEAST_GROUPS.div_ceil(last.groups()).next_power_of_two());
+        let geometry = Geometry::new(last.shape(), bits, last.groups() * wanted_factor.min(highest_factor))?;
+        // A layer that must stay nearly empty to keep its rate is not worth its memory.
+        Some(Self::at_rate(geometry, share)).filter(|next| next.ceiling >= geometry.slots() / 4)
+    }
+
+    /// Whether keys with the same tag here have the same tag in `coarser` too.
+    pub(crate) fn nests_in(&self, coarser: &Self) -> bool {
+        self.geometry.groups().is_multiple_of(coarser.geometry.groups())
+            && self.geometry.bits() >= coarser.geometry.bits()
+    }
+
+    /// How far a fingerprint's homes are rotated, in groups, with 32 bits of fraction.
+    #[inline(always)]
+    pub(super) fn rotation(&self, fingerprint: u32) -> u64 {
+        scale(u64::from(fingerprint).wrapping_mul(GOLDEN_RATIO), u64::from(self.mapping.groups) << 32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn tag(&self, hash: u64) -> Tag {
+        self.tag_of_home(self.mapping.home(hash))
+    }
+
+    #[inline(always)]
+    pub(super) fn tag_of_home(&self, home: Home) -> Tag {
+        let rotated = (u64::from(home.group) << 32) + self.rotation(home.fingerprint);
+        self.tag_at(rotated.min(rotated.wrapping_sub(u64::from(self.mapping.groups) << 32)), home.fingerprint)
+    }
+
+    #[inline(always)]
+    pub(super) fn tag_at(&self, scrambled: u64, fingerprint: u32) -> Tag {
+        Tag { scrambled, fingerprint, position: ((u128::from(scrambled) * u128::from(self.step)) >> 32) as u64 }
+    }
+
+    /// The tag that has this [number](Tag::number).
+    pub(super) fn numbered_tag(&self, number: u64) -> Tag {
+        let fingerprint = number as u32;
+        self.tag_at(number >> 32 << 32 | self.rotation(fingerprint) & 0xffff_ffff, fingerprint)
+    }
+
+    /// Some hash that has this tag. In every coarser layer it has the tag that the real key has there.
+    pub(super) fn hash_of(&self, tag: Tag) -> u64 {
+        let groups = u64::from(self.mapping.groups);
+        let home = ((tag.scrambled >> 32) + groups - (self.rotation(tag.fingerprint) >> 32)) % groups;
+        self.mapping.hash_of(Home { group: home as u32, fingerprint: tag.fingerprint })
+    }
+
+    #[inline(always)]
+    pub(super) fn fingerprint_mask(&self) -> u32 {
+        self.mapping.fingerprint_mask
+    }
+}
+
+/// The most distinct tags that a filter may hold in all, given its first layer and its `max_layers`.
+///
+/// It is what that many layers would hold if each were twice the size of the one before.
+pub(crate) fn key_bound(first: &Identity, max_layers: u8) -> u64 {
+    if max_layers <= 1 { first.ceiling } else { first.geometry.slots().saturating_mul((1 << max_layers) - 1) }
+}

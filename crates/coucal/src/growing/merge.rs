@@ -1,0 +1,85 @@
+//! Joining growing filters. An entry has lost its key, so it can only go to a layer that is no finer than its own.
+
+use alloc::vec::Vec;
+
+use super::identity::Identity;
+use super::layer::Layer;
+use super::layers::Layers;
+use super::resize;
+use crate::cuckoo::merge::check_same_geometry;
+use crate::params::check_same;
+use crate::state::Lookups;
+use crate::{InsertError, MergeError};
+
+impl Layers {
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
+        self.settings.params.check_same_keys(&other.settings.params)?;
+        check_same("false-positive rate", self.settings.params.rate, other.settings.params.rate)?;
+        check_same_geometry(self.settings.first.geometry, other.settings.first.geometry)?;
+
+        // Layers from a version 1 file differ from new ones. If theirs do not fit into ours, ours may fit into theirs.
+        let mut merged = self.joined(self, other).or_else(|cause| self.joined(other, self).map_err(|_| cause))?;
+        self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes())?;
+        (merged.settings, merged.len) = (self.settings, self.len.saturating_add(other.len));
+        *self = merged;
+        Ok(())
+    }
+
+    /// A copy of `base` with the tags of `added`, within this filter's limits on keys and layers.
+    fn joined(&self, base: &Self, added: &Self) -> Result<Self, InsertError> {
+        let mut joined = Self { layers: base.try_clone()?.layers, ..*self };
+        joined.settings.memory_limit = None;
+        // Where our layers are the first few of theirs, we may go on as they did.
+        let theirs: Vec<Identity> = added.layers.iter().map(|layer| layer.identity).collect();
+        let same_start = base.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity == *theirs);
+        // Oldest first, since those entries have the fewest layers to choose from.
+        added.layers.iter().try_for_each(|layer| joined.absorb(layer, if same_start { &theirs } else { &[] }))?;
+        if joined.layers.len() > self.settings.max_layers.into() || joined.distinct() > self.settings.key_bound() {
+            joined.shrink_to_fit();
+        }
+        let fits =
+            joined.layers.len() <= self.settings.max_layers.into() && joined.distinct() <= self.settings.key_bound();
+        fits.then_some(joined).ok_or(InsertError::Full)
+    }
+
+    /// Adds every copy that `source` holds. `plan` has the identities of any layers that may be added.
+    pub(super) fn absorb(&mut self, source: &Layer, plan: &[Identity]) -> Result<(), InsertError> {
+        let identity = &source.identity;
+        let eligible = |layer: &Layer| identity.nests_in(&layer.identity);
+        for segment in scattered(source.segments().collect()) {
+            let tags = resize::tags_of(identity, core::slice::from_ref(segment))?;
+            for hash in scattered(tags).map(|tag| identity.hash_of(tag)) {
+                match self.holder(hash, eligible) {
+                    Some(index) => self.add_repeats(index, hash, 1)?,
+                    None => self.add_entry(hash, identity, plan)?,
+                }
+            }
+            for count in &segment.contents.counts {
+                let hash = identity.hash_of(identity.numbered_tag(count.tag_number));
+                self.holder(hash, eligible).map_or(Ok(()), |index| self.add_repeats(index, hash, count.copies))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores a tag of `source` in the newest layer that has room and that `source` nests in.
+    fn add_entry(&mut self, hash: u64, source: &Identity, plan: &[Identity]) -> Result<(), InsertError> {
+        loop {
+            if let Some(index) =
+                self.layers.iter().rposition(|layer| layer.has_room() && source.nests_in(&layer.identity))
+            {
+                return self.add_slot(index, self.layers[index].identity.tag(hash), true);
+            }
+            let next = plan.get(self.layers.len()).filter(|next| source.nests_in(next)).ok_or(InsertError::Full)?;
+            self.layers.push(Layer::new(*next, resize::fitted(next, 0)?));
+        }
+    }
+}
+
+/// The items in an order whose every prefix is spread evenly over them.
+///
+/// In table order, tags would fill one end of a segment while the rest is empty, and it would grow without need.
+fn scattered<T: Copy>(items: Vec<T>) -> impl Iterator<Item = T> {
+    let bits = items.len().next_power_of_two().trailing_zeros();
+    (0..1usize << bits).filter_map(move |at| items.get(at.reverse_bits().unbounded_shr(usize::BITS - bits)).copied())
+}

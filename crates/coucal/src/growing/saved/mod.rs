@@ -1,0 +1,110 @@
+//! A growing filter's payload. `docs/format.md` specifies the bytes.
+
+mod index;
+mod loader;
+mod version1;
+mod view;
+
+use core::ops::ControlFlow;
+
+use zerocopy::IntoBytes;
+
+pub(crate) use loader::PayloadLoader;
+pub(crate) use view::index_saved;
+
+use self::index::{FilterRecord, LayerRecord, SegmentRecord};
+use super::contents::{Contents, Count};
+use super::identity::Identity;
+use super::layers::Layers;
+use super::placement::Placement;
+use super::settings::GrowthSettings;
+use crate::format::{HeaderFields, Load, Reader, Save, Sink};
+use crate::{FileHeader, FilterKind, LoadError};
+
+/// A segment that can be saved, whatever memory it is in.
+pub(crate) trait SavedSegment {
+    fn placement(&self) -> &Placement;
+    fn with_contents<R>(&self, work: impl FnOnce(&Contents) -> R) -> R;
+    fn table(&self, sink: Sink<'_>) -> ControlFlow<()>;
+}
+
+pub(crate) fn header_fields(settings: &GrowthSettings, len: u64, layers: usize) -> HeaderFields {
+    let mut fields =
+        HeaderFields::new(FilterKind::Growing, settings.params, len).with_geometry(settings.first.geometry);
+    fields.version = 2.into();
+    (fields.layer_count, fields.max_layers) = (layers as u8, settings.max_layers);
+    fields.memory_limit = settings.memory_limit.unwrap_or(0).into();
+    fields
+}
+
+/// Writes the payload of layers that each have an identity and segments in the order of their positions.
+pub(crate) fn write_payload<'a, S: SavedSegment + 'a>(
+    settings: &GrowthSettings,
+    layers: impl Iterator<Item = (&'a Identity, impl Iterator<Item = &'a S>)> + Clone,
+    sink: Sink<'_>,
+) -> ControlFlow<()> {
+    sink(FilterRecord { grow_to: settings.grow_to.unwrap_or(0).into() }.as_bytes())?;
+    layers
+        .clone()
+        .try_for_each(|(identity, segments)| sink(LayerRecord::new(identity, segments.count()).as_bytes()))?;
+    let segments = || layers.clone().flat_map(|(_, segments)| segments);
+    for segment in segments() {
+        sink(segment.with_contents(|contents| SegmentRecord::new(segment.placement(), contents)).as_bytes())?;
+    }
+    for segment in segments() {
+        segment.table(sink)?;
+        segment.with_contents(|contents| write_counts(&contents.counts, sink))?;
+    }
+    ControlFlow::Continue(())
+}
+
+fn write_counts(counts: &[Count], sink: Sink<'_>) -> ControlFlow<()> {
+    counts.chunks(64).try_for_each(|counts| {
+        let mut buffer = [[[0; 8]; 2]; 64];
+        buffer
+            .iter_mut()
+            .zip(counts)
+            .for_each(|(bytes, count)| *bytes = [count.tag_number, count.copies].map(u64::to_le_bytes));
+        sink(buffer[..counts.len()].as_flattened().as_flattened())
+    })
+}
+
+impl SavedSegment for super::segment::Segment {
+    fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
+    fn with_contents<R>(&self, work: impl FnOnce(&Contents) -> R) -> R {
+        work(&self.contents)
+    }
+
+    fn table(&self, sink: Sink<'_>) -> ControlFlow<()> {
+        sink(self.table.bytes())
+    }
+}
+
+impl Save for Layers {
+    fn header_fields(&self) -> HeaderFields {
+        header_fields(&self.settings, self.len, self.layers.len())
+    }
+
+    fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
+        write_payload(&self.settings, self.layers.iter().map(|layer| (&layer.identity, layer.segments())), sink)
+    }
+}
+
+impl Load for Layers {
+    fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Self, LoadError> {
+        if header.fields.version == 1 {
+            return version1::read(header, payload);
+        }
+        let (mut loader, mut buffer) =
+            (PayloadLoader::new(header)?, alloc::vec![0; header.file_bytes().min(1 << 16) as usize]);
+        while loader.wanted() != 0 {
+            let piece = loader.wanted().min(buffer.len() as u64) as usize;
+            payload.fill(&mut buffer[..piece])?;
+            loader.push(&buffer[..piece])?;
+        }
+        Ok(loader.finish())
+    }
+}

@@ -1,0 +1,129 @@
+//! The choice between the stable hash and a caller's `BuildHasher`.
+
+use core::borrow::Borrow;
+use core::fmt;
+use core::hash::{BuildHasher, Hash};
+use core::marker::PhantomData;
+
+use coucal_simd::batch::Batch;
+
+use super::Key;
+use crate::state::Token;
+
+/// The default hasher: seeded XXH3-64 over a [`Key`], the same on every CPU and in every release.
+///
+/// Only filters that use it can be saved or merged.
+///
+/// ```
+/// let filter: coucal::CuckooFilter<coucal::Stable> = coucal::CuckooFilter::new(100, 0.01)?;
+/// assert!(filter.to_bytes().len() > filter.size_in_bytes());
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stable;
+
+/// Says that a filter with this hasher takes keys of type `K`.
+///
+/// [`Stable`] takes every [`Key`], and a `BuildHasher` takes everything that implements `Hash`.
+/// The trait is sealed; name it only to write code that is generic over hashers.
+///
+/// ```
+/// use coucal::{CuckooFilter, KeyHasher};
+///
+/// fn blocked<H: KeyHasher<u32>>(list: &CuckooFilter<H>, id: u32) -> bool {
+///     list.contains(id)
+/// }
+/// assert!(!blocked(&CuckooFilter::new(100, 0.01)?, 7));
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a filter with the hasher `{Self}` cannot take `{K}` as a key",
+    note = "the default hasher needs `coucal::Key`; for a type that only implements `Hash`, build the filter with `.hasher(..)`"
+)]
+pub trait KeyHasher<K>: HashKey<K> {}
+
+impl<K, H: HashKey<K>> KeyHasher<K> for H {}
+
+/// A `BuildHasher` that takes keys of one type, `T`, or anything that borrows as a `T`.
+///
+/// With `Hash`, `7u64` and `7i32` are different keys, and a bare `7` is an `i32`. A filter that is built
+/// with `hasher_for` has this hasher, and a key of the wrong type does not compile.
+///
+/// ```
+/// let builder = coucal::CuckooFilter::builder().capacity(100);
+/// let mut ids = builder.hasher_for::<u64, _>(std::hash::RandomState::new()).build()?;
+/// ids.insert(7u64)?;
+/// assert!(ids.contains(7));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// ```compile_fail,E0277
+/// let builder = coucal::CuckooFilter::builder().capacity(100);
+/// builder.hasher_for::<u64, _>(std::hash::RandomState::new()).build().unwrap().contains(7i32);
+/// ```
+pub struct TypedHasher<T: ?Sized, S>(S, PhantomData<fn(&T)>);
+
+impl<T: ?Sized, S> TypedHasher<T, S> {
+    pub(crate) fn new(hasher: S) -> Self {
+        Self(hasher, PhantomData)
+    }
+}
+
+impl<T: ?Sized, S: Clone> Clone for TypedHasher<T, S> {
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone())
+    }
+}
+
+impl<T: ?Sized, S> fmt::Debug for TypedHasher<T, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "TypedHasher<{}>", core::any::type_name::<T>())
+    }
+}
+
+/// The methods behind [`KeyHasher`]. This trait is not exported, which seals that one.
+pub trait HashKey<K> {
+    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64;
+
+    /// The keys as a batch that needs no callback, if they lie in memory as 64-bit words.
+    #[inline]
+    fn in_place(_keys: &[K], _seed: u64, _: Token) -> Option<Batch<'_>> {
+        None
+    }
+
+    /// Starts loading whatever hashing the key will read.
+    #[inline(always)]
+    fn prefetch(_key: &K, _: Token) {}
+}
+
+impl<K: Key> HashKey<K> for Stable {
+    #[inline(always)]
+    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
+        key.stable_hash(seed)
+    }
+
+    #[inline]
+    fn in_place(keys: &[K], seed: u64, _: Token) -> Option<Batch<'_>> {
+        K::in_place(keys, seed)
+    }
+
+    #[inline(always)]
+    fn prefetch(key: &K, _: Token) {
+        key.prefetch_key_bytes();
+    }
+}
+
+impl<K: Hash, S: BuildHasher> HashKey<K> for S {
+    /// Mixes the hasher's output again: many fast hashers leave some of their 64 bits weak.
+    #[inline]
+    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
+        self.hash_one(key).stable_hash(seed)
+    }
+}
+
+impl<K: Borrow<T>, T: Hash + ?Sized, S: BuildHasher> HashKey<K> for TypedHasher<T, S> {
+    #[inline]
+    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
+        self.0.hash_one(key.borrow()).stable_hash(seed)
+    }
+}

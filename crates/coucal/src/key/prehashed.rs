@@ -1,0 +1,36 @@
+//! Keys that the caller has already hashed.
+
+use coucal_simd::batch::Batch;
+
+use super::Key;
+
+/// A key that is already a good 64-bit hash.
+///
+/// It is used as it is, and the filter's seed does not affect it. All 64 bits must look random:
+/// counters and 32-bit hashes belong in plain integer keys.
+///
+/// ```
+/// use coucal::{CuckooFilter, Key, Prehashed};
+///
+/// let mut filter = CuckooFilter::new(100, 0.001)?;
+/// filter.insert(Prehashed("coucal".stable_hash(filter.seed())))?;
+/// assert!(filter.contains("coucal"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Prehashed(pub u64);
+
+impl Key for Prehashed {
+    #[inline(always)]
+    fn stable_hash(&self, _seed: u64) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    fn in_place(keys: &[Self], _seed: u64) -> Option<Batch<'_>> {
+        // SAFETY: `Prehashed` is `repr(transparent)` over `u64`. A `bytemuck` cast would do the same,
+        // but would put that crate's traits into the public API.
+        Some(Batch::Hashes(unsafe { core::slice::from_raw_parts(keys.as_ptr().cast(), keys.len()) }))
+    }
+}

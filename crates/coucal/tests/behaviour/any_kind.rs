@@ -1,0 +1,127 @@
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use coucal::{AnyFilter, AnyView, BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
+use coucal::{FileHeader, Filter, FilterMut, Key, MergeError};
+
+use crate::{every_kind, found};
+
+struct PanicsAt100(u64);
+
+impl Key for PanicsAt100 {
+    fn stable_hash(&self, seed: u64) -> u64 {
+        assert!(self.0 != 100, "this key cannot be hashed");
+        self.0.stable_hash(seed)
+    }
+}
+
+fn check_len_after_panics(mut filter: impl FilterMut) {
+    let keys: Vec<PanicsAt100> = (0..200).map(PanicsAt100).collect();
+    assert!(catch_unwind(AssertUnwindSafe(|| filter.insert_many(&keys))).is_err());
+    let inserted = filter.len();
+    assert!(inserted > 0 && found(&filter, 0..200u64) == inserted);
+
+    (inserted as u64..200).for_each(|key| filter.insert(key).unwrap());
+    assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err());
+    assert!(found(&filter, 0..200u64) == filter.len() && (filter.len() < 200) == filter.can_remove());
+}
+
+#[test]
+fn len_matches_the_table_after_a_key_panics_in_a_batch() {
+    every_kind(20_000, 0.001).into_iter().for_each(check_len_after_panics);
+    check_len_after_panics(&ConcurrentFilter::new(20_000, 0.001).unwrap());
+}
+
+#[test]
+fn every_kind_opens_as_any_filter_as_a_view_and_as_a_header() {
+    for mut filter in every_kind(3000, 0.001) {
+        filter.insert_many(&(0..3000).collect::<Vec<u64>>()).unwrap();
+        let bytes = filter.to_bytes();
+        let (opened, header) = (AnyFilter::from_bytes(&bytes).unwrap(), FileHeader::read_from(&bytes[..96]).unwrap());
+        assert!(opened == filter && header.to_bytes() == bytes[..96]);
+        assert_eq!((header.kind(), header.keys(), header.file_bytes()), (filter.kind(), 3000, bytes.len() as u64));
+
+        let shifted = [&[0], bytes.as_slice()].concat();
+        let view = AnyView::new(&shifted[1..]).unwrap();
+        assert_eq!(found(&view, 0..9000u64), found(&filter, 0..9000u64));
+        assert_eq!((view.len(), view.capacity(), view.load_factor()), (3000, filter.capacity(), filter.load_factor()));
+        assert_eq!(view.expected_false_positive_rate(), filter.expected_false_positive_rate());
+
+        filter.insert("one more").unwrap();
+        assert!(opened != filter);
+    }
+}
+
+#[test]
+fn a_view_survives_bytes_that_change_their_length() {
+    struct Fickle(Vec<u8>, Cell<usize>);
+    impl AsRef<[u8]> for Fickle {
+        fn as_ref(&self) -> &[u8] {
+            &self.0[..self.1.get()]
+        }
+    }
+    for filter in every_kind(3000, 0.001) {
+        let bytes = filter.to_bytes();
+        let view = AnyView::new(Fickle(bytes.clone(), Cell::new(bytes.len()))).unwrap();
+        view.get_ref().1.set(200);
+        assert!(catch_unwind(AssertUnwindSafe(|| view.contains(1))).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| view.contains_many(&[1u64; 99], &mut [false; 99]))).is_err());
+    }
+}
+
+#[test]
+fn a_note_comes_back_with_its_filter_and_only_then_needs_version_2() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("filter");
+    for mut filter in every_kind(300, 0.001) {
+        filter.insert("key").unwrap();
+        filter.save_with_note(&path, b"log position 7").unwrap();
+        let (opened, note) = AnyFilter::load_with_note(&path).unwrap();
+        assert!(opened == filter && note == b"log position 7");
+        let mut bytes = std::fs::read(&path).unwrap();
+        assert!(bytes[8] == 2 && AnyView::new(&bytes).unwrap().contains("key"));
+        *bytes.last_mut().unwrap() ^= 1;
+        assert!(AnyFilter::from_bytes(&bytes).is_err() && AnyView::new(&bytes).is_err());
+
+        assert!(filter.save_with_note(&path, &[0; 65_536]).unwrap_err().to_string().contains("65,535"));
+        assert_eq!(filter.to_bytes()[8] == 2, matches!(filter, AnyFilter::Growing(_)));
+    }
+}
+
+#[test]
+fn an_estimate_is_the_size_that_is_built() {
+    for capacity in [0, 1000, 300_000] {
+        let (cuckoo, bloom) = (CuckooFilter::builder().capacity(capacity), BloomFilter::builder().capacity(capacity));
+        let (growing, counting) =
+            (GrowingFilter::builder().capacity(capacity), CountingBloomFilter::builder().capacity(capacity));
+        let estimates =
+            [cuckoo.estimate(), bloom.estimate(), growing.estimate(), counting.estimate()].map(Result::unwrap);
+        let built: [AnyFilter; 4] = [
+            cuckoo.build().unwrap().into(),
+            bloom.build().unwrap().into(),
+            growing.build().unwrap().into(),
+            counting.build().unwrap().into(),
+        ];
+        assert_eq!(estimates.map(|estimate| estimate.size_in_bytes), built.map(|filter| filter.size_in_bytes() as u64));
+        assert!(estimates.iter().all(|estimate| estimate.expected_false_positive_rate <= 0.001));
+    }
+}
+
+#[test]
+fn nothing_that_is_printed_shows_a_seed() {
+    const SEED: u64 = 987_654_321;
+    let builder = CuckooFilter::builder().capacity(10).seed(SEED);
+    let filter = builder.clone().build().unwrap();
+    let error = CuckooFilter::new(10, 0.001).unwrap().merge(&filter).unwrap_err();
+    let (growing, bloom) = (GrowingFilter::builder().seed(SEED), BloomFilter::builder().seed(SEED));
+    let header = FileHeader::from_bytes(&filter.to_bytes()).unwrap();
+    let printed = format!("{builder:?} {growing:?} {bloom:?} {filter:?} {header:?} {error:?} {error}");
+    assert!(printed.contains("differ in seed") && !printed.contains("987654321"), "{printed}");
+}
+
+#[test]
+fn filters_of_different_kinds_do_not_merge() {
+    let filters = every_kind(100, 0.001);
+    let error = filters[0].clone().merge(&filters[1]).unwrap_err();
+    assert!(matches!(error, MergeError::Mismatch { field: "kind", .. }));
+}

@@ -1,0 +1,71 @@
+use coucal::{AnyView, FileHeader, GrowingFilter, GrowingLoader};
+
+use crate::saving::{golden, golden_keys};
+use crate::{LAYOUTS, found};
+
+#[test]
+fn version_1_files_open_whole_and_go_on_growing_and_deleting() {
+    for layout in LAYOUTS {
+        let file = golden(&format!("growing-{layout}"));
+        let (mut filter, view) = (GrowingFilter::from_bytes(&file).unwrap(), AnyView::new(&file).unwrap());
+        assert_eq!((filter.seed(), filter.len(), filter.layout(), filter.count("key 7")), (42, 504, layout, 5));
+        assert_eq!((found(&filter, golden_keys()), found(&view, golden_keys())), (504, 504));
+        assert!((0..20_000).all(|key| filter.contains(key) == coucal::Filter::contains(&view, key)));
+
+        (0..50_000).for_each(|key| filter.insert(key).unwrap());
+        let mut filter = GrowingFilter::from_bytes(&filter.to_bytes()).unwrap();
+        assert!(filter.expected_false_positive_rate() <= 0.001 && filter.remove_many(&golden_keys()) == 504);
+        assert!((0..50_000).all(|key| filter.remove(key)) && found(&filter, golden_keys()) == 0);
+    }
+}
+
+#[test]
+fn a_version_1_file_merges_with_a_new_filter_of_its_settings_either_way() {
+    let mut old = GrowingFilter::from_bytes(&golden("growing-packed")).unwrap();
+    assert_eq!(old.remove_many(&golden_keys()[..100]), 100);
+    let mut new = GrowingFilter::builder().capacity(20).seed(42).build().unwrap();
+    new.insert_many(&[1, 2, 3]).unwrap();
+    for (mut merged, other) in [(old.clone(), &new), (new.clone(), &old)] {
+        merged.merge(other).unwrap();
+        assert_eq!((merged.len(), found(&merged, &golden_keys()[100..]), found(&merged, 1..4)), (407, 404, 3));
+    }
+}
+
+#[test]
+fn a_save_and_load_in_the_middle_changes_no_later_byte() {
+    for (layout, grow_to) in LAYOUTS.into_iter().zip([0, 500_000]) {
+        let mut replicas =
+            [(); 2].map(|()| GrowingFilter::builder().capacity(50).grow_to(grow_to).layout(layout).build().unwrap());
+        for key in 0..120_000u64 {
+            if key % 7001 == 0 {
+                replicas[1] = GrowingFilter::from_bytes(&replicas[1].to_bytes()).unwrap();
+            }
+            for filter in &mut replicas {
+                filter.insert(key % 90_000).unwrap();
+                assert!(key % 3 != 2 || filter.remove((key - 1) % 90_000));
+                (key == 100_000).then(|| filter.shrink_to_fit());
+            }
+        }
+        assert!(replicas[0] == replicas[1]);
+    }
+}
+
+#[test]
+fn a_file_travels_in_pieces_of_any_size_and_a_load_can_be_taken_up_again() {
+    let mut filter = GrowingFilter::new(50, 0.01).unwrap();
+    (0..45_000).for_each(|key| filter.insert(key % 40_000 % (key / 2 + 1)).unwrap());
+    let (file, mut copied) = (filter.to_bytes(), filter.file_header().to_bytes().to_vec());
+    (0..file.len() as u64).step_by(999).for_each(|offset| filter.copy_payload(offset, 999, &mut copied));
+    assert!(copied == file);
+
+    for (file, piece_bytes) in [(file.clone(), 7), (file, 5001), (golden("growing-packed"), 100)] {
+        let mut loader = GrowingLoader::new(FileHeader::from_bytes(&file).unwrap()).unwrap();
+        let (most, last) = file[96..].split_at(file.len() - 100);
+        most.chunks(piece_bytes).for_each(|piece| loader.push(piece).unwrap());
+        let mut received = Vec::new();
+        loader.copy_payload(0, usize::MAX, &mut received);
+        assert!(received == most && loader.push(b"junk").is_err() && loader.push(b"too much").is_err());
+        loader.push(last).unwrap();
+        assert!(loader.finish().unwrap() == GrowingFilter::from_bytes(&file).unwrap());
+    }
+}
