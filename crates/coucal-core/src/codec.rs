@@ -27,6 +27,12 @@ pub trait Codec: Copy {
     /// Changes one slot that holds `old`, which the bucket must have, to `new`.
     fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32);
 
+    /// Writes a whole bucket that is empty. There is one element for each slot, and zero leaves it empty.
+    #[inline(always)]
+    fn fill<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, fingerprints: &[u32]) {
+        fingerprints.iter().filter(|&&new| new != 0).for_each(|&new| self.replace(bits, bucket, 0, new));
+    }
+
     /// How many slots of a bucket hold `fingerprint`.
     #[inline(always)]
     fn count<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> u32 {

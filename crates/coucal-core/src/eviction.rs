@@ -15,6 +15,9 @@ const SHORT_SEARCH: usize = 32;
 /// The queue takes 8 KiB of stack.
 const LONG_SEARCH: usize = 2048;
 
+/// The most buckets in a table for which [`may_reach_room`] is cheaper than a failed search.
+const SMALL_TABLE: usize = 512;
+
 /// A table whose entries can move between their candidate buckets.
 pub trait Relocate {
     /// Where keys go.
@@ -47,7 +50,37 @@ pub fn roomiest(table: &impl Relocate, home: Home) -> Option<u32> {
 /// Frees a slot in one of a key's candidate buckets, all of which are full, and names that bucket.
 #[inline(always)]
 pub fn evict(table: &mut impl Relocate, home: Home) -> Option<u32> {
-    search::<SHORT_SEARCH>(table, home).or_else(|| search::<LONG_SEARCH>(table, home))
+    search::<SHORT_SEARCH>(table, home)
+        .or_else(|| may_reach_room(table, home).then(|| search::<LONG_SEARCH>(table, home))?)
+}
+
+/// Whether any chain of moves might end at a free slot. In a small table this is checked exactly, by
+/// visiting each bucket once. The search would visit the same few buckets over and over before it gave up.
+#[inline(never)]
+fn may_reach_room(table: &impl Relocate, home: Home) -> bool {
+    let mapping = table.mapping();
+    if u64::from(mapping.groups) * u64::from(mapping.sides) > SMALL_TABLE as u64 {
+        return true;
+    }
+    let (mut seen, mut stack, mut stacked) = ([false; SMALL_TABLE], [0u16; SMALL_TABLE], 0);
+    for bucket in mapping.candidates(home) {
+        (seen[bucket as usize], stack[stacked], stacked) = (true, bucket as u16, stacked + 1);
+    }
+    while let Some(top) = stacked.checked_sub(1) {
+        let (bucket, slots) = (u32::from(stack[top]), table.read(stack[top].into()));
+        stacked = top;
+        for &fingerprint in &slots[..table.slots()] {
+            if fingerprint == 0 {
+                return true;
+            }
+            for child in (1..mapping.sides).map(|turn| mapping.alternate(bucket, fingerprint, turn)) {
+                if !core::mem::replace(&mut seen[child as usize], true) {
+                    (stack[stacked], stacked) = (child as u16, stacked + 1);
+                }
+            }
+        }
+    }
+    false
 }
 
 /// The queue is a complete tree in level order, so a node's parent follows from its position.

@@ -19,3 +19,4 @@ pub mod memory;
 pub mod packed;
 pub mod sizing;
 pub mod table;
+pub mod walks;

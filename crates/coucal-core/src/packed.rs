@@ -110,6 +110,14 @@ impl Codec for PackedWord {
     }
 
     #[inline(always)]
+    fn fill<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, fingerprints: &[u32]) {
+        bits.flip(
+            self.position(bucket),
+            fingerprints[..4].iter().rfold(0, |word, &slot| word << self.width | u64::from(slot)),
+        );
+    }
+
+    #[inline(always)]
     fn holds<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> bool {
         self.find(bits, bucket, fingerprint) != 0
     }

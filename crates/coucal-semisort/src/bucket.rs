@@ -48,14 +48,20 @@ fn fingerprints(code: u32, remainders: [u32; 4]) -> [u32; 4] {
     core::array::from_fn(|slot| remainders[slot] << 4 | nibbles[slot])
 }
 
+/// Sorts with no branch.
+#[inline(always)]
+pub(crate) fn sorted(mut keys: [u32; 4]) -> [u32; 4] {
+    for (i, j) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+        (keys[i], keys[j]) = (keys[i].min(keys[j]), keys[i].max(keys[j]));
+    }
+    keys
+}
+
 /// The code and remainders of four fingerprints. Their order makes no difference.
 #[inline(always)]
 fn encode(fingerprints: [u32; 4]) -> (u32, [u32; 4]) {
     // With the nibble on top, one sort orders by nibble and then by remainder.
-    let mut keys = fingerprints.map(|fingerprint| fingerprint.rotate_right(4));
-    for (i, j) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
-        (keys[i], keys[j]) = (keys[i].min(keys[j]), keys[i].max(keys[j]));
-    }
+    let keys = sorted(fingerprints.map(|fingerprint| fingerprint.rotate_right(4)));
     let (code, first) = pattern::encode(keys.map(|key| key >> 28));
     (code, core::array::from_fn(|slot| keys[(first + slot) % 4] & 0x0fff_ffff))
 }

@@ -8,5 +8,7 @@
 
 mod bucket;
 pub mod pattern;
+mod word;
 
 pub use bucket::{CODE_BITS, SemiSorted};
+pub use word::SemiSortedWord;

@@ -1,15 +1,66 @@
 //! XXH3-64 of short keys, in forms that are faster than the general function and give exactly its values.
 
+use core::hint::select_unpredictable;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use crate::lanes::Lanes;
 
 /// Bytes 8 to 15 of XXH3's default secret, XORed with bytes 16 to 23.
 const SECRET: u64 = 0x1cad_21f7_2c81_017c ^ 0xdb97_9083_e96d_d4de;
+/// The same for bytes 24 to 39, and for bytes 40 to 55.
+const SECRET_24_TO_39: u64 = 0x1f67_b3b7_a4a4_4072 ^ 0x78e5_c0cc_4ee6_79cb;
+const SECRET_40_TO_55: u64 = 0x2172_ffcc_7dd0_5a82 ^ 0x8e24_43f7_7446_08b8;
+const AVALANCHE_PRIME: u64 = 0x1656_6791_9E37_79F9;
 const PRIME: u64 = 0x9FB2_1C65_1E98_DF25;
 
 /// The hash of a number's 8 little-endian bytes.
 #[inline(always)]
 pub fn of_word(word: u64, seed: u64) -> u64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(&word.to_le_bytes(), seed)
+    finish(begin(word, seed_mask(seed)))
+}
+
+/// The hash of 9 to 16 bytes, given the first 8 and the last 8.
+#[inline(always)]
+fn of_two_words(first: u64, last: u64, length: usize, seed: u64) -> u64 {
+    let (low, high) = (first ^ SECRET_24_TO_39.wrapping_add(seed), last ^ SECRET_40_TO_55.wrapping_sub(seed));
+    let product = u128::from(low) * u128::from(high);
+    let sum = (length as u64)
+        .wrapping_add(low.swap_bytes())
+        .wrapping_add(high)
+        .wrapping_add(product as u64 ^ (product >> 64) as u64);
+    let mixed = (sum ^ sum >> 37).wrapping_mul(AVALANCHE_PRIME);
+    mixed ^ mixed >> 32
+}
+
+/// The hash of bytes whose length the compiler knows.
+#[inline(always)]
+pub fn of_fixed_bytes(bytes: &[u8], seed: u64) -> u64 {
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&first), Some(&last)) if (9..=16).contains(&bytes.len()) => {
+            of_two_words(u64::from_le_bytes(first), u64::from_le_bytes(last), bytes.len(), seed)
+        }
+        _ => xxh3_64_with_seed(bytes, seed),
+    }
+}
+
+/// The hash of bytes of any length.
+///
+/// XXH3 has one formula for 4 to 8 bytes and another for 9 to 16. Words and names fall on either side at
+/// random, and computing both costs less than mispredicting a branch between them.
+#[inline(always)]
+pub fn of_bytes(bytes: &[u8], seed: u64) -> u64 {
+    let length = bytes.len();
+    if !(4..=16).contains(&length) {
+        return xxh3_64_with_seed(bytes, seed);
+    }
+    let four_at = |at: usize| {
+        bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&four| u64::from(u32::from_le_bytes(four)))
+    };
+    let (first, last, inward) = (four_at(0), four_at(length - 4), usize::from(length > 8) * 4);
+    let long = of_two_words(first | four_at(inward) << 32, four_at(length - 4 - inward) | last << 32, length, seed);
+    let short = finish_length(begin(first | last << 32, seed_mask(seed)), length as u64);
+    select_unpredictable(length > 8, long, short)
 }
 
 /// What a seed contributes to the hash of an 8-byte key.
@@ -34,19 +85,28 @@ pub(crate) fn begin<V: Lanes>(keys: V, seed_mask: u64) -> V {
 /// The second half of the hash.
 #[inline(always)]
 pub(crate) fn finish<V: Lanes>(begun: V) -> V {
-    let mixed = begun.xor(begun.shr(35).add(V::splat(8))).mul64(PRIME);
+    finish_length(begun, 8)
+}
+
+#[inline(always)]
+fn finish_length<V: Lanes>(begun: V, length: u64) -> V {
+    let mixed = begun.xor(begun.shr(35).add(V::splat(length))).mul64(PRIME);
     mixed.xor(mixed.shr(28))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::of_word;
+    use super::*;
 
     #[test]
-    fn the_lane_hash_is_xxh3() {
+    fn every_form_is_xxh3() {
         for i in 0..1000u64 {
-            let (key, seed) = (of_word(i, 1) >> (i % 64), of_word(i, 2) >> (i % 61));
-            assert_eq!(super::finish(super::begin(key, super::seed_mask(seed))), of_word(key, seed));
+            let (word, seed) = (of_word(i, 1) >> (i % 64), of_word(i, 2) >> (i % 61));
+            assert_eq!(of_word(word, seed), xxh3_64_with_seed(&word.to_le_bytes(), seed));
+            let words = [word, of_word(i, 3), of_word(i, 4)].map(u64::to_le_bytes);
+            for bytes in (0..=24).map(|length| &words.as_flattened()[..length]) {
+                assert_eq!([of_bytes(bytes, seed), of_fixed_bytes(bytes, seed)], [xxh3_64_with_seed(bytes, seed); 2]);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use coucal_semisort::CODE_BITS;
 use crate::compare::{any_zero, distances, wanted_distance};
 use crate::lanes::Lanes;
 use crate::locate::{LocatedKeys, ScannedTable};
+use crate::pairs::{self, PAIR_MASKS, PairMasks};
 use crate::params::SlotMasks;
 
 pub(crate) trait Scan {
@@ -45,6 +46,39 @@ impl Scan for PackedWordScan {
     #[inline(always)]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         crate::single::packed(keys)
+    }
+}
+
+/// Packed buckets of 17 to 25 bits: one load for each pair of slots.
+pub(crate) struct PackedPairsScan;
+
+impl PackedPairsScan {
+    #[inline(always)]
+    fn masks<const N: usize>(keys: &LocatedKeys<'_, N>) -> &'static PairMasks {
+        &PAIR_MASKS[keys.params().masks.width.min(pairs::MAX_WIDTH) as usize]
+    }
+
+    /// Pair number `pair` of the four, as it lies in its word.
+    #[inline(always)]
+    fn load<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize, pair: usize) -> V {
+        keys.load(at, pair / 2, pair as u32 % 2 * (keys.params().bucket_bits / 2), |word, _| word).0
+    }
+}
+
+impl Scan for PackedPairsScan {
+    #[inline(always)]
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
+        let (masks, fingerprints, mut found) = (Self::masks(keys), keys.fingerprints(at), V::splat(0));
+        for pair in 0..4 {
+            let (low, high) = (V::splat(masks.low[pair]), V::splat(masks.high[pair]));
+            found = found.or(pairs::matches(Self::load(keys, at, pair), fingerprints, low, high));
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
+        pairs::any_holds(Self::masks(keys), keys.fingerprints(0), |pair| Self::load(keys, 0, pair))
     }
 }
 

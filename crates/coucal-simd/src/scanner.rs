@@ -10,13 +10,14 @@ use crate::batch::{BLOCK, Batch};
 use crate::lanes::{Job, Lanes};
 use crate::locate::ScannedTable;
 use crate::params::ScanParams;
-use crate::scan::{PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan};
-use crate::{cpu, pipeline};
+use crate::scan::{PackedPairsScan, PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan};
+use crate::{cpu, pairs, pipeline};
 
 /// Which scan serves a geometry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kernel {
     PackedWord,
+    PackedPairs,
     PackedSlotwise,
     SemiSortedWord,
     SemiSortedSlotwise,
@@ -43,6 +44,7 @@ impl Scanner {
     pub fn new(geometry: Geometry, backend: SupportedBackend) -> Self {
         let kernel = geometry.shape().is_standard().then(|| match geometry.shape().encoding() {
             Encoding::Packed if geometry.bits() <= 16 => Kernel::PackedWord,
+            Encoding::Packed if geometry.bits() <= pairs::MAX_WIDTH => Kernel::PackedPairs,
             Encoding::Packed => Kernel::PackedSlotwise,
             Encoding::SemiSorted if (8..=17).contains(&geometry.bits()) => Kernel::SemiSortedWord,
             Encoding::SemiSorted => Kernel::SemiSortedSlotwise,
@@ -89,6 +91,8 @@ impl Scanner {
         } else if bytes.len() == self.packed_word_bytes {
             // SAFETY: the length is the geometry's, and the shape is standard.
             Some(pipeline::contains::<PackedWordScan>(unsafe { ScannedTable::new(self.params, bytes) }, hash))
+        } else if self.kernel == Some(Kernel::PackedPairs) {
+            Some(pipeline::contains::<PackedPairsScan>(self.table(bytes), hash))
         } else if self.kernel == Some(Kernel::SemiSortedWord) {
             Some(pipeline::contains::<SemiSortedWordScan<0>>(self.table(bytes), hash))
         } else {
@@ -100,6 +104,7 @@ impl Scanner {
     pub fn contains_rare(&self, bytes: &[u8], hash: u64) -> Option<bool> {
         let contains = match self.kernel? {
             Kernel::PackedWord => pipeline::contains::<PackedWordScan>,
+            Kernel::PackedPairs => pipeline::contains::<PackedPairsScan>,
             Kernel::PackedSlotwise => pipeline::contains::<SlotwiseScan<false>>,
             Kernel::SemiSortedWord => pipeline::contains::<SemiSortedWordScan<0>>,
             Kernel::SemiSortedSlotwise => pipeline::contains::<SlotwiseScan<true>>,
@@ -112,6 +117,7 @@ impl Scanner {
     pub fn contains_many(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) -> Option<()> {
         match self.kernel? {
             Kernel::PackedWord => self.run::<PackedWordScan>(bytes, batch, found),
+            Kernel::PackedPairs => self.run::<PackedPairsScan>(bytes, batch, found),
             Kernel::PackedSlotwise => self.run::<SlotwiseScan<false>>(bytes, batch, found),
             // The widths for rates of 1% and 0.1% get code of their own.
             Kernel::SemiSortedWord if self.bits == 10 => self.run::<SemiSortedWordScan<10>>(bytes, batch, found),

@@ -57,6 +57,15 @@ pub enum BuildError {
         /// The size of the table.
         bytes: u64,
     },
+    /// `build_from` was given more distinct keys than the capacity.
+    TooManyKeys {
+        /// The number of distinct keys.
+        keys: u64,
+        /// The capacity asked for.
+        capacity: u64,
+    },
+    /// `build_from` was given keys that crowd into the same few buckets.
+    KeysCollide,
 }
 
 impl fmt::Display for BuildError {
@@ -80,6 +89,15 @@ impl fmt::Display for BuildError {
             Self::MemoryLimit { needed, limit } => {
                 write!(f, "this capacity needs {needed} bytes, more than the memory limit of {limit}")
             }
+            Self::TooManyKeys { keys, capacity } => {
+                write!(
+                    f,
+                    "there are {keys} distinct keys, more than the capacity of {capacity}; raise it or leave it out"
+                )
+            }
+            Self::KeysCollide => f.write_str(
+                "the keys collide under this seed; choose another, and check that any Prehashed keys are good hashes",
+            ),
             Self::OutOfMemory { bytes } => {
                 write!(f, "could not allocate {bytes} bytes of memory; lower the capacity or raise the rate")
             }

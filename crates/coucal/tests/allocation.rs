@@ -4,8 +4,8 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use coucal::ConcurrentFilter;
 use coucal::{BloomFilter, BuildError, CuckooFilter, CuckooMap, FilterView, GrowingFilter, InsertError, LoadError};
+use coucal::{ConcurrentFilter, Filter};
 use xxhash_rust::xxh3::xxh3_64;
 
 thread_local! {
@@ -97,11 +97,15 @@ fn lookups_views_and_fixed_updates_allocate_nothing() {
     let (mut fixed, mut growing) = (CuckooFilter::new(5000, 0.001).unwrap(), GrowingFilter::new(10, 0.001).unwrap());
     growing.insert_many(&words).unwrap();
     let (bytes, mut found) = (fixed.to_bytes(), vec![false; 5000]);
+    let mut rows = Vec::with_capacity(5000);
     let work = || {
         fixed.insert_many(&words).unwrap();
         fixed.contains_many(&words, &mut found);
         fixed.contains_many(&texts, &mut found);
         growing.contains_many(&words, &mut found);
+        fixed.select(&words, &mut rows);
+        growing.contains_bitmap(&texts, &mut [0; 625]);
+        assert_eq!(fixed.contains_iter(0..5000u32).filter(|&found| found).count(), 5000);
         FilterView::from_bytes(&bytes).unwrap().contains_many(&words, &mut found);
         fixed.remove_many(&words)
     };

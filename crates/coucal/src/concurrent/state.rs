@@ -21,7 +21,7 @@ use loom::sync::{Mutex, MutexGuard};
 use super::memory::{AtomicU64, SharedBits};
 use crate::FilterKind;
 use crate::cuckoo::Fixed;
-use crate::cuckoo::codecs::{AnyCodec, with_codec};
+use crate::cuckoo::codecs::{AnyCodec, PackedCodec, with_codec, with_packed_codec};
 use crate::format::{HeaderFields, Save, Sink};
 use crate::params::FilterParams;
 use crate::state::Lookups;
@@ -38,7 +38,7 @@ pub(super) struct Shared {
     params: FilterParams,
     /// Always packed: rewriting a semi-sorted bucket moves entries that a reader may be looking for.
     pub(super) geometry: Geometry,
-    pub(super) codec: AnyCodec,
+    pub(super) codec: PackedCodec,
     scan: AlignedScan,
     writer: WriterState,
 }
@@ -73,7 +73,7 @@ impl Shared {
             bits: SharedBits::new(table.into_words()),
             params,
             geometry,
-            codec: AnyCodec::new(geometry),
+            codec: PackedCodec::new(geometry),
             scan: AlignedScan::new(geometry),
             writer: WriterState { lock: Mutex::new(()), len: AtomicU64::new(len) },
         })
@@ -92,11 +92,7 @@ impl Shared {
 
     #[inline(always)]
     pub(super) fn prefetch(&self, hash: u64) {
-        let codec = Packed(self.geometry);
-        match self.codec {
-            AnyCodec::PackedWord(codec) => engine::prefetch(codec, &self.bits, codec.mapping().home(hash)),
-            _any_other => engine::prefetch(codec, &self.bits, codec.mapping().home(hash)),
-        }
+        with_packed_codec!(self.codec, |codec| engine::prefetch(codec, &self.bits, codec.mapping().home(hash)));
     }
 
     #[cold]

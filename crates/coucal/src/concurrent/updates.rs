@@ -8,7 +8,7 @@ use coucal_simd::batch::Batch;
 use super::memory::Writer;
 use super::state::{Paused, Shared};
 use crate::cuckoo::Fixed;
-use crate::cuckoo::codecs::with_codec;
+use crate::cuckoo::codecs::with_packed_codec;
 use crate::error::batch_error;
 use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError, MergeError};
@@ -16,7 +16,7 @@ use crate::{BatchError, InsertError, MergeError};
 impl Paused<'_> {
     fn insert_home(&mut self, home: Home) -> Result<(), InsertError> {
         let filter = self.filter;
-        with_codec!(filter.codec, |codec| engine::insert(codec, &mut Writer(&filter.bits), home))?;
+        with_packed_codec!(filter.codec, |codec| engine::insert(codec, &mut Writer(&filter.bits), home))?;
         self.set_len(filter.len() + 1);
         Ok(())
     }
@@ -33,7 +33,7 @@ impl Paused<'_> {
 
     fn remove(&mut self, hash: u64) -> bool {
         let (filter, home) = (self.filter, self.filter.geometry.mapping().home(hash));
-        let removed = with_codec!(filter.codec, |codec| engine::remove(codec, &mut Writer(&filter.bits), home));
+        let removed = with_packed_codec!(filter.codec, |codec| engine::remove(codec, &mut Writer(&filter.bits), home));
         self.set_len(filter.len().saturating_sub(removed.into()));
         removed
     }
@@ -58,7 +58,7 @@ impl Shared {
         trial.check_mergeable(other)?;
         let buckets = || (0..self.geometry.buckets()).map(|bucket| bucket as u32);
         let homes = || buckets().flat_map(|bucket| engine::entries(Packed(self.geometry), other.table.bytes(), bucket));
-        with_codec!(self.codec, |codec| homes().try_for_each(|home| engine::insert(
+        with_packed_codec!(self.codec, |codec| homes().try_for_each(|home| engine::insert(
             codec,
             trial.table.bytes_mut(),
             home

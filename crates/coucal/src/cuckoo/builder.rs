@@ -6,11 +6,12 @@ use coucal_core::geometry::{Geometry, Shape};
 use coucal_core::sizing;
 use coucal_core::table::Table;
 
+use super::bulk::{self, Threads};
 use super::{CuckooFilter, Fixed};
 use crate::params::{CommonSettings, FilterParams, supported};
-use crate::{Backend, BuildError, Estimate, KeyType, Layout, Stable, TypedHasher};
+use crate::{Backend, BuildError, Estimate, InsertError, KeyHasher, KeyType, Layout, Stable, TypedHasher};
 
-/// The settings of a [`CuckooFilter`]. Only the capacity must be given.
+/// The settings of a [`CuckooFilter`]. Only the capacity must be given, and [`build_from`](Self::build_from) does not need that.
 ///
 /// ```
 /// use coucal::{Backend, CuckooFilter, Layout};
@@ -33,6 +34,7 @@ pub struct CuckooBuilder<H = Stable> {
     slots: u32,
     candidates: u32,
     backend: Backend,
+    threads: Threads,
     hasher: H,
 }
 
@@ -46,6 +48,7 @@ impl Default for CuckooBuilder {
             slots: shape.slots(),
             candidates: shape.candidates(),
             backend: Backend::detect(),
+            threads: Threads(1),
             hasher: Stable,
         }
     }
@@ -106,6 +109,14 @@ impl<H> CuckooBuilder<H> {
         self
     }
 
+    /// Sets how many threads [`build_from`](Self::build_from) may use. The default is 1, and without the
+    /// `std` feature there is only ever one. The filter's bytes do not depend on it.
+    #[must_use]
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Threads(threads);
+        self
+    }
+
     /// Sets the seed of the hash. The default is 0.
     ///
     /// Choose a secret, random one if an adversary may pick the keys.
@@ -151,8 +162,8 @@ impl<H> CuckooBuilder<H> {
     }
 
     fn with_hasher<S>(self, hasher: S) -> CuckooBuilder<S> {
-        let Self { settings, bits, layout, slots, candidates, backend, .. } = self;
-        CuckooBuilder { settings, bits, layout, slots, candidates, backend, hasher }
+        let Self { settings, bits, layout, slots, candidates, backend, threads, .. } = self;
+        CuckooBuilder { settings, bits, layout, slots, candidates, backend, threads, hasher }
     }
 
     fn dimensions(&self) -> Result<(Geometry, FilterParams), BuildError> {
@@ -186,5 +197,47 @@ impl<H> CuckooBuilder<H> {
         let (geometry, params) = self.dimensions()?;
         let state = Fixed::new(Table::zeroed(geometry)?, params, 0, supported(self.backend)?);
         Ok(CuckooFilter { state, hasher: self.hasher })
+    }
+
+    /// Makes a filter that holds each distinct key once. For many keys this is faster than inserting them.
+    ///
+    /// Keys may repeat, and are told apart by their 64-bit hash. The capacity defaults to the number of
+    /// distinct keys. The filter's bytes depend neither on the order of the keys nor on the threads.
+    ///
+    /// It needs 8 bytes a key while it runs, except for [`Prehashed`](crate::Prehashed) keys that are
+    /// already distinct and in rising order.
+    ///
+    /// ```
+    /// let ids = coucal::CuckooFilter::builder().threads(2).build_from(&[3u64, 1, 3, 2])?;
+    /// assert_eq!((ids.len(), ids.capacity(), ids.count(3)), (3, 3, 1));
+    /// # Ok::<(), coucal::BuildError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`build`](Self::build); if there are more distinct keys than a capacity that was given; or
+    /// if the keys collide, which by chance they do less than once in a billion builds.
+    pub fn build_from<K: Sync>(mut self, keys: &[K]) -> Result<CuckooFilter<H>, BuildError>
+    where
+        H: KeyHasher<K> + Sync,
+    {
+        // Wrong settings are refused before the keys are hashed.
+        let (capacity, threads) = (self.settings.capacity, self.threads.for_keys(keys.len()));
+        self.settings.capacity = capacity.or(Some(0));
+        self.dimensions()?;
+
+        let hashes = bulk::sorted_distinct_hashes(&self.hasher, keys, self.settings.seed, threads)?;
+        let capacity = capacity.unwrap_or(hashes.len());
+        if hashes.len() > capacity {
+            return Err(BuildError::TooManyKeys { keys: hashes.len() as u64, capacity: capacity as u64 });
+        }
+        let mut filter = self.capacity(capacity).build()?;
+        bulk::fill(&mut filter.state.table, &hashes, threads).map_err(|cause| match cause {
+            InsertError::OutOfMemory | InsertError::MemoryLimit => {
+                BuildError::OutOfMemory { bytes: filter.size_in_bytes() as u64 }
+            }
+            InsertError::Full | InsertError::TooManyCopies => BuildError::KeysCollide,
+        })?;
+        filter.state.len = hashes.len() as u64;
+        Ok(filter)
     }
 }

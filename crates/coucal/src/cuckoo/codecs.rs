@@ -2,42 +2,70 @@
 
 use coucal_core::geometry::{Encoding, Geometry};
 use coucal_core::packed::{Packed, PackedPairs, PackedWord};
-use coucal_semisort::SemiSorted;
+use coucal_semisort::{SemiSorted, SemiSortedWord};
 
-/// The fastest codec for a geometry. All codecs for one layout read and write the same bits.
+/// The fastest codec for a packed geometry. All three read and write the same bits.
+#[derive(Clone, Copy)]
+pub(crate) enum PackedCodec {
+    Word(PackedWord),
+    Pairs(PackedPairs),
+    General(Packed),
+}
+
+impl PackedCodec {
+    #[inline]
+    pub(crate) fn new(geometry: Geometry) -> Self {
+        let fast = PackedWord::new(geometry).map(Self::Word).or_else(|| PackedPairs::new(geometry).map(Self::Pairs));
+        fast.unwrap_or(Self::General(Packed(geometry)))
+    }
+}
+
+/// The fastest codec for any geometry.
 #[derive(Clone, Copy)]
 pub(crate) enum AnyCodec {
-    PackedWord(PackedWord),
-    PackedPairs(PackedPairs),
-    Packed(Packed),
-    SemiSortedStandard(SemiSorted<true>),
+    Packed(PackedCodec),
+    /// The width for the default rate has code of its own.
+    SemiSorted13(SemiSortedWord<13>),
+    SemiSortedWord(SemiSortedWord<0>),
     SemiSorted(SemiSorted<false>),
 }
 
 impl AnyCodec {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(geometry: Geometry) -> Self {
         match geometry.shape().encoding() {
-            Encoding::Packed => PackedWord::new(geometry)
-                .map(Self::PackedWord)
-                .or_else(|| PackedPairs::new(geometry).map(Self::PackedPairs))
-                .unwrap_or(Self::Packed(Packed(geometry))),
-            Encoding::SemiSorted if geometry.shape().is_standard() => Self::SemiSortedStandard(SemiSorted(geometry)),
-            Encoding::SemiSorted => Self::SemiSorted(SemiSorted(geometry)),
+            Encoding::Packed => Self::Packed(PackedCodec::new(geometry)),
+            Encoding::SemiSorted => SemiSortedWord::new(geometry)
+                .map(Self::SemiSorted13)
+                .or_else(|| SemiSortedWord::new(geometry).map(Self::SemiSortedWord))
+                .unwrap_or(Self::SemiSorted(SemiSorted(geometry))),
         }
     }
 }
 
-/// Evaluates `$body` with `$codec` bound to the codec inside an [`AnyCodec`], so that it is compiled for each.
+/// Evaluates `$body` with `$codec` bound to the codec inside a [`PackedCodec`], so that it is compiled for each.
+macro_rules! with_packed_codec {
+    ($packed:expr, |$codec:ident| $body:expr) => {
+        match $packed {
+            $crate::cuckoo::codecs::PackedCodec::Word($codec) => $body,
+            $crate::cuckoo::codecs::PackedCodec::Pairs($codec) => $body,
+            $crate::cuckoo::codecs::PackedCodec::General($codec) => $body,
+        }
+    };
+}
+
+/// The same for an [`AnyCodec`].
 macro_rules! with_codec {
     ($any:expr, |$codec:ident| $body:expr) => {
         match $any {
-            $crate::cuckoo::codecs::AnyCodec::PackedWord($codec) => $body,
-            $crate::cuckoo::codecs::AnyCodec::PackedPairs($codec) => $body,
-            $crate::cuckoo::codecs::AnyCodec::Packed($codec) => $body,
-            $crate::cuckoo::codecs::AnyCodec::SemiSortedStandard($codec) => $body,
+            $crate::cuckoo::codecs::AnyCodec::Packed(packed) => {
+                $crate::cuckoo::codecs::with_packed_codec!(packed, |$codec| $body)
+            }
+            $crate::cuckoo::codecs::AnyCodec::SemiSorted13($codec) => $body,
+            $crate::cuckoo::codecs::AnyCodec::SemiSortedWord($codec) => $body,
             $crate::cuckoo::codecs::AnyCodec::SemiSorted($codec) => $body,
         }
     };
 }
-pub(crate) use with_codec;
+
+pub(crate) use {with_codec, with_packed_codec};

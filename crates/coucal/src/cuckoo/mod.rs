@@ -1,6 +1,7 @@
 //! The fixed-size filter.
 
 mod builder;
+mod bulk;
 pub(crate) mod codecs;
 pub(crate) mod merge;
 mod operations;

@@ -1,6 +1,10 @@
 //! What every filter and view can answer.
 
-use crate::key::hashing::{contains_many, hash};
+use alloc::vec::Vec;
+
+use super::answers;
+use super::iter::Answers;
+use crate::key::hashing::{CHUNK, contains_many, hash};
 use crate::params::to_usize;
 use crate::state::{Lookups, Parts, TOKEN};
 use crate::{KeyHasher, KeyType, Stable};
@@ -42,6 +46,85 @@ pub trait Filter<H = Stable>: Parts<H> {
     {
         let (state, hasher) = self.parts(TOKEN);
         contains_many(state, hasher, keys, found);
+    }
+
+    /// Whether each key may be present, in order. It allocates nothing.
+    ///
+    /// Keys are looked up in batches, so it takes up to 1,024 of them before it yields the first answer.
+    ///
+    /// ```
+    /// use coucal::{CuckooFilter, Filter};
+    ///
+    /// let banned = CuckooFilter::builder().build_from(&[7u32])?;
+    /// let rows = [(7u32, "koel"), (8, "coucal")];
+    /// assert!(banned.contains_iter(rows.iter().map(|row| row.0)).eq([true, false]));
+    /// # Ok::<(), coucal::BuildError>(())
+    /// ```
+    fn contains_iter<'a, I: IntoIterator>(&'a self, keys: I) -> impl Iterator<Item = bool>
+    where
+        H: KeyHasher<I::Item> + 'a,
+    {
+        Answers::new(self.parts(TOKEN), keys.into_iter())
+    }
+
+    /// Appends to `rows` the positions of the keys that may be present, in rising order.
+    ///
+    /// ```
+    /// use coucal::{CuckooFilter, Filter};
+    ///
+    /// let (ids, mut rows) = (CuckooFilter::builder().build_from(&[20u64, 40])?, Vec::new());
+    /// ids.select(&[10u64, 20, 30, 40], &mut rows);
+    /// assert_eq!(rows, [1, 3]);
+    /// # Ok::<(), coucal::BuildError>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If there are more than 2^32 keys.
+    #[track_caller]
+    fn select<K>(&self, keys: &[K], rows: &mut Vec<u32>)
+    where
+        H: KeyHasher<K>,
+    {
+        assert!(keys.len() as u64 <= 1 << 32, "select got {} keys, more than a u32 can number", keys.len());
+        let (mut found, mut scratch) = ([[false; 8]; CHUNK / 8], [0; CHUNK + 8]);
+        for (chunk, keys) in keys.chunks(CHUNK).enumerate() {
+            answers::append_positions(
+                look_up_in_eights(self, keys, &mut found),
+                (chunk * CHUNK) as u32,
+                &mut scratch,
+                rows,
+            );
+        }
+    }
+
+    /// Sets bit `i % 8` of `bitmap[i / 8]` to whether `keys[i]` may be present, which is the order of Apache
+    /// Arrow's bitmaps. The spare bits of the last byte are cleared. It allocates nothing.
+    ///
+    /// ```
+    /// use coucal::{CuckooFilter, Filter};
+    ///
+    /// let (ids, mut bitmap) = (CuckooFilter::builder().build_from(&[20u64, 40])?, [0]);
+    /// ids.contains_bitmap(&[10u64, 20, 30, 40], &mut bitmap);
+    /// assert_eq!(bitmap, [0b1010]);
+    /// # Ok::<(), coucal::BuildError>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If `bitmap` does not have `keys.len().div_ceil(8)` bytes.
+    #[track_caller]
+    fn contains_bitmap<K>(&self, keys: &[K], bitmap: &mut [u8])
+    where
+        H: KeyHasher<K>,
+    {
+        let needed = keys.len().div_ceil(8);
+        assert!(bitmap.len() == needed, "{} keys need a bitmap of {needed} bytes, not {}", keys.len(), bitmap.len());
+        let mut found = [[false; 8]; CHUNK / 8];
+        for (keys, bytes) in keys.chunks(CHUNK).zip(bitmap.chunks_mut(CHUNK / 8)) {
+            bytes
+                .iter_mut()
+                .zip(look_up_in_eights(self, keys, &mut found))
+                .for_each(|(byte, &eight)| *byte = answers::pack(eight));
+        }
     }
 
     /// How many keys the filter holds, counting copies.
@@ -91,3 +174,17 @@ pub trait Filter<H = Stable>: Parts<H> {
 }
 
 impl<H, F: Filter<H>> Filter<H> for &F {}
+
+/// The answers for up to a chunk of keys, padded with `false` to a multiple of eight.
+#[inline]
+fn look_up_in_eights<'a, K, H: KeyHasher<K>>(
+    filter: &(impl Filter<H> + ?Sized),
+    keys: &[K],
+    found: &'a mut [[bool; 8]; CHUNK / 8],
+) -> &'a [[bool; 8]] {
+    let eights = &mut found[..keys.len().div_ceil(8)];
+    let (answers, padding) = eights.as_flattened_mut().split_at_mut(keys.len());
+    filter.contains_many(keys, answers);
+    padding.fill(false);
+    eights
+}

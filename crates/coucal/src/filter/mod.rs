@@ -1,5 +1,7 @@
 //! The traits for code that works with any kind of filter.
 
+mod answers;
+mod iter;
 mod lookups;
 mod updates;
 

@@ -1,7 +1,7 @@
 //! What every filter that can change accepts.
 
 use super::Filter;
-use crate::key::hashing::{hash, with_batch};
+use crate::key::hashing::{CHUNK, check_answers, hash, next_batch, with_batch};
 use crate::state::{PartsMut, TOKEN};
 use crate::{BatchError, InsertError, KeyHasher, Stable};
 
@@ -62,6 +62,66 @@ pub trait FilterMut<H = Stable>: Filter<H> + PartsMut<H> {
         self.update(TOKEN, |state, hasher| with_batch(hasher, keys, seed, |batch| state.insert_many(batch)))
     }
 
+    /// Inserts the keys of an iterator, in batches.
+    ///
+    /// ```
+    /// use coucal::{CuckooFilter, FilterMut};
+    ///
+    /// let mut even = CuckooFilter::new(1000, 0.001)?;
+    /// even.insert_iter((0..2000).step_by(2))?;
+    /// assert_eq!(even.remove_iter((0..100).step_by(2)), 50);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// At the first key that is refused. The error says how many went in. Up to 1,023 later keys may
+    /// have been taken from the iterator by then, and those are not inserted.
+    fn insert_iter<I: IntoIterator>(&mut self, keys: I) -> Result<(), BatchError>
+    where
+        H: KeyHasher<I::Item>,
+    {
+        let (seed, mut keys, mut buffer, mut done) = (self.seed(), keys.into_iter().fuse(), [0; CHUNK], 0);
+        self.update(TOKEN, |state, hasher| {
+            loop {
+                let batch = next_batch(hasher, &mut keys, seed, &mut buffer);
+                if batch.is_empty() {
+                    return Ok(());
+                }
+                state.insert_many(batch).map_err(|error| BatchError { inserted: done + error.inserted, ..error })?;
+                done += batch.len();
+            }
+        })
+    }
+
+    /// Calls [`insert_unique`](Self::insert_unique) on each key in order, and sets `stored[i]` to whether
+    /// `keys[i]` was stored. A key that comes twice is stored the first time.
+    ///
+    /// ```
+    /// use coucal::{FilterMut, GrowingFilter};
+    ///
+    /// let (mut seen, mut is_new) = (GrowingFilter::new(1000, 0.001)?, [false; 3]);
+    /// seen.insert_unique_many(&["koel", "coucal", "koel"], &mut is_new)?;
+    /// assert_eq!(is_new, [true, true, false]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// At the first key that is refused. The error's `inserted` is that key's position, and `stored` is set up to there.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    #[track_caller]
+    fn insert_unique_many<K>(&mut self, keys: &[K], stored: &mut [bool]) -> Result<(), BatchError>
+    where
+        H: KeyHasher<K>,
+    {
+        check_answers(keys.len(), stored.len());
+        let seed = self.seed();
+        self.update(TOKEN, |state, hasher| {
+            with_batch(hasher, keys, seed, |batch| state.insert_unique_many(batch, stored))
+        })
+    }
+
     /// Whether this kind of filter can remove keys. If not, every removal removes nothing and says so.
     fn can_remove(&self) -> bool {
         true
@@ -87,6 +147,22 @@ pub trait FilterMut<H = Stable>: Filter<H> + PartsMut<H> {
     {
         let seed = self.seed();
         self.update(TOKEN, |state, hasher| with_batch(hasher, keys, seed, |batch| state.remove_many(batch)))
+    }
+
+    /// [`remove_many`](Self::remove_many), for the keys of an iterator.
+    fn remove_iter<I: IntoIterator>(&mut self, keys: I) -> usize
+    where
+        H: KeyHasher<I::Item>,
+    {
+        let (seed, mut keys, mut buffer, mut removed) = (self.seed(), keys.into_iter().fuse(), [0; CHUNK], 0);
+        self.update(TOKEN, |state, hasher| {
+            loop {
+                match next_batch(hasher, &mut keys, seed, &mut buffer) {
+                    batch if batch.is_empty() => return removed,
+                    batch => removed += state.remove_many(batch),
+                }
+            }
+        })
     }
 
     /// Removes every key.

@@ -91,6 +91,9 @@ pub trait HashKey<K> {
         None
     }
 
+    /// A number whose stable hash is the key's hash, if there is one.
+    fn word(&self, key: &K, _: Token) -> Option<u64>;
+
     /// Starts loading whatever hashing the key will read.
     #[inline(always)]
     fn prefetch(_key: &K, _: Token) {}
@@ -100,6 +103,11 @@ impl<K: Key> HashKey<K> for Stable {
     #[inline(always)]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
         key.stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn word(&self, key: &K, _: Token) -> Option<u64> {
+        key.as_u64()
     }
 
     #[inline]
@@ -119,11 +127,21 @@ impl<K: Hash, S: BuildHasher> HashKey<K> for S {
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
         self.hash_one(key).stable_hash(seed)
     }
+
+    #[inline]
+    fn word(&self, key: &K, _: Token) -> Option<u64> {
+        Some(self.hash_one(key))
+    }
 }
 
 impl<K: Borrow<T>, T: Hash + ?Sized, S: BuildHasher> HashKey<K> for TypedHasher<T, S> {
     #[inline]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
         self.0.hash_one(key.borrow()).stable_hash(seed)
+    }
+
+    #[inline]
+    fn word(&self, key: &K, _: Token) -> Option<u64> {
+        Some(self.0.hash_one(key.borrow()))
     }
 }

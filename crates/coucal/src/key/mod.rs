@@ -6,6 +6,7 @@ mod key_type;
 #[allow(unsafe_code)]
 mod prehashed;
 mod standard_types;
+mod tuples;
 
 use coucal_simd::batch::Batch;
 
@@ -25,9 +26,17 @@ pub use prehashed::Prehashed;
 /// | signed integers up to 64 bits | sign-extended first: `-1i8`, `-1i64` and `u64::MAX` are one key |
 /// | `u128`, `i128` | 16 little-endian bytes: `42u128` is not `42u64` |
 /// | IP addresses | 16 bytes in network order; `1.2.3.4` and `::ffff:1.2.3.4` are one key |
+/// | `bool`, `NonZero` | as the integer: `true` and `1` are one key |
+/// | `char` | as text: `'a'` and `"a"` are one key |
+/// | floats | a whole number as the integer: `2.0` and `2` are one key; all NaNs are one key |
+/// | `uuid::Uuid`, with the `uuid` feature | its 16 bytes |
+/// | tuples of up to 12 keys | the hashes of the fields, 8 little-endian bytes each |
 /// | [`Prehashed`] | not hashed again |
 ///
-/// Implement it for your own type by handing over to one of these:
+/// `Option` is not a key, so that `contains(map.get(k))` does not compile by accident.
+///
+/// Implement it for your own type by handing over to one of these. A struct hands over a tuple. A wrapper
+/// of an integer or a string should hand over the matching optional method too, which makes batches faster.
 ///
 /// ```
 /// use coucal::{CuckooFilter, Key};
@@ -37,6 +46,21 @@ pub use prehashed::Prehashed;
 /// impl Key for UserId {
 ///     fn stable_hash(&self, seed: u64) -> u64 {
 ///         self.0.stable_hash(seed)
+///     }
+///
+///     fn as_u64(&self) -> Option<u64> {
+///         self.0.as_u64()
+///     }
+/// }
+///
+/// struct Order {
+///     user: UserId,
+///     item: String,
+/// }
+///
+/// impl Key for Order {
+///     fn stable_hash(&self, seed: u64) -> u64 {
+///         (&self.user, &self.item).stable_hash(seed)
 ///     }
 /// }
 ///
@@ -59,8 +83,16 @@ pub trait Key {
         None
     }
 
-    /// Starts loading the bytes of a key that keeps them elsewhere, as a string does.
-    #[doc(hidden)]
+    /// The `u64` that is the same key as this one, if there is one. Batches hash such keys in vector lanes.
+    ///
+    /// If it returns `Some(n)`, then `stable_hash` must equal that of `n`, or batches will not find the key.
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        None
+    }
+
+    /// Starts loading the bytes of a key that keeps them elsewhere, as a string does. Batches call it a
+    /// few dozen keys before they hash this one.
     #[inline(always)]
     fn prefetch_key_bytes(&self) {}
 }

@@ -2,17 +2,23 @@
 
 use alloc::{borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, string::String, vec::Vec};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::num::NonZero;
 
 use coucal_core::memory::prefetch;
 use coucal_simd::batch::Batch;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use coucal_simd::hash;
 
 use super::Key;
 
 impl Key for u64 {
     #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
-        xxh3_64_with_seed(&self.to_le_bytes(), seed)
+        hash::of_word(*self, seed)
+    }
+
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        Some(*self)
     }
 
     #[inline]
@@ -27,6 +33,11 @@ impl Key for i64 {
         self.cast_unsigned().stable_hash(seed)
     }
 
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        Some(self.cast_unsigned())
+    }
+
     #[inline]
     fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
         u64::in_place(bytemuck::cast_slice(keys), seed)
@@ -34,9 +45,9 @@ impl Key for i64 {
 }
 
 impl Key for [u8] {
-    #[inline]
+    #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
-        xxh3_64_with_seed(self, seed)
+        hash::of_bytes(self, seed)
     }
 
     #[inline(always)]
@@ -49,7 +60,31 @@ impl Key for [u8] {
 impl<const N: usize> Key for [u8; N] {
     #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
-        self.as_slice().stable_hash(seed)
+        hash::of_fixed_bytes(self, seed)
+    }
+}
+
+impl Key for char {
+    #[inline]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        self.encode_utf8(&mut [0; 4]).stable_hash(seed)
+    }
+}
+
+/// The `u64` that a float is the same key as. Data frames turn columns of integers into floats, so a
+/// whole number must stay the same key.
+#[inline(always)]
+fn float_as_u64(value: f64) -> u64 {
+    const TWO_TO_THE_63: f64 = 9_223_372_036_854_775_808.0;
+    const ONE_NAN: u64 = 0x7ff8 << 48;
+    if (TWO_TO_THE_63..2.0 * TWO_TO_THE_63).contains(&value) {
+        value as u64
+    } else if value < TWO_TO_THE_63 && value as i64 as f64 == value {
+        (value as i64).cast_unsigned()
+    } else if value.is_nan() {
+        ONE_NAN
+    } else {
+        value.to_bits()
     }
 }
 
@@ -74,6 +109,12 @@ macro_rules! hash_as {
             }
 
             #[inline(always)]
+            fn as_u64(&self) -> Option<u64> {
+                let $key = self;
+                $other.as_u64()
+            }
+
+            #[inline(always)]
             fn prefetch_key_bytes(&self) {
                 let $key = self;
                 $other.prefetch_key_bytes();
@@ -93,6 +134,21 @@ hash_as! {
     [] isize: |key| *key as i64;
     [] u128: |key| key.to_le_bytes();
     [] i128: |key| key.to_le_bytes();
+    [] bool: |key| u64::from(*key);
+    [] f32: |key| float_as_u64((*key).into());
+    [] f64: |key| float_as_u64(*key);
+    [] NonZero<u8>: |key| key.get();
+    [] NonZero<u16>: |key| key.get();
+    [] NonZero<u32>: |key| key.get();
+    [] NonZero<u64>: |key| key.get();
+    [] NonZero<u128>: |key| key.get();
+    [] NonZero<usize>: |key| key.get();
+    [] NonZero<i8>: |key| key.get();
+    [] NonZero<i16>: |key| key.get();
+    [] NonZero<i32>: |key| key.get();
+    [] NonZero<i64>: |key| key.get();
+    [] NonZero<i128>: |key| key.get();
+    [] NonZero<isize>: |key| key.get();
     [] str: |key| *key.as_bytes();
     [] String: |key| *key.as_bytes();
     [] Vec<u8>: |key| *key.as_slice();
@@ -108,4 +164,9 @@ hash_as! {
 #[cfg(target_has_atomic = "ptr")]
 hash_as! {
     [K: Key + ?Sized] alloc::sync::Arc<K>: |key| **key;
+}
+
+#[cfg(feature = "uuid")]
+hash_as! {
+    [] uuid::Uuid: |key| *key.as_bytes();
 }

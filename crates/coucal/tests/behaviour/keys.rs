@@ -1,4 +1,5 @@
 use std::net::{IpAddr, Ipv4Addr};
+use std::num::NonZero;
 
 use coucal::{CuckooFilter, GrowingFilter, Key, Prehashed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -71,4 +72,57 @@ fn a_typed_hasher_takes_a_bare_number_or_a_borrowed_string_as_its_own_type() {
         GrowingFilter::builder().capacity(10).hasher_for::<str, _>(ahash::RandomState::new()).build().unwrap();
     ids.insert(7u64).and_then(|()| names.insert(String::from("koel"))).unwrap();
     assert!(ids.contains(7) && names.contains("koel"));
+}
+
+#[test]
+fn floats_flags_characters_and_identifiers_are_the_keys_that_they_stand_for() {
+    let same = |a: &dyn Key, b: &dyn Key| a.stable_hash(7) == b.stable_hash(7) && a.as_u64() == b.as_u64();
+    assert!(same(&true, &1u8) && same(&NonZero::new(-5i16).unwrap(), &-5i64) && same(&'é', &"é"));
+    assert!(
+        same(&-0.0f64, &0u8)
+            && same(&-3.0f32, &-3i8)
+            && same(&0.1f32, &f64::from(0.1f32))
+            && same(&0.5f64, &0.5f64.to_bits())
+    );
+    assert!(
+        same(&2f64.powi(63), &(1u64 << 63))
+            && same(&-2f64.powi(63), &i64::MIN)
+            && same(&2f64.powi(64), &2f64.powi(64).to_bits())
+    );
+    assert!(
+        same(&f64::NAN, &-f32::NAN)
+            && same(&f64::NEG_INFINITY, &f64::NEG_INFINITY.to_bits())
+            && same(&-1e19f64, &(-1e19f64).to_bits())
+    );
+    assert!(same(&uuid::Uuid::from_u128(0x0102), b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x01\x02"));
+}
+
+#[test]
+fn a_tuple_hashes_the_hashes_of_its_fields() {
+    let joined = [5u32.stable_hash(7), "orders".stable_hash(7), 9].map(u64::to_le_bytes);
+    assert_eq!((5u32, "orders", Prehashed(9)).stable_hash(7), xxh3_64_with_seed(joined.as_flattened(), 7));
+    assert_eq!((5u32, "orders").stable_hash(7), xxh3_64_with_seed(joined[..2].as_flattened(), 7));
+    assert_ne!((1, Prehashed(9)).stable_hash(7), (2, Prehashed(9)).stable_hash(7));
+}
+
+/// The table in docs/format.md has the same values.
+#[test]
+fn the_published_test_vectors_hold() {
+    let uuid = uuid::Uuid::from_u128(0x0011_2233_4455_6677_8899_aabb_ccdd_eeff);
+    let keys: [&dyn Key; 9] =
+        [&"coucal", &42u64, &-1i32, &0.5f64, &f64::NAN, &'é', &Ipv4Addr::new(192, 0, 2, 1), &uuid, &(7u32, "orders")];
+    assert_eq!(
+        keys.map(|key| format!("{:016x}", key.stable_hash(42))),
+        [
+            "24215460b1d31d65",
+            "bffc15058f956b16",
+            "412b089853a0709e",
+            "8905702b6ca45816",
+            "d164c5e29f638776",
+            "8001c7414850805b",
+            "9d5572704d081191",
+            "fd81c9b98a39af6a",
+            "e40aaadec4551e02"
+        ]
+    );
 }

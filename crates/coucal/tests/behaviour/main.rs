@@ -1,7 +1,9 @@
 //! What the filters do. These tests are quick enough to run under emulation on other CPU families.
 
 mod any_kind;
+mod batches;
 mod bloom;
+mod bulk;
 mod fixed;
 mod growing;
 mod growing_files;

@@ -178,7 +178,7 @@ impl BloomBuilder<BloomFilter> {
 
 impl<K: Key> Extend<K> for BloomFilter {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        keys.into_iter().for_each(|key| self.insert(key));
+        let _never_refused = self.insert_iter(keys);
     }
 }
 

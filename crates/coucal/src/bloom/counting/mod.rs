@@ -186,7 +186,7 @@ impl BloomBuilder<CountingBloomFilter> {
 
 impl<K: Key> Extend<K> for CountingBloomFilter {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        keys.into_iter().for_each(|key| self.insert(key));
+        let _never_refused = self.insert_iter(keys);
     }
 }
 

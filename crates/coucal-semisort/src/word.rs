@@ -1,0 +1,147 @@
+//! Semi-sorted buckets that fit in one word, searched without being decoded.
+
+use coucal_core::bits::{Bits, BitsMut, Fields, low_mask};
+use coucal_core::codec::Codec;
+use coucal_core::geometry::{Fingerprints, Geometry, Layout, Shape};
+use coucal_core::mapping::Mapping;
+
+use crate::bucket::{CODE_BITS, sorted};
+use crate::pattern::{self, DISTANCES, MAX_STRIDE, MIN_STRIDE};
+
+/// The codec for semi-sorted buckets of the standard shape and 8 to 17 bits. It writes the same bits as
+/// [`SemiSorted`](crate::SemiSorted). It is compiled for the one width `BITS`, or for any if that is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct SemiSortedWord<const BITS: u32> {
+    groups: u32,
+    remainder_bits: u32,
+    remainders: Fields,
+}
+
+impl<const BITS: u32> SemiSortedWord<BITS> {
+    /// The codec for `geometry`, if its buckets are of this kind.
+    #[inline]
+    pub fn new(geometry: Geometry) -> Option<Self> {
+        let (remainder_bits, is_standard) =
+            (geometry.bits() - 4, geometry.shape() == Shape::standard(Layout::SemiSorted));
+        let fits = (MIN_STRIDE..=MAX_STRIDE).contains(&remainder_bits) && (BITS == 0 || BITS == geometry.bits());
+        (is_standard && fits).then(|| Self {
+            groups: geometry.mapping().groups,
+            remainder_bits,
+            remainders: Fields::new(remainder_bits),
+        })
+    }
+
+    /// The width of a remainder.
+    #[inline(always)]
+    fn width(&self) -> u32 {
+        if BITS == 0 { self.remainder_bits } else { BITS - 4 }
+    }
+
+    #[inline(always)]
+    fn fields(&self) -> Fields {
+        if BITS == 0 { self.remainders } else { Fields::new(BITS - 4) }
+    }
+
+    /// The pattern's four distances, in fields as wide as the remainders.
+    #[inline(always)]
+    fn distances(&self, bucket: u64) -> u64 {
+        DISTANCES[((self.width() - MIN_STRIDE) as usize).min(DISTANCES.len() - 1)][usize::from(bucket as u8)]
+    }
+
+    /// Four fields, each of which is zero exactly where its slot holds `fingerprint`.
+    #[inline(always)]
+    fn differences(&self, bucket: u64, fingerprint: u32) -> u64 {
+        let (low, distance) = (self.fields().low, u64::from(fingerprint).wrapping_sub(bucket >> 8) & 15);
+        (bucket >> CODE_BITS ^ (u64::from(fingerprint >> 4) * low)) | ((distance * low) ^ self.distances(bucket))
+    }
+
+    /// The slots as sort keys, with the nibble above the remainder.
+    #[inline(always)]
+    fn sort_keys(&self, bucket: u64) -> [u32; 4] {
+        let (width, low) = (self.width(), self.fields().low);
+        // A sum of up to 30 would carry out of a field of four bits, so the base is added to each slot alone there.
+        let (nibbles, base) = if width > 4 {
+            (self.distances(bucket) + (bucket >> 8 & 15) * low, 0)
+        } else {
+            (self.distances(bucket), bucket >> 8)
+        };
+        let key = |shift: u32| {
+            ((nibbles >> shift).wrapping_add(base) & 15) << 16 | bucket >> (CODE_BITS + shift) & low_mask(width)
+        };
+        [key(0), key(width), key(2 * width), key(3 * width)].map(|key| key as u32)
+    }
+
+    /// The bucket that has these sort keys, in any order.
+    #[inline(always)]
+    fn encode(&self, keys: [u32; 4]) -> u64 {
+        let (keys, width) = (sorted(keys), self.width());
+        let (code, first) = pattern::encode(keys.map(|key| key >> 16));
+        let remainder = |slot: usize| u64::from(keys[(first + slot) % 4] as u16) << (CODE_BITS + slot as u32 * width);
+        u64::from(code) | remainder(0) | remainder(1) | remainder(2) | remainder(3)
+    }
+
+    #[inline(always)]
+    fn bucket_mask(&self) -> u64 {
+        u64::MAX >> (64 - CODE_BITS - 4 * self.width())
+    }
+}
+
+#[inline(always)]
+fn sort_key(fingerprint: u32) -> u32 {
+    (fingerprint & 15) << 16 | fingerprint >> 4
+}
+
+impl<const BITS: u32> Codec for SemiSortedWord<BITS> {
+    #[inline(always)]
+    fn mapping(&self) -> Mapping {
+        Mapping { groups: self.groups, sides: 2, fingerprint_mask: low_mask(self.width() + 4) as u32 }
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        4
+    }
+
+    #[inline(always)]
+    fn position(&self, bucket: u32) -> u64 {
+        u64::from(bucket) * u64::from(CODE_BITS + 4 * self.width())
+    }
+
+    #[inline(always)]
+    fn read<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> Fingerprints {
+        let [a, b, c, d] = self.sort_keys(bits.read(self.position(bucket))).map(|key| (key & 0xffff) << 4 | key >> 16);
+        [a, b, c, d, 0, 0, 0, 0]
+    }
+
+    #[inline(always)]
+    fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
+        let before = bits.read(self.position(bucket));
+        // XOR takes one copy of the old key out of a sum of all four, and the order of the rest does not matter.
+        let ([a, b, c, d], old) = (self.sort_keys(before), sort_key(old));
+        debug_assert!([a, b, c, d].contains(&old));
+        let second = core::hint::select_unpredictable(a == old, d, a);
+        let third = core::hint::select_unpredictable((b == old) & (a != old), d, b);
+        let after = self.encode([sort_key(new), second, third, a ^ b ^ c ^ d ^ old ^ second ^ third]);
+        bits.flip(self.position(bucket), before & self.bucket_mask() ^ after);
+    }
+
+    #[inline(always)]
+    fn fill<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, fingerprints: &[u32]) {
+        bits.flip(self.position(bucket), self.encode(core::array::from_fn(|slot| sort_key(fingerprints[slot]))));
+    }
+
+    #[inline(always)]
+    fn holds<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> bool {
+        self.fields().first_zero(self.differences(bits.read(self.position(bucket)), fingerprint)) != 0
+    }
+
+    #[inline(always)]
+    fn count<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> u32 {
+        let (Fields { low, high }, differences) =
+            (self.fields(), self.differences(bits.read(self.position(bucket)), fingerprint));
+        // Adding ones to all but a field's top bit carries into that bit unless they are all zero.
+        let zeros = !(((differences & (high - low)) + (high - low)) | differences) & high;
+        // The multiply adds all four flags into the top field.
+        ((zeros >> (self.width() - 1)).wrapping_mul(low) >> (3 * self.width()) & 7) as u32
+    }
+}

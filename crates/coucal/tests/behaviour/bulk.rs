@@ -1,0 +1,40 @@
+use coucal::{BuildError, CuckooFilter, Key, Prehashed};
+
+use crate::{LAYOUTS, found};
+
+#[test]
+fn the_bytes_depend_on_neither_order_nor_repeats_nor_threads() {
+    for (layout, rate) in LAYOUTS.into_iter().zip([1e-6, 0.001]) {
+        let builder = CuckooFilter::builder().layout(layout).false_positive_rate(rate).seed(3);
+        let keys: Vec<u32> = (0..260_000).collect();
+        let plain = builder.clone().build_from(&keys).unwrap();
+        assert_eq!((plain.len(), plain.capacity(), found(&plain, &keys)), (260_000, 260_000, 260_000));
+
+        let jumbled: Vec<u64> = (0..260_000).rev().chain((0..60_000).map(|n| n % 7)).collect();
+        assert!(builder.clone().threads(3).build_from(&jumbled).unwrap() == plain);
+        let mut sorted: Vec<Prehashed> = keys.iter().map(|key| Prehashed(key.stable_hash(3))).collect();
+        sorted.sort_unstable();
+        assert!(builder.threads(2).build_from(&sorted).unwrap() == plain);
+    }
+}
+
+#[test]
+fn the_result_is_an_ordinary_filter_in_every_shape_and_size() {
+    for (slots, candidates, bits) in [(4, 2, 4), (4, 2, 13), (4, 2, 32), (2, 2, 9), (8, 2, 13), (2, 4, 13)] {
+        for count in [0, 1, 9, 300, 5000] {
+            let builder = CuckooFilter::builder().slots_per_bucket(slots).candidates(candidates).fingerprint_bits(bits);
+            let keys: Vec<usize> = (0..count).collect();
+            let mut filter = builder.clone().build_from(&keys).unwrap();
+            assert_eq!(filter.remove_many(&keys), count);
+            assert!(filter == builder.capacity(count).build().unwrap());
+        }
+    }
+}
+
+#[test]
+fn keys_that_cannot_fit_get_an_error_that_says_why() {
+    let too_many = CuckooFilter::builder().capacity(2).build_from(&["a", "b", "a", "c"]).unwrap_err();
+    assert_eq!(too_many, BuildError::TooManyKeys { keys: 3, capacity: 2 });
+    let colliding: Vec<Prehashed> = (0..20).map(|n| Prehashed(n << 32 | 5)).collect();
+    assert_eq!(CuckooFilter::builder().build_from(&colliding).unwrap_err(), BuildError::KeysCollide);
+}
