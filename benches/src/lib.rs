@@ -1,4 +1,7 @@
-//! The keys that all benchmarks share.
+//! The keys, jobs and reports that all benchmarks share.
+
+pub mod jobs;
+pub mod report;
 
 use coucal::Key;
 
@@ -9,6 +12,16 @@ pub const RATE: f64 = 0.001;
 pub fn id(n: u64) -> u64 {
     let mixed = n.wrapping_mul(0x9E37_79B9_7F4A_7C15);
     mixed ^ mixed >> 29
+}
+
+/// Keys number 0 to `count`.
+pub fn ids(count: usize) -> Vec<u64> {
+    (0..count as u64).map(id).collect()
+}
+
+/// Queries to a filter that holds [`ids`], half of them present. A large filter gets more, so that they miss the cache.
+pub fn half_present(held: usize) -> Vec<u64> {
+    query_numbers(held, if held > 5_000_000 { 8 << 20 } else { 1 << 20 }, 50).map(id).collect()
 }
 
 /// Key number `n` as a 60-byte URL.

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use coucal::{BloomFilter, CuckooMap};
+use coucal_benches::jobs::{Lookup, lookups, one_by_one, share_found};
+use coucal_benches::report;
 use coucal_benches::{id, query_numbers};
 
-use crate::timing::{self, Lookup, one_by_one, share_found};
-use crate::{entrants, report};
+use crate::entrants;
 
 pub fn bloom() -> Result<()> {
     for (size, rate) in [(120_000, 0.01), (120_000, 0.001), (62_000_000, 0.01), (62_000_000, 0.001)] {
@@ -25,7 +26,7 @@ pub fn bloom() -> Result<()> {
             ("fastbloom", theirs.bytes, theirs.lookup),
         ];
         let queries = [50, 100, 0].map(|present| query_numbers(size, 4 << 20, present).map(id).collect::<Vec<_>>());
-        let times = queries.each_ref().map(|queries| timing::lookups(queries, &ways.each_ref().map(|way| &way.2)));
+        let times = queries.each_ref().map(|queries| lookups(queries, &ways.each_ref().map(|way| &way.2)));
         let rows = ways.iter().enumerate().map(|(i, (name, bytes, lookup))| {
             let [half, hits, misses] = times.each_ref().map(|times| format!("{:.1}", times[i]));
             let bits = format!("{:.2}", 8.0 * *bytes as f64 / size as f64);
@@ -73,7 +74,7 @@ pub fn map() {
             ),
         ];
         let queries = [50, 100, 0].map(|present| query_numbers(size, 4 << 20, present).map(id).collect::<Vec<_>>());
-        let times = queries.each_ref().map(|queries| timing::lookups(queries, &ways.each_ref().map(|way| &way.2)));
+        let times = queries.each_ref().map(|queries| lookups(queries, &ways.each_ref().map(|way| &way.2)));
         let rows = ways.iter().enumerate().map(|(i, (name, bytes, _))| {
             let [half, hits, misses] = times.each_ref().map(|times| format!("{:.1}", times[i]));
             [name.to_string(), format!("{:.2}", *bytes as f64 / size as f64), half, hits, misses]

@@ -3,27 +3,38 @@
 use std::path::Path;
 
 use coucal::{Backend, Layout};
+use coucal_benches::report;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::entrants::{Role, SORTED_BUILD, batch_name, single_name};
+use crate::entrants::{Role, SORTED_BUILD, batch_name, blocked_name, single_name};
 use crate::peers::Row;
-use crate::report;
+
+const LEGEND: [(&str, RGBColor); 3] = [
+    ("coucal", RGBColor(191, 87, 0)),
+    ("others that delete", RGBColor(70, 100, 140)),
+    ("others that cannot delete", RGBColor(165, 170, 178)),
+];
 
 /// Draws lookup times. Each bar also shows its filter's size and measured rate.
 pub fn lookups(path: &Path, title: &str, rows: &[Row]) -> anyhow::Result<()> {
     let best = Backend::detect();
-    let ours = [batch_name(Layout::Packed, best), batch_name(Layout::SemiSorted, best), single_name(Layout::Packed)];
+    let ours = [
+        batch_name(Layout::Packed, best),
+        batch_name(Layout::SemiSorted, best),
+        single_name(Layout::Packed),
+        blocked_name(Some(best)),
+    ];
     let shown = |row: &&Row| match row.role {
         Role::Ours => ours.contains(&row.name),
         Role::Floor => false,
-        Role::Peer | Role::Bloom => row.name != SORTED_BUILD,
+        Role::Peer | Role::CannotDelete => row.name != SORTED_BUILD,
     };
     let mut rows: Vec<&Row> = rows.iter().filter(shown).collect();
     rows.sort_by(|a, b| a.lookup.total_cmp(&b.lookup));
     let slowest = rows.last().map_or(1.0, |row| row.lookup);
 
-    let page = SVGBackend::new(path, (900, 80 + 32 * rows.len() as u32)).into_drawing_area();
+    let page = SVGBackend::new(path, (1000, 110 + 32 * rows.len() as u32)).into_drawing_area();
     page.fill(&WHITE)?;
     let font = |size: u32, side: HPos| TextStyle::from(("sans-serif", size)).pos(Pos::new(side, VPos::Center));
     page.draw_text(&format!("Nanoseconds per lookup: {title}"), &font(21, HPos::Left), (16, 22))?;
@@ -32,16 +43,20 @@ pub fn lookups(path: &Path, title: &str, rows: &[Row]) -> anyhow::Result<()> {
         &font(16, HPos::Left),
         (16, 46),
     )?;
-    for (y, row) in (82..).step_by(32).zip(rows) {
-        let (colour, note) = match row.role {
-            Role::Ours => (RGBColor(191, 87, 0), ""),
-            Role::Peer => (RGBColor(70, 100, 140), ""),
-            _ => (RGBColor(165, 170, 178), " (cannot delete)"),
+    for (x, (name, colour)) in (16..).step_by(250).zip(LEGEND) {
+        page.draw(&Rectangle::new([(x, 66), (x + 16, 82)], colour.filled()))?;
+        page.draw_text(name, &font(16, HPos::Left), (x + 24, 74))?;
+    }
+    for (y, row) in (112..).step_by(32).zip(rows) {
+        let colour = match row.role {
+            Role::Ours => LEGEND[0].1,
+            Role::Peer => LEGEND[1].1,
+            Role::CannotDelete | Role::Floor => LEGEND[2].1,
         };
         let end = 270 + (370.0 * row.lookup / slowest) as i32;
-        page.draw_text(&format!("{}{note}", row.name), &font(17, HPos::Right), (260, y))?;
+        page.draw_text(&row.name, &font(17, HPos::Right), (260, y))?;
         page.draw(&Rectangle::new([(270, y - 11), (end, y + 11)], colour.filled()))?;
-        let figures = format!("{:.1} ns, {:.1} bits/key, {:.2}% wrong", row.lookup, row.bits, 100.0 * row.rate);
+        let figures = format!("{:.1} ns, {:.1} bits/key, {:.3}% wrong", row.lookup, row.bits, 100.0 * row.rate);
         page.draw_text(&figures, &font(16, HPos::Left), (end + 8, y))?;
     }
     Ok(page.present()?)

@@ -1,64 +1,95 @@
-//! `coucal build` and `coucal query` beside `grep -Fxf`, on lines of 30 bytes.
+//! The command line beside `awk` and the last release, on 20M lines of 30 bytes.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use coucal_benches::{id, query_numbers};
+use coucal_benches::{id, query_numbers, report};
+use coucal_timing::{Job, medians};
 
-use crate::report;
-use crate::timing::median;
+const LINES: usize = 20_000_000;
 
-fn write_lines(path: &Path, mut numbers: impl Iterator<Item = u64>) -> Result<()> {
+/// Each line is 30 bytes. `separator` makes it one field or two.
+fn write_lines(path: &Path, separator: char, mut numbers: impl Iterator<Item = u64>) -> Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    numbers.try_for_each(|number| writeln!(file, "user-{:016x}@ex.test", id(number)))?;
+    numbers.try_for_each(|number| writeln!(file, "user{separator}{:016x}@ex.test", id(number)))?;
     Ok(file.flush()?)
 }
 
-/// Runs a command in `folder`, with its output to a file, and gives its seconds and peak bytes.
-fn timed(folder: &Path, program: &Path, arguments: &str) -> Result<(f64, f64)> {
+/// Runs a command in `folder`, with its output to a file, and gives its peak bytes.
+fn run_once(folder: &Path, program: &Path, arguments: &str) -> Result<f64> {
     let mut command = Command::new("time");
     command.args(["-f", "%M", "-o", "peak"]).arg(program).args(arguments.split(' '));
     command.current_dir(folder).env("LC_ALL", "C").stdout(File::create(folder.join("output"))?);
-    let start = std::time::Instant::now();
     let output = command.output().context("cannot run GNU time")?;
-    let seconds = start.elapsed().as_secs_f64();
     ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok((seconds, 1024.0 * fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()?))
+    Ok(1024.0 * fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()?)
 }
 
-pub fn run(coucal: &Path) -> Result<()> {
+/// Times commands in turn, and prints each beside the first.
+fn compare(title: &str, folder: &Path, rounds: usize, commands: &[(&str, &Path, &str)]) {
+    let peaks = vec![Cell::new(0.0); commands.len()];
+    let mut jobs: Vec<Job<'_>> = Vec::new();
+    for (&(_, program, arguments), peak) in commands.iter().zip(&peaks) {
+        jobs.push(Box::new(move |_, watch| {
+            let _ = fs::remove_file(folder.join("output"));
+            peak.set(watch.time(1, || run_once(folder, program, arguments).unwrap()));
+        }));
+    }
+    let times = medians(rounds, &mut jobs);
+    let rows = commands.iter().zip(&times).zip(&peaks).map(|(((name, _, arguments), time), peak)| {
+        [
+            format!("{name} {arguments}"),
+            format!("{:.4}", time / 1e9),
+            format!("{:.2}", time / times[0]),
+            format!("{:.0}", peak.get() / 1e6),
+        ]
+    });
+    report::table(title, ["command", "seconds", "time over the first", "peak MB"], rows);
+}
+
+pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
     let coucal = &coucal.canonicalize().context("build the command line first: cargo build --release")?;
+    let release = release.map(Path::canonicalize).transpose()?;
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
-    write_lines(&folder.join("2M"), 0..2_000_000)?;
-    write_lines(&folder.join("20M"), 0..20_000_000)?;
-    write_lines(&folder.join("queries"), query_numbers(2_000_000, 2_000_000, 50))?;
-
-    let jobs = [
-        (coucal.as_path(), "build 2M -o 2M.coucal"),
-        (coucal, "query 2M.coucal queries"),
-        (Path::new("grep"), "-Fxf 2M queries"),
-        (coucal, "build 20M -o 20M.coucal"),
-    ];
-    let mut samples = [const { (Vec::new(), Vec::new()) }; 4];
-    for _ in 0..3 {
-        for ((program, arguments), samples) in jobs.iter().zip(&mut samples) {
-            samples.extend([timed(folder, program, arguments)?]);
-        }
+    write_lines(&folder.join("keys"), '-', 0..LINES as u64)?;
+    write_lines(&folder.join("queries"), '-', query_numbers(LINES, LINES, 50))?;
+    write_lines(&folder.join("two-field-keys"), ' ', 0..LINES as u64)?;
+    write_lines(&folder.join("two-field-queries"), ' ', query_numbers(LINES, LINES, 50))?;
+    for setup in [
+        "build two-field-keys --field 2 -o field.coucal",
+        "build /dev/null --capacity 500 -o 1kB.coucal",
+        "build /dev/null --capacity 296M -o 500MB.coucal",
+    ] {
+        run_once(folder, coucal, setup)?;
     }
-    let results = samples.map(|(seconds, peaks)| (median(seconds), median(peaks)));
-    let rows = jobs.iter().zip(results).map(|((program, arguments), (seconds, peak))| {
-        let name = program.file_name().unwrap_or_default().display();
-        [format!("{name} {arguments}"), format!("{seconds:.2}"), format!("{:.0}", peak / 1e6)]
-    });
-    report::table("Half of the 2M queries are present", ["command", "seconds", "peak MB"], rows);
-    let [build, query, grep, large] = results;
-    let allowed = fs::metadata(folder.join("20M.coucal"))?.len() as f64 + 10.0 * 20e6 + 50e6;
-    report::ratio("build plus query, speed over grep", grep.0 / (build.0 + query.0));
-    report::ratio("build, time per line at 20M over 2M", large.0 / 10.0 / build.0);
-    report::ratio("build at 20M, peak memory over (table + 10 bytes a line + 50 MB)", large.1 / allowed);
+
+    let beside_release = |arguments| {
+        release.iter().map(move |release| ("the release:", release.as_path(), arguments)).chain([(
+            "coucal",
+            coucal.as_path(),
+            arguments,
+        )])
+    };
+    compare("Building", folder, 3, &beside_release("build keys -o keys.coucal").collect::<Vec<_>>());
+    let by_field = ("coucal", coucal.as_path(), "query field.coucal two-field-queries --field 2");
+    compare(
+        "Querying, half of the lines present",
+        folder,
+        5,
+        &beside_release("query keys.coucal queries").chain([by_field]).collect::<Vec<_>>(),
+    );
+    compare(
+        "Dropping repeats",
+        folder,
+        3,
+        &[("coucal", coucal, "dedup queries"), ("awk", Path::new("awk"), "!s[$0]++ queries")],
+    );
+    let one_key = ["query 1kB.coucal -v --key absent --no-verify", "query 500MB.coucal -v --key absent --no-verify"];
+    compare("One key", folder, 51, &one_key.map(|arguments| ("coucal", coucal.as_path(), arguments)));
     Ok(())
 }

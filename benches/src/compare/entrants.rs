@@ -1,11 +1,12 @@
 //! Each filter, built and queried the fastest way that its docs offer.
 
-use coucal::{Backend, CuckooFilter, Layout};
+use coucal::{Backend, BlockedFilter, CuckooFilter, Layout};
 use coucal_benches::RATE;
+use coucal_benches::jobs::{Lookup, one_by_one};
 use coucal_core::memory::{Words, advise_huge_pages, prefetch};
 
 use crate::hashing::{SharedKey, Xxh3};
-use crate::timing::{Lookup, one_by_one};
+use crate::split_block::{self, SplitBlock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -13,7 +14,7 @@ pub enum Role {
     /// Another filter that can delete.
     Peer,
     /// Another filter that cannot.
-    Bloom,
+    CannotDelete,
     Floor,
 }
 
@@ -48,6 +49,11 @@ pub fn single_name(layout: Layout) -> String {
     format!("coucal {layout}, single")
 }
 
+/// With no backend, the name is that of single calls.
+pub fn blocked_name(backend: Option<Backend>) -> String {
+    backend.map_or("coucal blocked, single".to_owned(), |backend| format!("coucal blocked, {backend} batch"))
+}
+
 pub fn ours<'a, K: SharedKey + 'a>() -> Vec<Entrant<'a, K>> {
     let mut entrants = Vec::new();
     for layout in [Layout::Packed, Layout::SemiSorted] {
@@ -69,6 +75,26 @@ pub fn ours<'a, K: SharedKey + 'a>() -> Vec<Entrant<'a, K>> {
             singly(filter.size_in_bytes(), move |key| filter.contains(key))
         }));
     }
+    for backend in Backend::available() {
+        entrants.push(entrant(&blocked_name(Some(backend)), Role::Ours, move |keys: &[K]| {
+            let mut filter = BlockedFilter::builder()
+                .capacity(keys.len())
+                .false_positive_rate(RATE)
+                .backend(backend)
+                .build()
+                .unwrap();
+            filter.insert_many(keys).unwrap();
+            Built {
+                bytes: filter.size_in_bytes(),
+                lookup: Box::new(move |queries, found| filter.contains_many(queries, found)),
+            }
+        }));
+    }
+    entrants.push(entrant(&blocked_name(None), Role::Ours, |keys: &[K]| {
+        let mut filter = BlockedFilter::new(keys.len(), RATE).unwrap();
+        keys.iter().for_each(|key| filter.insert(key).unwrap());
+        singly(filter.size_in_bytes(), move |key| filter.contains(key))
+    }));
     entrants
 }
 
@@ -115,8 +141,7 @@ pub const SBBF: &str = "sbbf-rs";
 struct CacheLine([u8; 64]);
 
 fn sbbf<'a, K: SharedKey>(keys: &[K]) -> Built<'a, K> {
-    // 17 bits per key is what a split-block filter needs for 0.1%.
-    let count = (keys.len() * 17).div_ceil(512).max(1);
+    let count = (keys.len() * split_block::BITS_PER_KEY).div_ceil(512).max(1);
     // Its caller owns the memory, so it can have huge pages like ours.
     let mut lines = Vec::with_capacity(count);
     advise_huge_pages(&lines);
@@ -176,7 +201,20 @@ pub fn peers<'a, K: SharedKey + 'a>() -> Vec<Entrant<'a, K>> {
             keys.iter().for_each(|key| _ = filter.add(key));
             singly(filter.memory_usage(), move |key| filter.contains(key))
         }),
-        entrant("fastbloom", Role::Bloom, |keys| fastbloom(keys, RATE)),
-        entrant(SBBF, Role::Bloom, sbbf),
+        entrant("fastbloom", Role::CannotDelete, |keys| fastbloom(keys, RATE)),
+        entrant(SBBF, Role::CannotDelete, sbbf),
+        entrant(split_block::NAME, Role::CannotDelete, |keys| {
+            let filter = SplitBlock::with_keys(keys);
+            Built {
+                bytes: filter.size_in_bytes(),
+                lookup: Box::new(move |queries, found| filter.contains_many(queries, found)),
+            }
+        }),
+        // The 8-bit filter has a rate of 0.4%, so this is its smallest that meets ours. It can never change.
+        entrant("xorf BinaryFuse16", Role::CannotDelete, |keys: &[K]| {
+            let filter =
+                xorf::BinaryFuse16::try_from(&keys.iter().map(|key| key.stable_hash(0)).collect::<Vec<u64>>()).unwrap();
+            singly(2 * filter.fingerprints.len(), move |key: &K| xorf::Filter::contains(&filter, &key.stable_hash(0)))
+        }),
     ]
 }

@@ -1,78 +1,108 @@
-//! The growing filter on its way from 1,000 keys to 10 million.
+//! The growing filter on its way from 1,000 keys to 100 million.
 
-use anyhow::Result;
-use coucal::{GrowingFilter, Layout};
-use coucal_benches::{RATE, id, query_numbers};
+use std::time::{Duration, Instant};
 
-use crate::timing::{self, Lookup, one_by_one, share_found};
-use crate::{entrants, report};
+use anyhow::{Context, Result};
+use coucal::{CuckooFilter, Filter, GrowingFilter, Layout};
+use coucal_benches::jobs::{compare, lookup_job, one_by_one, share_found};
+use coucal_benches::{RATE, half_present, id, ids, query_numbers, report};
 
-const KEYS: usize = 10_000_000;
+use crate::entrants;
 
-fn rate(filter: &GrowingFilter, absent: &[u64]) -> f64 {
-    share_found(
-        absent,
-        &(Box::new(|keys: &[u64], found: &mut [bool]| filter.contains_many(keys, found)) as Lookup<'_, u64>),
-    )
+const MOST_KEYS: usize = 100_000_000;
+
+/// The most memory that this process has had, in bytes. Only Linux tells.
+fn peak_memory() -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").context("peak memory is read from /proc")?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    Ok(1024.0 * kilobytes.context("there is no VmHWM line")?.parse::<f64>()?)
 }
 
-pub fn run() -> Result<()> {
-    let absent: Vec<u64> = query_numbers(KEYS, 4 << 20, 0).map(id).collect();
-    let mut grown = Vec::new();
-    for layout in [Layout::Packed, Layout::SemiSorted] {
-        let mut filter = GrowingFilter::builder().capacity(1000).false_positive_rate(RATE).layout(layout).build()?;
-        let mut rows = Vec::new();
-        for keys in 1..=KEYS {
-            let (layers, before) = (filter.layers(), filter.size_in_bytes());
-            filter.insert(id(keys as u64 - 1))?;
-            if filter.layers() > layers || keys == KEYS {
-                let [before, after] =
-                    [before, filter.size_in_bytes()].map(|bytes| format!("{:.1}", 8.0 * bytes as f64 / keys as f64));
-                rows.push([
-                    keys.to_string(),
-                    filter.layers().to_string(),
-                    before,
-                    after,
-                    report::percent(rate(&filter, &absent)),
-                ]);
-            }
-        }
-        let header = ["keys", "layers", "bits/key before", "bits/key after", "measured rate"];
-        report::table(&format!("{layout}, as each layer is added"), header, rows);
-        grown.push(filter);
-    }
+fn bits_per_key(filter: &impl Filter) -> f64 {
+    8.0 * filter.size_in_bytes() as f64 / filter.len() as f64
+}
 
+fn measured_rate(filter: &impl Filter) -> String {
+    let absent = query_numbers(MOST_KEYS, 4 << 20, 0).map(id);
+    report::percent(filter.contains_iter(absent).filter(|&found| found).count() as f64 / f64::from(4 << 20))
+}
+
+/// Size, rate and pauses. Nothing else large is in memory, so the process's peak is the filter's.
+///
+/// A pause can be the machine's and not the filter's. The filter is deterministic, so it is grown twice,
+/// and each insert counts with the shorter of its two times.
+pub fn sizes() -> Result<()> {
+    let mut pauses = std::collections::HashMap::new();
+    for pass in 0..2 {
+        let (mut filter, mut rows) = (GrowingFilter::new(1000, RATE)?, Vec::new());
+        for end in [100_000, 1_000_000, 10_000_000, MOST_KEYS] {
+            let (mut most_bits, mut most_peak, mut longest) = (0f64, 0f64, Duration::ZERO);
+            for number in filter.len()..end {
+                let start = Instant::now();
+                filter.insert(id(number as u64))?;
+                let pause = start.elapsed();
+                if pause > Duration::from_micros(100) {
+                    longest = longest.max(pauses.insert(number, pause).unwrap_or_default().min(pause));
+                }
+                if (number + 1) % (end / 500) == 0 {
+                    most_bits = most_bits.max(bits_per_key(&filter));
+                    most_peak = most_peak.max(8.0 * peak_memory()? / (number + 1) as f64);
+                }
+            }
+            let figure = if pass == 0 { most_peak } else { longest.as_secs_f64() * 1e3 };
+            let [most_bits, figure] = [most_bits, figure].map(|figure| format!("{figure:.2}"));
+            rows.push([report::number(end), filter.layers().to_string(), most_bits, measured_rate(&filter), figure]);
+        }
+        let last = if pass == 0 { "most peak memory, bits/key" } else { "longest insert, ms" };
+        report::table(
+            "Growing from 1,000 keys; each row is of the keys since the last",
+            ["keys", "layers", "most bits/key", "measured rate", last],
+            rows,
+        );
+    }
+    Ok(())
+}
+
+pub fn speed() -> Result<()> {
+    const KEYS: usize = 10_000_000;
+    let (keys, queries) = (ids(KEYS), half_present(KEYS));
+    let fixed = CuckooFilter::builder().false_positive_rate(RATE).build_from(&keys)?;
+    let builder = || GrowingFilter::builder().capacity(1000).false_positive_rate(RATE);
+    let mut growing = Vec::new();
+    for (name, builder) in [
+        ("grown", builder()),
+        ("grown, with grow_to(100M)", builder().grow_to(MOST_KEYS)),
+        ("first capacity of 10M", builder().capacity(KEYS)),
+        ("grown, semi-sorted", builder().layout(Layout::SemiSorted)),
+    ] {
+        let mut filter = builder.build()?;
+        filter.insert_many(&keys)?;
+        growing.push((name, filter));
+    }
     let mut peer = entrants::scalable::<u64>(1000);
-    (0..KEYS as u64).for_each(|number| peer.insert(&id(number)));
-    let ways: [(&str, usize, Lookup<'_, u64>); 4] = [
-        ("coucal packed, batch", grown[0].size_in_bytes(), Box::new(|keys, found| grown[0].contains_many(keys, found))),
-        (
-            "coucal semi-sorted, batch",
-            grown[1].size_in_bytes(),
-            Box::new(|keys, found| grown[1].contains_many(keys, found)),
-        ),
-        (
-            "coucal packed, single",
-            grown[0].size_in_bytes(),
-            Box::new(|keys, found| one_by_one(keys, found, |key| grown[0].contains(key))),
-        ),
-        (
-            "scalable_cuckoo_filter",
-            peer.bits() as usize / 8,
-            Box::new(|keys, found| one_by_one(keys, found, |key| peer.contains(key))),
-        ),
+    keys.iter().for_each(|key| peer.insert(key));
+    let peer_lookup = |keys: &[u64], found: &mut [bool]| one_by_one(keys, found, |key| peer.contains(key));
+
+    let absent: Vec<u64> = query_numbers(KEYS, 1 << 20, 0).map(id).collect();
+    let peer_row = [
+        "scalable_cuckoo_filter".to_owned(),
+        format!("{:.1}", peer.bits() as f64 / KEYS as f64),
+        report::percent(share_found(&absent, &peer_lookup)),
     ];
-    let queries: Vec<u64> = query_numbers(KEYS, 1 << 19, 50).map(id).collect();
-    let times = timing::lookups(&queries, &ways.each_ref().map(|way| &way.2));
-    let rows = ways.iter().zip(&times).map(|((name, bytes, lookup), time)| {
-        let bits = 8.0 * *bytes as f64 / KEYS as f64;
-        [name.to_string(), format!("{bits:.1}"), report::percent(share_found(&absent, lookup)), format!("{time:.1}")]
-    });
-    report::table(
-        "10M u64 keys, half of the queries present",
-        ["filter", "bits/key", "measured rate", "lookup ns"],
-        rows,
-    );
-    report::ratio("batch lookup, speed over scalable_cuckoo_filter", times[3] / times[0]);
+    let rows = growing
+        .iter()
+        .map(|(name, filter)| [name.to_string(), format!("{:.1}", bits_per_key(filter)), measured_rate(filter)]);
+    report::table("10M u64 keys", ["filter", "bits/key", "measured rate"], rows.chain([peer_row]));
+
+    let mut batches = vec![("CuckooFilter", lookup_job(&queries, |keys, found| fixed.contains_many(keys, found)))];
+    let mut singles =
+        vec![("CuckooFilter", lookup_job(&queries, |keys, found| one_by_one(keys, found, |key| fixed.contains(key))))];
+    for (name, filter) in &growing {
+        batches.push((name, lookup_job(&queries, |keys, found| filter.contains_many(keys, found))));
+        singles.push((name, lookup_job(&queries, |keys, found| one_by_one(keys, found, |key| filter.contains(key)))));
+    }
+    singles.push(("scalable_cuckoo_filter", lookup_job(&queries[..1 << 17], peer_lookup)));
+    compare("Batch lookups, half of the queries present", 21, batches);
+    compare("Single lookups", 21, singles);
     Ok(())
 }

@@ -7,20 +7,22 @@ mod command_line;
 mod entrants;
 mod growth;
 mod hashing;
+mod paths;
 mod peers;
-mod report;
 mod shapes;
+#[allow(unsafe_code)]
+mod split_block;
 mod threads;
-mod timing;
 
 use std::path::PathBuf;
 
 use clap::Parser;
+use coucal_benches::report;
 
 /// Measures coucal beside other filters and tools.
 #[derive(Parser)]
 enum Comparison {
-    /// Lookups and inserts of integers, beside six other filters and the memory floor
+    /// Lookups and inserts of integers, beside other filters and the memory floor
     Peers {
         /// Numbers of keys
         #[arg(long, value_delimiter = ',', default_value = "120000,1000000,62000000")]
@@ -40,8 +42,18 @@ enum Comparison {
     },
     /// Short batches beside single calls
     Short,
-    /// GrowingFilter's size, rate and speed from 1,000 to 10M keys
+    /// Other rates, layouts, key types and forms of batch, each beside the default
+    Paths,
+    /// Removals and inserts at capacity, and merging
+    Updates,
+    /// This code beside the last release, which is built from the repository's history
+    Release,
+    /// GrowingFilter's size, rate and longest insert from 1,000 to 100M keys
     Growth,
+    /// GrowingFilter's lookups at 10M keys, beside a fixed filter's
+    Grown,
+    /// ConcurrentGrowingFilter's writers and reader
+    GrowingThreads,
     /// ConcurrentFilter, alone and beside a writer
     Threads,
     /// BloomFilter beside fastbloom
@@ -50,11 +62,14 @@ enum Comparison {
     Map,
     /// What slots, candidates and fingerprint width do to load, rate and insert time
     Shapes,
-    /// The command line beside grep -Fxf. Needs GNU time
+    /// The command line beside awk. Needs GNU time
     CommandLine {
         /// The binary to measure
         #[arg(long, default_value = "target/release/coucal")]
         coucal: PathBuf,
+        /// An older binary to measure beside it
+        #[arg(long)]
+        release: Option<PathBuf>,
     },
 }
 
@@ -65,12 +80,20 @@ fn main() -> anyhow::Result<()> {
         Comparison::Peers { sizes, charts, alone } => peers::integers(&sizes, charts.as_deref(), alone)?,
         Comparison::Strings { words } => peers::strings(&words)?,
         Comparison::Short => peers::short_batches()?,
-        Comparison::Growth => growth::run()?,
+        Comparison::Paths => paths::in_cache(),
+        Comparison::Updates => paths::at_capacity()?,
+        Comparison::Release => {
+            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../ci/compatibility");
+            anyhow::ensure!(std::process::Command::new(script).arg("bench").status()?.success(), "{script} failed");
+        }
+        Comparison::Growth => growth::sizes()?,
+        Comparison::Grown => growth::speed()?,
+        Comparison::GrowingThreads => threads::growing()?,
         Comparison::Threads => threads::run()?,
         Comparison::Bloom => alternatives::bloom()?,
         Comparison::Map => alternatives::map(),
         Comparison::Shapes => shapes::run()?,
-        Comparison::CommandLine { coucal } => command_line::run(&coucal)?,
+        Comparison::CommandLine { coucal, release } => command_line::run(&coucal, release.as_deref())?,
     }
     Ok(())
 }

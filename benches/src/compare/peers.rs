@@ -5,12 +5,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use coucal::{Backend, CuckooFilter, Layout};
+use coucal_benches::jobs::{Lookup, lookups, one_by_one, share_found};
 use coucal_benches::{RATE, id, query_numbers, url};
+use coucal_benches::{half_present, ids, report};
+use coucal_timing::{Samples, Stopwatch};
 
-use crate::entrants::{self, Built, Entrant, FLOOR, Role, SBBF, SORTED_BUILD, batch_name, single_name};
+use crate::chart;
+use crate::entrants::{self, Built, Entrant, FLOOR, Role, SBBF, SORTED_BUILD, batch_name, blocked_name, single_name};
 use crate::hashing::Text;
-use crate::timing::{self, Lookup, median, one_by_one, seconds, share_found};
-use crate::{chart, report};
+use crate::split_block;
 
 pub struct Row {
     pub name: String,
@@ -24,15 +27,17 @@ pub struct Row {
 }
 
 fn measure<K>(entrants: &[Entrant<'_, K>], keys: &[K], queries: &[K], absent: &[K]) -> Vec<Row> {
-    let mut insert_times = vec![Vec::new(); entrants.len()];
+    let mut insert_times = vec![Samples::default(); entrants.len()];
     let mut filters: Vec<Built<'_, K>> = Vec::new();
-    for _ in 0..(10_000_000 / keys.len()).clamp(1, 21) {
+    for _ in 0..(10_000_000 / keys.len()).clamp(3, 21) {
         filters.clear();
         for (entrant, times) in entrants.iter().zip(&mut insert_times) {
-            times.push(seconds(|| filters.push((entrant.build)(keys))) * 1e9 / keys.len() as f64);
+            let mut watch = Stopwatch::default();
+            filters.push(watch.time(keys.len(), || (entrant.build)(keys)));
+            times.push(watch.nanoseconds());
         }
     }
-    let lookup_times = timing::lookups(queries, &filters.iter().map(|filter| &filter.lookup).collect::<Vec<_>>());
+    let lookup_times = lookups(queries, &filters.iter().map(|filter| &filter.lookup).collect::<Vec<_>>());
     let row = |at: usize| Row {
         name: entrants[at].name.clone(),
         role: entrants[at].role,
@@ -40,7 +45,7 @@ fn measure<K>(entrants: &[Entrant<'_, K>], keys: &[K], queries: &[K], absent: &[
         rate: share_found(absent, &filters[at].lookup),
         lost: 1.0 - share_found(&keys[..keys.len().min(1 << 21)], &filters[at].lookup),
         lookup: lookup_times[at],
-        insert: median(insert_times[at].clone()),
+        insert: insert_times[at].median(),
     };
     (0..entrants.len()).map(row).collect()
 }
@@ -79,6 +84,7 @@ fn print(title: &str, rows: &[Row]) {
     println!();
     compare("batch lookup, speed over the best peer ({})", best, batch, lookup);
     compare("batch lookup, speed over {}", named(SBBF), batch, lookup);
+    compare("batch lookup, speed over {}", named(split_block::NAME), batch, lookup);
     compare("batch lookup, time over the floor", batch, named(FLOOR), lookup);
     for backend in Backend::available().skip(1) {
         compare(&format!("{backend} batch, speed over scalar batch"), packed(Backend::Scalar), packed(backend), lookup);
@@ -90,20 +96,34 @@ fn print(title: &str, rows: &[Row]) {
     }
     compare("batch insert, speed over the best peer that inserts ({})", best_inserts, batch, insert);
     compare("batch insert, speed over {}", named(SORTED_BUILD), batch, insert);
+
+    let blocked = named(&blocked_name(Some(Backend::detect())));
+    for rival in [best, named(split_block::NAME), batch] {
+        compare("blocked batch lookup, speed over {}", rival, blocked, lookup);
+    }
+    compare("blocked batch insert, speed over {}", batch, blocked, insert);
+    compare(
+        "blocked single lookup, speed over {}",
+        named(&single_name(Layout::Packed)),
+        named(&blocked_name(None)),
+        lookup,
+    );
 }
 
 pub fn integers(sizes: &[usize], charts: Option<&Path>, alone: bool) -> Result<()> {
     for &size in sizes {
         anyhow::ensure!(size > 0, "a size must be at least 1");
-        let keys: Vec<u64> = (0..size as u64).map(id).collect();
-        let queries: Vec<u64> =
-            query_numbers(size, if size > 5_000_000 { 8 << 20 } else { 1 << 20 }, 50).map(id).collect();
+        let (keys, queries) = (ids(size), half_present(size));
         let absent: Vec<u64> = query_numbers(size, 4 << 20, 0).map(id).collect();
         let mut entrants = entrants::ours();
         entrants.push(entrants::floor());
-        entrants.extend(entrants::peers().into_iter().filter(|entrant| !alone || entrant.name == SBBF));
+        entrants.extend(
+            entrants::peers()
+                .into_iter()
+                .filter(|entrant| !alone || [SBBF, split_block::NAME].contains(&entrant.name.as_str())),
+        );
         let rows = measure(&entrants, &keys, &queries, &absent);
-        let title = format!("{size} u64 keys, half of the queries present");
+        let title = format!("{} u64 keys, half of the queries present", report::number(size));
         print(&title, &rows);
         if let Some(folder) = charts {
             chart::lookups(&folder.join(format!("lookup-{size}.svg")), &title, &rows)?;
@@ -155,7 +175,7 @@ pub fn short_batches() -> Result<()> {
             };
             let batch = in_eights(|filter, queries, found| filter.contains_many(queries, found));
             let single = in_eights(|filter, queries, found| one_by_one(queries, found, |key| filter.contains(key)));
-            let times = timing::lookups(&queries, &[&batch, &single]);
+            let times = lookups(&queries, &[&batch, &single]);
             rows.push([
                 backend.to_string(),
                 format!("{:.2}", times[0]),

@@ -3,9 +3,8 @@
 use anyhow::Result;
 use coucal::CuckooFilter;
 use coucal_benches::id;
-
-use crate::report;
-use crate::timing::seconds;
+use coucal_benches::report;
+use coucal_timing::Stopwatch;
 
 const CAPACITY: usize = 4_000_000;
 /// Inserts timed at each load.
@@ -18,14 +17,15 @@ pub fn run() -> Result<()> {
         let builder = CuckooFilter::builder().capacity(CAPACITY).candidates(candidates).slots_per_bucket(slots);
         let mut filter = builder.fingerprint_bits(bits).build()?;
         let (mut next, mut rate, mut full_load) = (0, 0.0, 0.0);
-        let times = [0.25, 0.75, 0.9, 1.0].map(|share| {
+        let [quarter, three_quarters, most, full] = [0.25, 0.75, 0.9, 1.0].map(|share| {
             let end = (share * CAPACITY as f64) as u64;
             (next..end - SAMPLE).for_each(|number| filter.insert(id(number)).unwrap());
-            let time = seconds(|| (end - SAMPLE..end).for_each(|number| filter.insert(id(number)).unwrap()));
+            let mut watch = Stopwatch::default();
+            watch.time(SAMPLE as usize, || (end - SAMPLE..end).for_each(|number| filter.insert(id(number)).unwrap()));
             rate = (1 << 40..).take(CAPACITY).filter(|&number| filter.contains(id(number))).count() as f64
                 / CAPACITY as f64;
             (next, full_load) = (end, filter.load_factor());
-            format!("{:.0}", time * 1e9 / SAMPLE as f64)
+            format!("{:.0}", watch.nanoseconds())
         });
         while filter.insert(id(next)).is_ok() {
             next += 1;
@@ -37,7 +37,10 @@ pub fn run() -> Result<()> {
             report::percent(rate),
             format!("{:.1}%", 100.0 * full_load),
             format!("{:.1}%", 100.0 * filter.load_factor()),
-            times.join(" / "),
+            quarter,
+            three_quarters,
+            most,
+            full,
         ]);
     }
     let header = [
@@ -47,7 +50,10 @@ pub fn run() -> Result<()> {
         "measured rate",
         "load at capacity",
         "first refusal",
-        "insert ns at 25 / 75 / 90 / 100% of capacity",
+        "insert ns at 25%",
+        "at 75%",
+        "at 90%",
+        "at capacity",
     ];
     report::table("Capacity 4M, u64 keys, single inserts", header, rows);
     Ok(())

@@ -1,15 +1,17 @@
-//! One reader of a shared filter, alone and beside a writer that never rests.
+//! The shared filters: one reader alone and beside a writer that never rests, and writers side by side.
 
 use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Barrier, RwLock};
 
 use anyhow::Result;
-use coucal::{ConcurrentFilter, CuckooFilter};
+use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, GrowingFilter};
+use coucal_benches::jobs::{Lookup, compare, lookup_job, lookups, one_by_one};
 use coucal_benches::{RATE, id, query_numbers};
+use coucal_benches::{half_present, ids, report};
+use coucal_timing::{Job, Samples, Stopwatch};
 
-use crate::timing::{self, Lookup, median, one_by_one, seconds};
-use crate::{entrants, report};
+use crate::entrants;
 
 /// Replaces one key with another.
 type Churn<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -19,7 +21,8 @@ type Churn<'a> = &'a (dyn Fn(u64, u64) + Sync);
 fn race(queries: &[u64], lookup: &Lookup<'_, u64>, churn: Churn<'_>, oldest: &mut u64, held: u64) -> (f64, f64) {
     let (start, done, first) = (Barrier::new(2), AtomicBool::new(false), *oldest);
     let mut found = vec![true; queries.len()];
-    let time = std::thread::scope(|threads| {
+    let mut watch = Stopwatch::default();
+    std::thread::scope(|threads| {
         threads.spawn(|| {
             start.wait();
             while !done.load(Relaxed) {
@@ -28,11 +31,10 @@ fn race(queries: &[u64], lookup: &Lookup<'_, u64>, churn: Churn<'_>, oldest: &mu
             }
         });
         start.wait();
-        let time = seconds(|| lookup(queries, black_box(&mut found)));
+        watch.time(queries.len(), || lookup(queries, black_box(&mut found)));
         done.store(true, Relaxed);
-        time
     });
-    (time * 1e9 / queries.len() as f64, time * 1e9 / (*oldest - first) as f64)
+    (watch.nanoseconds(), watch.nanoseconds() * queries.len() as f64 / (*oldest - first) as f64)
 }
 
 pub fn run() -> Result<()> {
@@ -61,17 +63,19 @@ pub fn run() -> Result<()> {
             },
         ];
         let queries: Vec<u64> = query_numbers(size, 1 << 20, 50).map(id).collect();
-        let alone = timing::lookups(&queries, &readers.each_ref());
+        let alone = lookups(&queries, &readers.each_ref());
 
-        let (mut oldest, mut samples) = ([0; 3], [const { (Vec::new(), Vec::new()) }; 3]);
+        let (mut oldest, mut samples) = ([0; 3], <[(Samples, Samples); 3]>::default());
         for _ in 0..11 {
             for i in 0..3 {
                 // The queries follow the keys, so that half of them stay present.
                 let queries: Vec<u64> = query_numbers(size, 1 << 19, 50).map(|number| id(number + oldest[i])).collect();
-                samples[i].extend([race(&queries, &readers[i], writers[i], &mut oldest[i], size as u64)]);
+                let (read, write) = race(&queries, &readers[i], writers[i], &mut oldest[i], size as u64);
+                samples[i].0.push(read);
+                samples[i].1.push(write);
             }
         }
-        let raced = samples.map(|(reads, writes)| (median(reads), median(writes)));
+        let raced = samples.map(|(reads, writes)| (reads.median(), writes.median()));
         let rows = (0..4).map(|i| {
             let [read, write] = raced
                 .get(i)
@@ -91,5 +95,45 @@ pub fn run() -> Result<()> {
         report::ratio("with a writer, speed over atomic-cuckoo-filter", raced[1].0 / raced[0].0);
         report::ratio("with a writer, speed over RwLock<CuckooFilter>", raced[2].0 / raced[0].0);
     }
+    Ok(())
+}
+
+pub fn growing() -> Result<()> {
+    const KEYS: usize = 10_000_000;
+    let (keys, queries) = (ids(KEYS), half_present(KEYS));
+    let writers = |threads: usize, write: fn(&ConcurrentGrowingFilter, &[u64])| -> Job<'_> {
+        let keys = &keys;
+        Box::new(move |_, watch| {
+            let filter = &ConcurrentGrowingFilter::new(1000, RATE).unwrap();
+            let all = || {
+                std::thread::scope(|scope| {
+                    keys.chunks(KEYS / threads).for_each(|keys| _ = scope.spawn(move || write(filter, keys)))
+                })
+            };
+            watch.time(KEYS, all);
+        })
+    };
+    let batch = |filter: &ConcurrentGrowingFilter, keys: &[u64]| filter.insert_many(keys).unwrap();
+    let single =
+        |filter: &ConcurrentGrowingFilter, keys: &[u64]| keys.iter().for_each(|key| filter.insert(key).unwrap());
+    compare(
+        "Growing from 1,000 to 10M keys, in batches",
+        3,
+        vec![("one writer", writers(1, batch)), ("two writers", writers(2, batch))],
+    );
+    compare(
+        "The same, one key at a time",
+        3,
+        vec![("one writer", writers(1, single)), ("two writers", writers(2, single))],
+    );
+
+    let mut plain = GrowingFilter::new(1000, RATE)?;
+    plain.insert_many(&keys)?;
+    let shared = ConcurrentGrowingFilter::from(plain.clone());
+    let jobs = vec![
+        ("GrowingFilter", lookup_job(&queries, |keys, found| plain.contains_many(keys, found))),
+        ("ConcurrentGrowingFilter", lookup_job(&queries, |keys, found| shared.contains_many(keys, found))),
+    ];
+    compare("A lone reader's batches at 10M keys, half of the queries present", 21, jobs);
     Ok(())
 }

@@ -8,6 +8,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod bits;
+pub mod blocked;
 pub mod codec;
 pub mod engine;
 pub mod error;

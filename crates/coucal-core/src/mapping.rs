@@ -59,7 +59,7 @@ impl Mapping {
 
     /// How many groups past its home a fingerprint's bucket on `side` lies.
     #[inline(always)]
-    fn distance(self, fingerprint: u32, side: u32) -> u32 {
+    pub(crate) fn distance(self, fingerprint: u32, side: u32) -> u32 {
         if side == 0 {
             return 0;
         }

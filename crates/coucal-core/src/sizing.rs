@@ -6,7 +6,7 @@ use crate::error::SizingError;
 use crate::geometry::{Geometry, MAX_BITS, MAX_SLOTS, MIN_BITS, Shape};
 
 /// Tables are sized for this share of the promised rate, so that random variation rarely takes one over it.
-const RATE_MARGIN: f64 = 0.995;
+pub(crate) const RATE_MARGIN: f64 = 0.995;
 
 /// The load of a large table at capacity: one to four points under where it starts to refuse.
 fn full_load(shape: Shape) -> f64 {

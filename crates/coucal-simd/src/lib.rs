@@ -10,9 +10,11 @@ mod aligned;
 #[allow(unsafe_code)]
 mod backend;
 pub mod batch;
+pub mod blocked;
 mod compare;
 mod cpu;
 pub mod hash;
+mod hashing;
 #[allow(unsafe_code)]
 mod lanes;
 #[allow(unsafe_code)]

@@ -2,10 +2,11 @@
 
 use core::mem::MaybeUninit;
 
-use coucal_core::memory::{PREFETCH_ABOVE_BYTES, prefetch};
+use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
+use crate::hashing::{Buffer, hash_block, prefetch_later_keys, vectors};
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
@@ -56,48 +57,6 @@ pub(crate) fn contains_few<V: Lanes, S: Scan>(
     }
 }
 
-/// The position of each vector in a block of `N` keys.
-#[inline(always)]
-fn vectors<V: Lanes, const N: usize>() -> impl Iterator<Item = usize> {
-    (0..N / V::COUNT).map(|vector| vector * V::COUNT)
-}
-
-/// The CPU's own prefetcher falls behind on the keys when it is busy with buckets.
-#[inline(always)]
-fn prefetch_later_keys(words: &[u64]) {
-    (0..words.len()).step_by(8).for_each(|at| prefetch(words.as_ptr().wrapping_add(at + 4 * BLOCK)));
-}
-
-#[repr(align(64))]
-struct Buffer<const N: usize>([u64; N]);
-
-/// The hashes of the `N` keys from `start` on.
-#[inline(always)]
-fn hashes<'a, V: Lanes, const N: usize>(
-    batch: Batch<'a>,
-    start: usize,
-    Buffer(buffer): &'a mut Buffer<N>,
-) -> &'a [u64] {
-    match batch {
-        Batch::Words { words, seed } => {
-            let (words, seed_mask) = (&words[start..start + N], hash::seed_mask(seed));
-            prefetch_later_keys(words);
-            for at in vectors::<V::Hashing, N>() {
-                hash::begin(V::Hashing::load(&words[at..]), seed_mask).store(&mut buffer[at..]);
-            }
-            for at in vectors::<V::Hashing, N>() {
-                hash::finish(V::Hashing::load(&buffer[at..])).store(&mut buffer[at..]);
-            }
-            buffer
-        }
-        Batch::Hashes(hashes) => &hashes[start..start + N],
-        Batch::Keys { fill, .. } => {
-            fill(start, buffer);
-            buffer
-        }
-    }
-}
-
 /// Runs each stage as a loop of its own over a block: short dependency chains let the CPU overlap
 /// more keys. One lane has too few registers to do better.
 #[inline(always)]
@@ -113,7 +72,7 @@ fn staged<V: Lanes, S: Scan, const N: usize>(
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; N]));
     let mut keys = buckets.located_keys::<N>(&mut room);
     for (block, answers) in blocks.iter_mut().enumerate() {
-        let hashes = &hashes::<V, N>(batch, first + block * N, &mut buffer)[..N];
+        let hashes = &hash_block::<V, N>(batch, first + block * N, &mut buffer)[..N];
         for at in vectors::<V, N>() {
             keys.locate(at, V::load(&hashes[at..]));
         }
@@ -149,7 +108,7 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
     let mut keys = buckets.located_keys::<RING>(&mut room);
     let ring = |block: usize| block % 2 * BLOCK;
-    let first = &hashes::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
+    let first = &hash_block::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
     for at in vectors::<V, BLOCK>() {
         fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
     }
@@ -159,7 +118,7 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     if let Batch::Words { words, seed } = batch
         && others.len() > 1
     {
-        hashes::<V, BLOCK>(batch, BLOCK, &mut buffer);
+        hash_block::<V, BLOCK>(batch, BLOCK, &mut buffer);
         let (later, seed_mask) = (words[2 * BLOCK..].as_chunks::<BLOCK>().0, hash::seed_mask(seed));
         for (block, (answers, words)) in others.iter_mut().zip(later).enumerate() {
             prefetch_later_keys(words);
@@ -175,7 +134,7 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     }
 
     for (block, answers) in others.iter_mut().enumerate().skip(done) {
-        let hashes = &hashes::<V, BLOCK>(batch, (block + 1) * BLOCK, &mut buffer)[..BLOCK];
+        let hashes = &hash_block::<V, BLOCK>(batch, (block + 1) * BLOCK, &mut buffer)[..BLOCK];
         for at in vectors::<V, BLOCK>() {
             fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &hashes[at..]);
             S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);

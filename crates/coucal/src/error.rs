@@ -66,6 +66,13 @@ pub enum BuildError {
     },
     /// `build_from` was given keys that crowd into the same few buckets.
     KeysCollide,
+    /// The false-positive rate is lower than a `BlockedFilter` can promise.
+    RateTooLowForBlocked {
+        /// The rate asked for.
+        rate: f64,
+        /// The lowest rate that it supports.
+        lowest: f64,
+    },
 }
 
 impl fmt::Display for BuildError {
@@ -88,6 +95,12 @@ impl fmt::Display for BuildError {
             }
             Self::MemoryLimit { needed, limit } => {
                 write!(f, "this capacity needs {needed} bytes, more than the memory limit of {limit}")
+            }
+            Self::RateTooLowForBlocked { rate, lowest } => {
+                write!(
+                    f,
+                    "false-positive rate {rate:e} is too low for a blocked filter, whose lowest is {lowest:e}; use a CuckooFilter"
+                )
             }
             Self::TooManyKeys { keys, capacity } => {
                 write!(

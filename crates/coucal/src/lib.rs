@@ -6,6 +6,7 @@ extern crate alloc;
 extern crate std;
 
 mod any;
+mod blocked;
 mod bloom;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod concurrent;
@@ -20,6 +21,7 @@ mod params;
 mod state;
 
 pub use any::{AnyFilter, AnyView};
+pub use blocked::{BlockedBuilder, BlockedFilter};
 pub use bloom::{BloomBuilder, BloomFilter, CountingBloomFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use concurrent::ConcurrentFilter;
@@ -29,6 +31,8 @@ pub use cuckoo::{CuckooBuilder, CuckooFilter, FilterView};
 pub use error::{BatchError, BuildError, InsertError, MergeError};
 pub use filter::{Filter, FilterMut};
 pub use format::{FileHeader, FilterKind, LoadError};
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use growing::{ConcurrentGrowingFilter, GrowingSnapshot};
 pub use growing::{GrowingBuilder, GrowingFilter, GrowingLoader};
 pub use key::{Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
 pub use map::CuckooMap;

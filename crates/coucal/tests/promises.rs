@@ -1,6 +1,8 @@
 //! The promises of capacity, rate and size, at sizes large enough to show them.
 
-use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, Filter, GrowingFilter, Key, Layout};
+use coucal::{
+    BlockedFilter, BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, Filter, GrowingFilter, Key, Layout,
+};
 
 const LAYOUTS: [Layout; 2] = [Layout::Packed, Layout::SemiSorted];
 
@@ -156,5 +158,41 @@ fn bloom_filters_meet_their_rate_from_capacity_one_up() {
             sums.iter().all(|sum| sum / fills as f64 <= with_sampling_error(rate, 400_000)),
             "{capacity} at {rate}"
         );
+    }
+}
+
+#[test]
+fn a_hundred_thousand_blocked_fills_meet_no_refusal() {
+    for capacity in (1..=990).chain((1..=10).map(|thousands| 1000 * thousands)) {
+        let mut filter = BlockedFilter::builder().capacity(capacity).seed(capacity as u64).build().unwrap();
+        for fill in 0..100 {
+            filter.clear();
+            filter
+                .insert_many(&run(fill << 32, capacity))
+                .unwrap_or_else(|error| panic!("capacity {capacity}: {error}"));
+        }
+    }
+}
+
+#[test]
+fn churn_leaves_a_blocked_filter_with_the_rate_and_the_flags_of_a_fresh_one() {
+    let flagged_share = |filter: &BlockedFilter| {
+        let flags: u32 =
+            filter.to_bytes()[128..].chunks(64).map(|line| line[62].count_ones() + line[63].count_ones()).sum();
+        f64::from(flags) / (filter.size_in_bytes() / 4) as f64
+    };
+    for capacity in [1, 58, 900, 120_000] {
+        let mut filter = BlockedFilter::new(capacity, 0.001).unwrap();
+        filter.insert_many(&run(0, capacity)).unwrap();
+        let fresh = flagged_share(&filter);
+        for old in 0..50 * capacity {
+            assert!(filter.remove(old));
+            filter.insert(old + capacity).unwrap();
+        }
+        assert_eq!(share_found(&filter, &run(50 * capacity as u64, capacity)), 1.0);
+        if capacity == 120_000 {
+            assert!(flagged_share(&filter) < 1.2 * fresh && share_found(&filter, &run(1 << 40, 2_000_000)) <= 0.001);
+            assert!(filter.size_in_bytes() as f64 * 8.0 <= 17.6 * capacity as f64);
+        }
     }
 }

@@ -1,9 +1,9 @@
-//! `ConcurrentFilter` under real threads. `ci/threads` also runs these under ThreadSanitizer.
+//! The shared filters under real threads. `ci/threads` also runs these under ThreadSanitizer.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use coucal::{ConcurrentFilter, CuckooFilter};
+use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, FilterMut, GrowingFilter};
 
 /// Runs `read` over and over on two threads while two others churn a filter that is over 95% full.
 fn while_churning(read: impl Fn(&ConcurrentFilter, &[u64]) + Sync) {
@@ -52,12 +52,69 @@ fn a_filter_saved_during_writes_is_whole() {
     });
 }
 
-#[test]
-fn of_racing_unique_inserts_exactly_one_stores() {
-    let filter = ConcurrentFilter::new(20_000, 1e-8).unwrap();
+fn race_unique_inserts<F: FilterMut + Copy + Send>(filter: F) {
     let stored: usize = thread::scope(|threads| {
-        let race = || (0..20_000).filter(|key| filter.insert_unique(key).unwrap()).count();
-        [(); 4].map(|()| threads.spawn(race)).into_iter().map(|racer| racer.join().unwrap()).sum()
+        let race = |mut filter: F| move || (0..20_000).filter(|key| filter.insert_unique(key).unwrap()).count();
+        [(); 4].map(|()| threads.spawn(race(filter))).into_iter().map(|racer| racer.join().unwrap()).sum()
     });
     assert_eq!((stored, filter.len()), (20_000, 20_000));
+}
+
+#[test]
+fn of_racing_unique_inserts_exactly_one_stores() {
+    race_unique_inserts(&ConcurrentFilter::new(20_000, 1e-8).unwrap());
+    race_unique_inserts(&ConcurrentGrowingFilter::new(100, 1e-7).unwrap());
+}
+
+/// Runs `read` over and over while two writers grow a filter through rebuilds and splits, and remove every third key.
+fn while_growing(read: impl Fn(&ConcurrentGrowingFilter, &[u64]) + Sync) {
+    // A high rate makes keys collide across layers, which is what can lose one.
+    let (filter, stable) = (ConcurrentGrowingFilter::new(50, 0.2).unwrap(), (0..500).collect::<Vec<u64>>());
+    filter.insert_many(&stable).unwrap();
+    let kept = |writer: u64| (writer << 32..).take(45_000).filter(|key| key % 3 != 0);
+    let write = |writer: u64| {
+        for key in (writer << 32..).take(45_000) {
+            filter.insert(key).unwrap();
+            assert!(key % 3 != 0 || filter.remove(key));
+        }
+    };
+    thread::scope(|threads| {
+        let writers = [1, 2].map(|writer| threads.spawn(move || write(writer)));
+        read(&filter, &stable);
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            read(&filter, &stable);
+        }
+    });
+    assert!(filter.len() == 60_500 && filter.expected_false_positive_rate() <= 0.2);
+    assert!(kept(1).chain(kept(2)).chain(stable).all(|key| filter.remove(key)) && filter.load_factor() == 0.0);
+}
+
+#[test]
+fn readers_never_miss_a_key_while_its_segment_is_rebuilt_or_split() {
+    while_growing(|filter, stable| {
+        let mut found = vec![false; stable.len()];
+        filter.contains_many(stable, &mut found);
+        assert!(!found.contains(&false) && stable.iter().all(|key| filter.contains(key) && filter.count(key) > 0));
+    });
+}
+
+#[test]
+fn a_growing_filter_is_saved_as_of_one_instant_and_can_be_shrunk_during_writes() {
+    while_growing(|filter, stable| {
+        let mut saved = GrowingFilter::from_bytes(&filter.to_bytes()).unwrap();
+        assert_eq!(saved.remove_many(stable), stable.len());
+        filter.shrink_to_fit();
+    });
+}
+
+#[test]
+fn a_snapshot_keeps_its_instant_while_the_filter_moves_on() {
+    let (folder, filter) = (tempfile::tempdir().unwrap(), ConcurrentGrowingFilter::new(100, 0.001).unwrap());
+    (0..5000).for_each(|key| filter.insert(key % 2000).unwrap());
+    let (snapshot, before) = (filter.snapshot(), filter.clone());
+    thread::scope(|threads| {
+        threads.spawn(|| (0..5000).for_each(|key| assert!(filter.remove(key % 2000) && filter.insert(-key).is_ok())));
+        snapshot.save_with_note(folder.path().join("saved"), b"note").unwrap();
+    });
+    assert!(ConcurrentGrowingFilter::load(folder.path().join("saved")).unwrap() == before && filter != before);
 }

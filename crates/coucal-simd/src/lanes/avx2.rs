@@ -9,6 +9,7 @@ use core::arch::x86::*;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
+use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
 
 use super::{Job, Lanes};
 
@@ -34,6 +35,7 @@ macro_rules! avx2 {
 unsafe impl Lanes for Avx2 {
     const COUNT: usize = 4;
     type Hashing = Self;
+    type Lines = Self;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
@@ -114,5 +116,32 @@ unsafe impl Lanes for Avx2 {
     fn wrap(self, limit: Self) -> Self {
         // A lane that is already in range wraps round to something larger.
         Self(avx2!(_mm256_min_epu32(self.0, _mm256_sub_epi32(self.0, limit.0))))
+    }
+}
+
+/// One byte for each slot that, ANDed with `mask`, equals `value`. The second and third eight are swapped.
+#[inline(always)]
+fn compare_line(line: &Line, value: u16, mask: u16) -> __m256i {
+    let [low, high]: [__m256i; 2] = cast(*line);
+    avx2!({
+        let (value, mask) = (_mm256_set1_epi16(value.cast_signed()), _mm256_set1_epi16(mask.cast_signed()));
+        _mm256_packs_epi16(
+            _mm256_cmpeq_epi16(_mm256_and_si256(low, mask), value),
+            _mm256_cmpeq_epi16(_mm256_and_si256(high, mask), value),
+        )
+    })
+}
+
+impl LineScan for Avx2 {
+    #[inline(always)]
+    fn matching(line: &Line, value: u16, mask: u16) -> u32 {
+        avx2!(_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(compare_line(line, value, mask))))
+            .cast_unsigned()
+            & SLOT_BITS
+    }
+
+    #[inline(always)]
+    fn holds(line: &Line, value: u16) -> bool {
+        avx2!(_mm256_movemask_epi8(compare_line(line, value, u16::MAX))).cast_unsigned() & SLOT_BITS != 0
     }
 }

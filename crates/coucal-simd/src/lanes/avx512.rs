@@ -3,6 +3,7 @@
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
+use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
 use coucal_semisort::pattern::NIBBLES;
 
 use super::{Job, Lanes};
@@ -44,6 +45,7 @@ impl Avx512 {
 unsafe impl Lanes for Avx512 {
     const COUNT: usize = 8;
     type Hashing = Self;
+    type Lines = Self;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
@@ -151,5 +153,15 @@ unsafe impl Lanes for Avx512 {
     fn wrap(self, limit: Self) -> Self {
         // A lane that is already in range wraps round to something larger.
         Self(avx512!(_mm512_min_epu32(self.0, _mm512_sub_epi32(self.0, limit.0))))
+    }
+}
+
+impl LineScan for Avx512 {
+    #[inline(always)]
+    fn matching(line: &Line, value: u16, mask: u16) -> u32 {
+        avx512!({
+            let masked = _mm512_and_si512(cast(*line), _mm512_set1_epi16(mask.cast_signed()));
+            _mm512_mask_cmpeq_epi16_mask(SLOT_BITS, masked, _mm512_set1_epi16(value.cast_signed()))
+        })
     }
 }

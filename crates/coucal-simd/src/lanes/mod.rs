@@ -25,6 +25,8 @@ pub(crate) use v128::V128 as Baseline;
 )))]
 pub(crate) type Baseline = u64;
 
+use coucal_core::blocked::LineScan;
+
 use crate::params::SlotMasks;
 
 /// The most lanes that any vector has.
@@ -53,6 +55,8 @@ pub(crate) unsafe trait Lanes: Copy {
     const COUNT: usize;
     /// The lanes that hash integers: these, if they beat the CPU's 64-bit multiplier, and otherwise `u64`.
     type Hashing: Lanes;
+    /// The scan of a blocked table's line on the same instructions.
+    type Lines: LineScan;
 
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self;
     /// Writes the first `COUNT` elements of `out`.

@@ -7,6 +7,7 @@ use crate::params::SlotMasks;
 unsafe impl Lanes for u64 {
     const COUNT: usize = 1;
     type Hashing = u64;
+    type Lines = coucal_core::blocked::ScalarLineScan;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {

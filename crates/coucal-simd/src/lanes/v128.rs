@@ -1,6 +1,7 @@
 //! Two lanes, for SSE2 and NEON. `wide` does all but the few steps in those two modules.
 
-use wide::{u32x4, u64x2};
+use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
+use wide::{i8x16, i16x8, u32x4, u64x2};
 
 use super::Lanes;
 #[cfg(target_arch = "aarch64")]
@@ -37,6 +38,7 @@ impl V128 {
 unsafe impl Lanes for V128 {
     const COUNT: usize = 2;
     type Hashing = u64;
+    type Lines = Self;
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
@@ -115,5 +117,29 @@ unsafe impl Lanes for V128 {
         let less: wide::i32x4 = bytemuck::cast::<_, wide::i32x4>(self.0) - bytemuck::cast::<_, wide::i32x4>(limit.0);
         let add_back: u32x4 = bytemuck::cast::<_, u32x4>(less >> 31) & bytemuck::cast::<_, u32x4>(limit.0);
         Self(bytemuck::cast(bytemuck::cast::<_, u32x4>(less) + add_back))
+    }
+}
+
+/// A line as four vectors, with all bits set in each slot that, ANDed with `mask`, equals `value`.
+#[inline(always)]
+fn compare_line(line: &Line, value: u16, mask: u16) -> [i16x8; 4] {
+    let (value, mask) = (i16x8::splat(value.cast_signed()), i16x8::splat(mask.cast_signed()));
+    let quarters: [i16x8; 4] = bytemuck::cast(*line);
+    quarters.map(|quarter| (quarter & mask).simd_eq(value))
+}
+
+impl LineScan for V128 {
+    #[inline(always)]
+    fn matching(line: &Line, value: u16, mask: u16) -> u32 {
+        let [a, b, c, d] = compare_line(line, value, mask);
+        let bits = |half: [i16x8; 2]| i8x16::from_i16x16_saturate(bytemuck::cast(half)).to_bitmask();
+        (bits([a, b]) | bits([c, d]) << 16) & SLOT_BITS
+    }
+
+    #[inline(always)]
+    fn holds(line: &Line, value: u16) -> bool {
+        let ([a, b, c, d], all_but_flags) =
+            (compare_line(line, value, u16::MAX), i16x8::from_array([-1, -1, -1, -1, -1, -1, -1, 0]));
+        (a | b | c | d & all_but_flags).any()
     }
 }

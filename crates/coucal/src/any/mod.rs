@@ -8,7 +8,7 @@ pub use view::AnyView;
 use crate::format::{Load, Reader, Save};
 use crate::params::check_same;
 use crate::state::{Lookups, Parts, PartsMut, Token, Updates};
-use crate::{BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
+use crate::{BlockedFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
 use crate::{FileHeader, Filter, FilterKind, FilterMut, LoadError, MergeError, Stable};
 
 /// A filter of whichever kind a file holds. Use it through [`Filter`] and [`FilterMut`], or match on it.
@@ -32,6 +32,8 @@ pub enum AnyFilter {
     Bloom(BloomFilter),
     /// A [`CountingBloomFilter`].
     CountingBloom(CountingBloomFilter),
+    /// A [`BlockedFilter`].
+    Blocked(BlockedFilter),
 }
 
 impl AnyFilter {
@@ -42,6 +44,7 @@ impl AnyFilter {
             Self::Growing(_) => FilterKind::Growing,
             Self::Bloom(_) => FilterKind::Bloom,
             Self::CountingBloom(_) => FilterKind::CountingBloom,
+            Self::Blocked(_) => FilterKind::Blocked,
         }
     }
 
@@ -55,9 +58,12 @@ impl AnyFilter {
             (Self::Growing(ours), Self::Growing(theirs)) => ours.merge(theirs),
             (Self::Bloom(ours), Self::Bloom(theirs)) => ours.merge(theirs),
             (Self::CountingBloom(ours), Self::CountingBloom(theirs)) => ours.merge(theirs),
-            (ours @ (Self::Cuckoo(_) | Self::Growing(_) | Self::Bloom(_) | Self::CountingBloom(_)), theirs) => {
-                check_same("kind", ours.kind(), theirs.kind())
-            }
+            (Self::Blocked(ours), Self::Blocked(theirs)) => ours.merge(theirs),
+            (
+                ours
+                @ (Self::Cuckoo(_) | Self::Growing(_) | Self::Bloom(_) | Self::CountingBloom(_) | Self::Blocked(_)),
+                theirs,
+            ) => check_same("kind", ours.kind(), theirs.kind()),
         }
     }
 
@@ -67,6 +73,7 @@ impl AnyFilter {
             Self::Growing(filter) => &filter.state,
             Self::Bloom(filter) => &filter.state,
             Self::CountingBloom(filter) => &filter.state,
+            Self::Blocked(filter) => &filter.state,
         }
     }
 }
@@ -78,6 +85,7 @@ impl Load for AnyFilter {
             FilterKind::Growing => GrowingFilter::opened(Load::read(header, payload)?).into(),
             FilterKind::Bloom => BloomFilter::opened(Load::read(header, payload)?).into(),
             FilterKind::CountingBloom => CountingBloomFilter::opened(Load::read(header, payload)?).into(),
+            FilterKind::Blocked => BlockedFilter::opened(Load::read(header, payload)?).into(),
         })
     }
 }
@@ -106,6 +114,12 @@ impl From<CountingBloomFilter> for AnyFilter {
     }
 }
 
+impl From<BlockedFilter> for AnyFilter {
+    fn from(filter: BlockedFilter) -> Self {
+        Self::Blocked(filter)
+    }
+}
+
 impl Filter for AnyFilter {}
 
 impl Parts<Stable> for AnyFilter {
@@ -116,6 +130,7 @@ impl Parts<Stable> for AnyFilter {
             Self::Growing(filter) => &filter.state,
             Self::Bloom(filter) => &filter.state,
             Self::CountingBloom(filter) => &filter.state,
+            Self::Blocked(filter) => &filter.state,
         };
         (state, &Stable)
     }
@@ -128,6 +143,7 @@ impl FilterMut for AnyFilter {
             Self::Growing(filter) => filter.can_remove(),
             Self::Bloom(filter) => filter.can_remove(),
             Self::CountingBloom(filter) => filter.can_remove(),
+            Self::Blocked(filter) => filter.can_remove(),
         }
     }
 }
@@ -140,6 +156,7 @@ impl PartsMut<Stable> for AnyFilter {
             Self::Growing(filter) => &mut filter.state,
             Self::Bloom(filter) => &mut filter.state,
             Self::CountingBloom(filter) => &mut filter.state,
+            Self::Blocked(filter) => &mut filter.state,
         };
         work(state, &Stable)
     }

@@ -5,6 +5,7 @@ use core::fmt;
 
 use coucal_simd::batch::Batch;
 
+use crate::blocked::Blocked;
 use crate::bloom::Cells;
 use crate::cuckoo::Fixed;
 use crate::format;
@@ -62,6 +63,7 @@ impl<B: AsRef<[u8]>> AnyView<B> {
         let (header, payload) = format::split(bytes.as_ref())?;
         let index: Box<dyn PayloadIndex> = match header.kind() {
             FilterKind::Cuckoo => Box::new(Fixed::borrowing(&header, payload)?.over(())),
+            FilterKind::Blocked => Box::new(Blocked::described_by(&header)?),
             FilterKind::Growing => index_saved(&header, payload)?,
             FilterKind::Bloom => Box::new(Cells::<1, ()>::for_view(&header, payload.len())?),
             FilterKind::CountingBloom => Box::new(Cells::<4, ()>::for_view(&header, payload.len())?),

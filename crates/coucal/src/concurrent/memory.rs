@@ -6,26 +6,22 @@
 
 use alloc::boxed::Box;
 use core::ops::ControlFlow;
-#[cfg(not(loom))]
-pub(crate) use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use coucal_core::bits::{Bits, BitsMut};
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::{Words, prefetch};
-#[cfg(loom)]
-pub(crate) use loom::sync::atomic::AtomicU64;
 
+use super::sync::AtomicU64;
 use crate::format::Sink;
 
-const STRIPES: usize = if cfg!(loom) { 2 } else { 128 };
-
-pub(crate) struct SharedBits {
+/// `STRIPES` is the number of counters. With more, a reader has to look again less often.
+pub(crate) struct SharedBits<const STRIPES: usize = { if cfg!(loom) { 2 } else { 128 } }> {
     words: Box<[AtomicU64]>,
     stripes: Box<[AtomicU64; STRIPES]>,
 }
 
-impl SharedBits {
+impl<const STRIPES: usize> SharedBits<STRIPES> {
     /// Reuses the allocation wherever atomics are aligned like plain words.
     pub(crate) fn new(words: Words) -> Self {
         Self {
@@ -85,7 +81,7 @@ impl SharedBits {
     }
 }
 
-impl Bits for SharedBits {
+impl<const STRIPES: usize> Bits for SharedBits<STRIPES> {
     #[inline(always)]
     fn read(&self, bit: u64) -> u64 {
         let [low, high] = self.pairs()((bit / 64) as usize);
@@ -99,15 +95,15 @@ impl Bits for SharedBits {
 }
 
 /// The right to write. There must be only one at a time, so a load and a store make an update.
-pub(crate) struct Writer<'a>(pub(crate) &'a SharedBits);
+pub(crate) struct Writer<'a, const STRIPES: usize>(pub(crate) &'a SharedBits<STRIPES>);
 
-impl Writer<'_> {
+impl<const STRIPES: usize> Writer<'_, STRIPES> {
     pub(crate) fn clear(&mut self) {
         self.0.words.iter().for_each(|word| word.store(0, Release));
     }
 }
 
-impl Bits for Writer<'_> {
+impl<const STRIPES: usize> Bits for Writer<'_, STRIPES> {
     #[inline(always)]
     fn read(&self, bit: u64) -> u64 {
         self.0.read(bit)
@@ -119,7 +115,7 @@ impl Bits for Writer<'_> {
     }
 }
 
-impl BitsMut for Writer<'_> {
+impl<const STRIPES: usize> BitsMut for Writer<'_, STRIPES> {
     #[inline(always)]
     fn flip(&mut self, bit: u64, mask: u64) {
         let wide = u128::from(mask) << (bit % 64);

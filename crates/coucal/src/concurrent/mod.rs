@@ -2,8 +2,10 @@
 
 pub(crate) mod memory;
 mod operations;
+pub(crate) mod packing;
 mod saving;
 mod state;
+pub(crate) mod sync;
 mod updates;
 
 use core::fmt;

@@ -2,9 +2,6 @@
 
 use core::ops::ControlFlow;
 use core::sync::atomic::Ordering::Relaxed;
-use std::sync::PoisonError;
-#[cfg(not(loom))]
-use std::sync::{Mutex, MutexGuard};
 
 use coucal_core::codec::Codec;
 use coucal_core::error::OutOfMemory;
@@ -15,13 +12,13 @@ use coucal_core::table::Table;
 use coucal_core::{engine, sizing};
 use coucal_simd::batch::Batch;
 use coucal_simd::{AlignedScan, SupportedBackend};
-#[cfg(loom)]
-use loom::sync::{Mutex, MutexGuard};
 
-use super::memory::{AtomicU64, SharedBits};
+use super::memory::SharedBits;
+use super::packing::into_packed;
+use super::sync::{AtomicU64, Mutex, MutexGuard, lock};
 use crate::FilterKind;
 use crate::cuckoo::Fixed;
-use crate::cuckoo::codecs::{AnyCodec, PackedCodec, with_codec, with_packed_codec};
+use crate::cuckoo::codecs::{PackedCodec, with_packed_codec};
 use crate::format::{HeaderFields, Save, Sink};
 use crate::params::FilterParams;
 use crate::state::Lookups;
@@ -41,23 +38,6 @@ pub(super) struct Shared {
     pub(super) codec: PackedCodec,
     scan: AlignedScan,
     writer: WriterState,
-}
-
-/// The same entries in the same buckets, in the packed layout.
-fn into_packed(table: Table) -> Result<Table, OutOfMemory> {
-    let geometry = table.geometry().packed();
-    if geometry == table.geometry() {
-        return Ok(table);
-    }
-    let mut packed = Table::zeroed(geometry)?;
-    with_codec!(AnyCodec::new(table.geometry()), |codec| {
-        for bucket in (0..geometry.buckets()).map(|bucket| bucket as u32) {
-            for home in engine::entries(codec, table.bytes(), bucket) {
-                Packed(geometry).replace(packed.bytes_mut(), bucket, 0, home.fingerprint);
-            }
-        }
-    });
-    Ok(packed)
 }
 
 fn fixed(geometry: Geometry, words: Words, params: FilterParams, len: u64) -> Fixed {
@@ -87,7 +67,7 @@ impl Shared {
     /// Keeps other writers out. Only a caller's hasher or stream can panic under the lock, and they run
     /// between whole operations, so a poisoned lock still guards a sound table.
     pub(super) fn pause(&self) -> Paused<'_> {
-        Paused { filter: self, _guard: self.writer.lock.lock().unwrap_or_else(PoisonError::into_inner) }
+        Paused { filter: self, _guard: lock(&self.writer.lock) }
     }
 
     #[inline(always)]

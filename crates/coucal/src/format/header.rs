@@ -34,7 +34,7 @@ pub(crate) struct HeaderFields {
     pub(crate) layer_count: u8,
     pub(crate) max_layers: u8,
     unused_too: [u8; 2],
-    /// The groups of a cuckoo table, or the cells of a Bloom filter.
+    /// The groups of a cuckoo table, the lines of a blocked one, or the cells of a Bloom filter.
     pub(crate) size: U64,
     capacity: U64,
     rate: F64,
@@ -52,6 +52,7 @@ fn kind_code(kind: FilterKind) -> u8 {
         FilterKind::Growing => 2,
         FilterKind::Bloom => 3,
         FilterKind::CountingBloom => 4,
+        FilterKind::Blocked => 5,
     }
 }
 

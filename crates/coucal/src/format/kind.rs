@@ -16,16 +16,18 @@ use core::fmt;
 pub enum FilterKind {
     /// Opens as a `CuckooFilter`, a `ConcurrentFilter` or a `FilterView`.
     Cuckoo,
-    /// Opens as a `GrowingFilter`.
+    /// Opens as a `GrowingFilter` or a `ConcurrentGrowingFilter`.
     Growing,
     /// Opens as a `BloomFilter`.
     Bloom,
     /// Opens as a `CountingBloomFilter`.
     CountingBloom,
+    /// Opens as a `BlockedFilter`.
+    Blocked,
 }
 
 impl FilterKind {
-    pub(super) const ALL: &[Self] = &[Self::Cuckoo, Self::Growing, Self::Bloom, Self::CountingBloom];
+    pub(super) const ALL: &[Self] = &[Self::Cuckoo, Self::Growing, Self::Bloom, Self::CountingBloom, Self::Blocked];
 }
 
 impl fmt::Display for FilterKind {
@@ -35,6 +37,7 @@ impl fmt::Display for FilterKind {
             Self::Growing => "growing",
             Self::Bloom => "bloom",
             Self::CountingBloom => "counting-bloom",
+            Self::Blocked => "blocked",
         })
     }
 }

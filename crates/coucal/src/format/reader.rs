@@ -12,6 +12,9 @@ use super::header::FileHeader;
 /// Words read at a time, few enough to be checksummed while they are in cache.
 const PIECE_WORDS: usize = 16 << 10;
 
+/// Room after a table, so that a blocked one can be moved into alignment without being reallocated.
+const SPARE_WORDS: usize = 7;
+
 /// A filter's state that can be rebuilt from a file.
 pub(crate) trait Load: Sized {
     /// Checks the kind, and rebuilds the filter. The payload's checksum is only checked afterwards, and
@@ -111,7 +114,7 @@ impl Reader<'_> {
             let piece = PIECE_WORDS.min(total - done);
             if words.capacity() < done + piece {
                 let more = if self.length_checked { total } else { done.clamp(piece, total - done) };
-                words.try_reserve_exact(more).map_err(|_| OutOfMemory(bytes))?;
+                words.try_reserve_exact(more + SPARE_WORDS).map_err(|_| OutOfMemory(bytes))?;
                 // The advice splits the mapping, after which growing it would copy it.
                 if huge_pages && words.capacity() >= total {
                     advise_huge_pages(&words);

@@ -175,7 +175,7 @@ impl Lookups for Layers {
     }
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
-        search::contains_many(self.layers.iter().rev(), batch, found);
+        search::contains_many(self.layers.iter().rev(), self.backend, batch, found);
     }
 }
 

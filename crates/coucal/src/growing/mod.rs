@@ -18,6 +18,8 @@ mod saving;
 mod search;
 mod segment;
 mod settings;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+mod shared;
 mod shrink;
 mod totals;
 
@@ -28,6 +30,8 @@ use identity::MOST_LAYERS;
 use layers::Layers;
 pub use pieces::GrowingLoader;
 pub(crate) use saved::index_saved;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use shared::{ConcurrentGrowingFilter, GrowingSnapshot};
 
 use crate::params::{supported, to_usize};
 use crate::state::{Lookups, Parts, PartsMut, Token, Updates};

@@ -6,7 +6,7 @@ use coucal_core::geometry::Encoding;
 use coucal_core::mapping::Home;
 use coucal_semisort::SemiSorted;
 use coucal_simd::batch::Batch;
-use coucal_simd::pairs;
+use coucal_simd::{SupportedBackend, pairs};
 
 use super::identity::Identity;
 use super::placement::Placement;
@@ -135,13 +135,14 @@ fn scan_layer(layer: impl LayerReader, hashes: &[u64], answers: &mut [bool; CHUN
 #[inline(always)]
 pub(crate) fn in_each_layer<L>(
     newest_first: impl Iterator<Item = L> + Clone,
+    backend: SupportedBackend,
     batch: &Batch<'_>,
     found: &mut [bool],
     scan_layer: impl Fn(L, &[u64], &mut [bool; CHUNK]),
 ) {
     let (mut hashes, mut positions, mut answers) = ([0; CHUNK], [0u16; CHUNK], [false; CHUNK]);
     for (start, found) in (0..).step_by(CHUNK).zip(found.chunks_mut(CHUNK)) {
-        let mut open = batch.hashes(start, &mut hashes).len();
+        let mut open = backend.hashes(batch, start, &mut hashes).len();
         (0..).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);
         for layer in newest_first.clone() {
             scan_layer(layer, &hashes[..open], &mut answers);
@@ -158,8 +159,9 @@ pub(crate) fn in_each_layer<L>(
 
 pub(crate) fn contains_many(
     newest_first: impl Iterator<Item = impl LayerReader> + Clone,
+    backend: SupportedBackend,
     batch: &Batch<'_>,
     found: &mut [bool],
 ) {
-    in_each_layer(newest_first, batch, found, scan_layer);
+    in_each_layer(newest_first, backend, batch, found, scan_layer);
 }

@@ -6,30 +6,31 @@ use coucal::{FileHeader, Filter, FilterMut, Key, MergeError};
 
 use crate::{every_kind, found};
 
-struct PanicsAt100(u64);
+struct PanicsAt600(u64);
 
-impl Key for PanicsAt100 {
+impl Key for PanicsAt600 {
     fn stable_hash(&self, seed: u64) -> u64 {
-        assert!(self.0 != 100, "this key cannot be hashed");
+        assert!(self.0 != 600, "this key cannot be hashed");
         self.0.stable_hash(seed)
     }
 }
 
 fn check_len_after_panics(mut filter: impl FilterMut) {
-    let keys: Vec<PanicsAt100> = (0..200).map(PanicsAt100).collect();
+    let keys: Vec<PanicsAt600> = (0..700).map(PanicsAt600).collect();
     assert!(catch_unwind(AssertUnwindSafe(|| filter.insert_many(&keys))).is_err());
     let inserted = filter.len();
-    assert!(inserted > 0 && found(&filter, 0..200u64) == inserted);
+    assert!(inserted > 0 && found(&filter, 0..700u64) == inserted);
 
-    (inserted as u64..200).for_each(|key| filter.insert(key).unwrap());
+    (inserted as u64..700).for_each(|key| filter.insert(key).unwrap());
     assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err());
-    assert!(found(&filter, 0..200u64) == filter.len() && (filter.len() < 200) == filter.can_remove());
+    assert!(found(&filter, 0..700u64) == filter.len() && (filter.len() < 700) == filter.can_remove());
 }
 
 #[test]
 fn len_matches_the_table_after_a_key_panics_in_a_batch() {
-    every_kind(20_000, 0.001).into_iter().for_each(check_len_after_panics);
-    check_len_after_panics(&ConcurrentFilter::new(20_000, 0.001).unwrap());
+    every_kind(200_000, 0.001).into_iter().for_each(check_len_after_panics);
+    check_len_after_panics(&coucal::ConcurrentGrowingFilter::new(200_000, 0.001).unwrap());
+    check_len_after_panics(&ConcurrentFilter::new(200_000, 0.001).unwrap());
 }
 
 #[test]

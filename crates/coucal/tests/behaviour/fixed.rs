@@ -1,5 +1,5 @@
 use coucal::{Backend, BuildError, CuckooFilter, FilterMut, InsertError, Key, Layout, Prehashed};
-use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, GrowingFilter};
+use coucal::{BlockedFilter, BloomFilter, ConcurrentFilter, CountingBloomFilter, GrowingFilter};
 
 use crate::{fixed_builders, found};
 
@@ -34,6 +34,7 @@ fn refusals_lose_no_key_and_change_no_byte() {
             assert_eq!(found(&filter, &accepted), accepted.len());
         }
     }
+    overfill(&mut BlockedFilter::new(10_000, 0.001).unwrap(), BlockedFilter::to_bytes);
     overfill(&mut ConcurrentFilter::new(10_000, 0.001).unwrap(), ConcurrentFilter::to_bytes);
 }
 
@@ -121,7 +122,9 @@ fn one_insert_counts_once_in_the_smallest_filter() {
 
 #[test]
 fn impossible_arguments_get_errors_that_name_them() {
-    let constructors: [fn(usize, f64) -> Option<BuildError>; 5] = [
+    let constructors: [fn(usize, f64) -> Option<BuildError>; 7] = [
+        |capacity, rate| BlockedFilter::new(capacity, rate).err(),
+        |capacity, rate| coucal::ConcurrentGrowingFilter::new(capacity, rate).err(),
         |capacity, rate| CuckooFilter::new(capacity, rate).err(),
         |capacity, rate| GrowingFilter::new(capacity, rate).err(),
         |capacity, rate| ConcurrentFilter::new(capacity, rate).err(),
@@ -200,7 +203,10 @@ fn every_type_can_be_sent_and_shared() {
     let filter = CuckooFilter::new(10, 0.01).unwrap();
     check(coucal::FilterView::from_bytes(&filter.to_bytes()).unwrap(), "FilterView");
     check(ConcurrentFilter::from(filter.clone()), "ConcurrentFilter");
+    check(coucal::AnyView::new(filter.to_bytes()).unwrap(), "AnyView");
     check(filter, "CuckooFilter");
+    check(BlockedFilter::new(10, 0.01).unwrap(), "BlockedFilter");
+    check(coucal::ConcurrentGrowingFilter::new(10, 0.01).unwrap(), "ConcurrentGrowingFilter");
     check(GrowingFilter::new(10, 0.01).unwrap(), "GrowingFilter");
     check(BloomFilter::new(10, 0.01).unwrap(), "BloomFilter");
     check(CountingBloomFilter::new(10, 0.01).unwrap(), "CountingBloomFilter");

@@ -2,6 +2,7 @@
 
 mod any_kind;
 mod batches;
+mod blocked;
 mod bloom;
 mod bulk;
 mod fixed;
@@ -49,6 +50,7 @@ fn every_kind(capacity: usize, rate: f64) -> Vec<AnyFilter> {
         BloomFilter::new(capacity, rate).unwrap().into(),
         CountingBloomFilter::new(capacity, rate).unwrap().into(),
     ];
+    filters.push(coucal::BlockedFilter::new(capacity, rate).unwrap().into());
     for layout in LAYOUTS {
         filters.push(
             CuckooFilter::builder().capacity(capacity).false_positive_rate(rate).layout(layout).build().unwrap().into(),

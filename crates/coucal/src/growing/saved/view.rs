@@ -37,6 +37,7 @@ struct SavedLayer {
 
 struct SavedLayers {
     layers: Vec<SavedLayer>,
+    backend: SupportedBackend,
     statistics: Statistics,
 }
 
@@ -54,7 +55,7 @@ impl SavedLayers {
             directory: Directory::new(segments.iter().map(|segment| &segment.placement)),
             segments,
         };
-        Ok(Self { layers: layers.into_iter().map(layer).collect(), statistics })
+        Ok(Self { layers: layers.into_iter().map(layer).collect(), backend: SupportedBackend::detect(), statistics })
     }
 }
 
@@ -95,7 +96,7 @@ impl PayloadIndex for SavedLayers {
     }
 
     fn contains_many_in(&self, payload: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
-        search::contains_many(self.layers.iter().rev().map(|layer| (layer, payload)), batch, found);
+        search::contains_many(self.layers.iter().rev().map(|layer| (layer, payload)), self.backend, batch, found);
     }
 
     fn load_and_rate(&self, _payload: &[u8]) -> (f64, f64) {
@@ -104,6 +105,10 @@ impl PayloadIndex for SavedLayers {
 
     fn grown_capacity(&self) -> Option<u64> {
         Some(self.statistics.capacity)
+    }
+
+    fn set_backend(&mut self, backend: SupportedBackend) {
+        self.backend = backend;
     }
 }
 
@@ -148,9 +153,15 @@ impl PayloadIndex for OldTables {
     }
 
     fn contains_many_in(&self, payload: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
-        search::in_each_layer(self.tables.iter().rev(), batch, found, |(searcher, range), hashes, answers| {
-            searcher.contains_many(&payload[range.clone()], &Batch::Hashes(hashes), &mut answers[..hashes.len()]);
-        });
+        search::in_each_layer(
+            self.tables.iter().rev(),
+            self.tables[0].0.scanner.chosen_backend(),
+            batch,
+            found,
+            |(searcher, range), hashes, answers| {
+                searcher.contains_many(&payload[range.clone()], &Batch::Hashes(hashes), &mut answers[..hashes.len()]);
+            },
+        );
     }
 
     fn load_and_rate(&self, _payload: &[u8]) -> (f64, f64) {

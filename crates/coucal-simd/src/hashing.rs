@@ -1,0 +1,83 @@
+//! The first stage of every batch: hashing a block of keys, in lanes if they are numbers.
+
+use coucal_core::memory::prefetch;
+
+use crate::backend::SupportedBackend;
+use crate::batch::{BLOCK, Batch};
+use crate::hash;
+use crate::lanes::{Job, Lanes};
+
+/// The position of each vector in a block of `N` keys.
+#[inline(always)]
+pub(crate) fn vectors<V: Lanes, const N: usize>() -> impl Iterator<Item = usize> {
+    (0..N / V::COUNT).map(|vector| vector * V::COUNT)
+}
+
+/// The CPU's own prefetcher falls behind on the keys when it is busy with buckets.
+#[inline(always)]
+pub(crate) fn prefetch_later_keys(words: &[u64]) {
+    (0..words.len()).step_by(8).for_each(|at| prefetch(words.as_ptr().wrapping_add(at + 4 * BLOCK)));
+}
+
+#[repr(align(64))]
+pub(crate) struct Buffer<const N: usize>(pub(crate) [u64; N]);
+
+/// The hashes of the `N` keys from `start` on.
+#[inline(always)]
+pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
+    batch: Batch<'a>,
+    start: usize,
+    Buffer(buffer): &'a mut Buffer<N>,
+) -> &'a [u64] {
+    match batch {
+        Batch::Words { words, seed } => {
+            let (words, seed_mask) = (&words[start..start + N], hash::seed_mask(seed));
+            prefetch_later_keys(words);
+            for at in vectors::<V::Hashing, N>() {
+                hash::begin(V::Hashing::load(&words[at..]), seed_mask).store(&mut buffer[at..]);
+            }
+            for at in vectors::<V::Hashing, N>() {
+                hash::finish(V::Hashing::load(&buffer[at..])).store(&mut buffer[at..]);
+            }
+            buffer
+        }
+        Batch::Hashes(hashes) => &hashes[start..start + N],
+        Batch::Keys { fill, .. } => {
+            fill(start, buffer);
+            buffer
+        }
+    }
+}
+
+struct HashJob<'a> {
+    words: &'a [u64],
+    seed: u64,
+    hashes: &'a mut [u64],
+}
+
+impl Job for HashJob<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let (whole, seed_mask) = (self.words.len() / V::Hashing::COUNT * V::Hashing::COUNT, hash::seed_mask(self.seed));
+        for (words, hashes) in
+            self.words.chunks_exact(V::Hashing::COUNT).zip(self.hashes.chunks_exact_mut(V::Hashing::COUNT))
+        {
+            hash::finish(hash::begin(V::Hashing::load(words), seed_mask)).store(hashes);
+        }
+        for (&word, hash) in self.words[whole..].iter().zip(&mut self.hashes[whole..]) {
+            *hash = hash::of_word(word, self.seed);
+        }
+    }
+}
+
+impl SupportedBackend {
+    /// [`Batch::hashes`], with numbers hashed in this backend's lanes.
+    pub fn hashes<'b>(self, batch: &Batch<'_>, start: usize, buffer: &'b mut [u64]) -> &'b [u64] {
+        let Batch::Words { words, seed } = *batch else { return batch.hashes(start, buffer) };
+        let count = buffer.len().min(words.len() - start);
+        self.run(HashJob { words: &words[start..start + count], seed, hashes: &mut buffer[..count] });
+        &buffer[..count]
+    }
+}
