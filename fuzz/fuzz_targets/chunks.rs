@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::chunks(data));
+use coucal_diff::targets::Target;
+use coucal_redis_value::harness::Chunks;
+
+libfuzzer_sys::fuzz_target!(|input: Chunks| input.check());

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::codec(data));
+use coucal_diff::targets::{Codec, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Codec| input.check());

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::files(data));
+use coucal_diff::targets::{Files, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Files| input.check());

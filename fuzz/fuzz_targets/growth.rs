@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::growth(data));
+use coucal_diff::targets::{Growth, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Growth| input.check());

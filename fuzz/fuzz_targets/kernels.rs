@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::kernels(data));
+use coucal_diff::targets::{Kernels, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Kernels| input.check());

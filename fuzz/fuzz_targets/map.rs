@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::map(data));
+use coucal_diff::targets::{Map, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Map| input.check());

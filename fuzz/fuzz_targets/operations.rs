@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| coucal_diff::operations(data));
+use coucal_diff::targets::{Operations, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Operations| input.check());

@@ -1,11 +1,19 @@
-//! The differential harness. Each target turns any bytes into a scenario, and panics on a wrong result.
+//! The differential harness of coucal. It replays a sequence of operations on every backend that the CPU
+//! has, one key at a time and in batches, and checks each result against an exact model.
 //!
-//! `cargo test` feeds the targets seeded random bytes, and `fuzz/` feeds them libFuzzer's.
+//! [`Scenario`] runs it on your own [`Key`](coucal::Key) type. Everything else here is coucal's own test
+//! code, and may change in any release.
 
-mod input;
-mod model;
+#[doc(hidden)]
+pub mod damage;
+mod keys;
+mod models;
+#[doc(hidden)]
 pub mod reference;
-mod targets;
+mod replicas;
+mod scenario;
+mod steps;
+#[doc(hidden)]
+pub mod targets;
 
-pub use targets::{chunks::chunks, codec::codec, files::files, growth::growth};
-pub use targets::{kernels::kernels, map::map, operations::operations};
+pub use scenario::Scenario;

@@ -3,6 +3,8 @@
 //! No server is linked here, so `cargo test` and the fuzzer reach this code with only Rust installed.
 
 mod dump;
+#[cfg(feature = "harness")]
+pub mod harness;
 mod image;
 mod loading;
 mod value;

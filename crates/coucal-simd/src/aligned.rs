@@ -5,7 +5,7 @@ use coucal_core::packed::PackedWord;
 
 use crate::locate::locate;
 use crate::params::ScanParams;
-#[cfg(target_feature = "sse2")]
+#[cfg(sse2)]
 use crate::single::packed_windows;
 
 /// The scan of packed buckets of the standard shape and up to 16 bits.
@@ -35,7 +35,7 @@ impl AlignedScan {
 }
 
 /// Whether a fingerprint is in either bucket, each of which starts `skip` bytes into its two words.
-#[cfg(not(target_feature = "sse2"))]
+#[cfg(not(sse2))]
 #[inline(always)]
 fn packed_windows(masks: crate::params::SlotMasks, fingerprint: u64, words: [[u64; 2]; 2], skip: [usize; 2]) -> bool {
     let window =

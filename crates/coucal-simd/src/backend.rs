@@ -1,6 +1,7 @@
 //! The backends, and which of them this CPU runs.
 
 use core::fmt;
+use core::str::FromStr;
 
 use crate::lanes::{self, Job};
 
@@ -11,7 +12,7 @@ use crate::lanes::{self, Job};
 ///
 /// for backend in Backend::available() {
 ///     let filter = CuckooFilter::builder().capacity(1000).backend(backend).build()?;
-///     println!("{}", filter.backend()); // scalar, sse2, avx2, avx512 or neon
+///     println!("{}", filter.backend()); // scalar, sse2, avx2, avx512, neon or simd128
 /// }
 /// # Ok::<(), coucal::BuildError>(())
 /// ```
@@ -29,15 +30,17 @@ pub enum Backend {
     Avx512,
     /// 128-bit vectors, on 64-bit ARM.
     Neon,
+    /// 128-bit vectors, in WebAssembly that is built with `-C target-feature=+simd128`.
+    Simd128,
 }
 
-#[cfg(target_feature = "sse2")]
+#[cfg(sse2)]
 cpufeatures::new!(has_avx2, "avx2");
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[cfg(avx512)]
 cpufeatures::new!(has_avx512, "avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl");
 
 impl Backend {
-    const ALL: [Self; 5] = [Self::Scalar, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon];
+    const ALL: [Self; 6] = [Self::Scalar, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon, Self::Simd128];
 
     /// The backends that this CPU runs, narrowest first.
     pub fn available() -> impl Iterator<Item = Self> + Clone {
@@ -47,6 +50,10 @@ impl Backend {
     /// The fastest backend that this CPU runs. Filters use it unless they are told otherwise.
     ///
     /// It is [`Avx512`](Self::Avx512) only on AMD's Zen 5 and later, where that was measured to beat AVX2 clearly.
+    ///
+    /// With the `std` feature, the environment variable `COUCAL_BACKEND` overrides the choice. It is read
+    /// once. A value that names no backend, or one that this CPU cannot run, is ignored: every backend gives
+    /// the same answers, so it is no reason to stop a program.
     pub fn detect() -> Self {
         SupportedBackend::detect().backend()
     }
@@ -58,6 +65,7 @@ impl Backend {
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
             Self::Neon => "neon",
+            Self::Simd128 => "simd128",
         }
     }
 }
@@ -68,18 +76,50 @@ impl fmt::Display for Backend {
     }
 }
 
+/// Reads a backend's name in either case, whether or not this CPU runs it.
+impl FromStr for Backend {
+    type Err = ParseBackendError;
+
+    fn from_str(name: &str) -> Result<Self, ParseBackendError> {
+        Self::ALL
+            .into_iter()
+            .find(|backend| backend.name().eq_ignore_ascii_case(name.trim()))
+            .ok_or(ParseBackendError(()))
+    }
+}
+
+/// The text is not the name of a [`Backend`].
+///
+/// ```
+/// assert_eq!("sse2".parse(), Ok(coucal::Backend::Sse2));
+/// assert!("sse".parse::<coucal::Backend>().unwrap_err().to_string().contains("sse2"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ParseBackendError(());
+
+impl fmt::Display for ParseBackendError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("not the name of a backend; the names are")?;
+        Backend::ALL.iter().try_for_each(|backend| write!(f, " {backend}"))
+    }
+}
+
+impl core::error::Error for ParseBackendError {}
+
 /// The vectors that this target compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Vector {
     Scalar,
-    #[cfg(target_feature = "sse2")]
+    #[cfg(sse2)]
     Sse2,
-    #[cfg(target_feature = "sse2")]
+    #[cfg(sse2)]
     Avx2,
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    #[cfg(avx512)]
     Avx512,
-    #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+    #[cfg(neon)]
     Neon,
+    #[cfg(simd128)]
+    Simd128,
 }
 
 /// A backend that this CPU runs. Holding one is the proof of that, which makes [`run`](Self::run) safe.
@@ -95,26 +135,41 @@ impl SupportedBackend {
         // Each backend has an arm for the targets that compile it and one for the rest, so that none can be left out.
         let vector = match backend {
             Backend::Scalar => Some(Vector::Scalar),
-            #[cfg(target_feature = "sse2")]
+            #[cfg(sse2)]
             Backend::Sse2 => Some(Vector::Sse2),
-            #[cfg(target_feature = "sse2")]
+            #[cfg(sse2)]
             Backend::Avx2 => has_avx2::get().then_some(Vector::Avx2),
-            #[cfg(not(target_feature = "sse2"))]
+            #[cfg(not(sse2))]
             Backend::Sse2 | Backend::Avx2 => None,
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            #[cfg(avx512)]
             Backend::Avx512 => has_avx512::get().then_some(Vector::Avx512),
-            #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+            #[cfg(not(avx512))]
             Backend::Avx512 => None,
-            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            #[cfg(neon)]
             Backend::Neon => Some(Vector::Neon),
-            #[cfg(not(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+            #[cfg(not(neon))]
             Backend::Neon => None,
+            #[cfg(simd128)]
+            Backend::Simd128 => Some(Vector::Simd128),
+            #[cfg(not(simd128))]
+            Backend::Simd128 => None,
         };
         vector.map(|vector| Self { backend, vector }).ok_or(backend.name())
     }
 
     /// See [`Backend::detect`].
     pub fn detect() -> Self {
+        #[cfg(feature = "std")]
+        {
+            static DETECTED: std::sync::OnceLock<SupportedBackend> = std::sync::OnceLock::new();
+            let named = || Self::new(std::env::var("COUCAL_BACKEND").ok()?.parse().ok()?).ok();
+            *DETECTED.get_or_init(|| named().unwrap_or_else(Self::fastest))
+        }
+        #[cfg(not(feature = "std"))]
+        Self::fastest()
+    }
+
+    fn fastest() -> Self {
         let supported = Backend::ALL.into_iter().filter_map(|backend| Self::new(backend).ok());
         let mut worthwhile = supported.filter(|each| each.backend != Backend::Avx512 || crate::cpu::prefers_avx512());
         worthwhile.next_back().unwrap_or(Self { backend: Backend::Scalar, vector: Vector::Scalar })
@@ -128,7 +183,7 @@ impl SupportedBackend {
     /// AVX2 in place of AVX-512, for work that wider vectors do not speed up. Other backends stay as they are.
     #[inline(always)]
     pub(crate) fn at_most_256_bits(self) -> Self {
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        #[cfg(avx512)]
         if self.vector == Vector::Avx512 {
             return Self { vector: Vector::Avx2, ..self };
         }
@@ -140,16 +195,18 @@ impl SupportedBackend {
     pub(crate) fn run<J: Job>(self, job: J) -> J::Output {
         match self.vector {
             Vector::Scalar => lanes::run::<u64, J>(job),
-            #[cfg(target_feature = "sse2")]
+            #[cfg(sse2)]
             Vector::Sse2 => lanes::run::<lanes::Baseline, J>(job),
-            #[cfg(target_feature = "sse2")]
+            #[cfg(sse2)]
             // SAFETY: `new` saw that the CPU has AVX2, which its check for AVX-512 includes.
             Vector::Avx2 => unsafe { lanes::avx2::run(job) },
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            #[cfg(avx512)]
             // SAFETY: `new` saw that the CPU has these parts of AVX-512.
             Vector::Avx512 => unsafe { lanes::avx512::run(job) },
-            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            #[cfg(neon)]
             Vector::Neon => lanes::run::<lanes::Baseline, J>(job),
+            #[cfg(simd128)]
+            Vector::Simd128 => lanes::run::<lanes::Baseline, J>(job),
         }
     }
 }

@@ -3,7 +3,7 @@
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 /// Whether the CPU is AMD's Zen 5 (family 0x1A) or later. Ask only on a CPU that has AVX-512.
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[cfg(avx512)]
 pub(crate) fn prefers_avx512() -> bool {
     use core::arch::x86_64::__cpuid;
     use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -17,7 +17,7 @@ pub(crate) fn prefers_avx512() -> bool {
     AMD_FAMILY.load(Relaxed) >= 0x1A
 }
 
-#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+#[cfg(not(avx512))]
 pub(crate) fn prefers_avx512() -> bool {
     false
 }

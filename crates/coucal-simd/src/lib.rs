@@ -1,10 +1,13 @@
-//! The backends: SSE2, AVX2, AVX-512 and NEON scans, the batch pipeline, and the choice between them.
+//! The backends: SSE2, AVX2, AVX-512, NEON and SIMD128 scans, the batch pipeline, and the choice between them.
 //!
 //! Each algorithm is written once over a vector of 64-bit lanes, with one key in each lane. A backend
 //! supplies only the vector. This crate owns no table and writes to none: it is handed bytes to read.
 //!
 //! This crate is an internal of `coucal` and may change in any release. Depend on `coucal`.
 #![no_std]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
 
 mod aligned;
 #[allow(unsafe_code)]
@@ -25,9 +28,12 @@ mod pipeline;
 mod scan;
 #[allow(unsafe_code)]
 mod scanner;
-#[cfg(target_feature = "sse2")]
+#[cfg(sse2)]
 mod single;
+#[cfg(test)]
+#[allow(unsafe_code)]
+mod tests;
 
 pub use aligned::AlignedScan;
-pub use backend::{Backend, SupportedBackend};
+pub use backend::{Backend, ParseBackendError, SupportedBackend};
 pub use scanner::Scanner;

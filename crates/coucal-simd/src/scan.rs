@@ -42,7 +42,7 @@ impl Scan for PackedWordScan {
         any_zero(params.masks, first.xor(wanted), second.xor(wanted))
     }
 
-    #[cfg(target_feature = "sse2")]
+    #[cfg(sse2)]
     #[inline(always)]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         crate::single::packed(keys)
@@ -114,7 +114,7 @@ impl<const BITS: u32> Scan for SemiSortedWordScan<BITS> {
         any_zero(masks, first, Self::differences(masks, fingerprints, buckets[1], distances[1]))
     }
 
-    #[cfg(target_feature = "sse2")]
+    #[cfg(sse2)]
     #[inline(always)]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         crate::single::semi_sorted(keys)

@@ -26,7 +26,7 @@ pub use bloom::{BloomBuilder, BloomFilter, CountingBloomFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use concurrent::ConcurrentFilter;
 pub use coucal_core::geometry::Layout;
-pub use coucal_simd::Backend;
+pub use coucal_simd::{Backend, ParseBackendError};
 pub use cuckoo::{CuckooBuilder, CuckooFilter, FilterView};
 pub use error::{BatchError, BuildError, InsertError, MergeError};
 pub use filter::{Filter, FilterMut};

@@ -1,6 +1,28 @@
 //! Both versions of a growing filter's payload.
 
-use super::{Geometry, HEADER, number};
+use super::{Geometry, HEADER, blank_file, number, reseal, set_number};
+
+/// An empty version 1 file with this many layers, each of which may hold one tag for each of its buckets.
+/// This is how tests get several layers that are small enough for keys to collide in all of them.
+pub fn empty_version_1(first: Geometry, layers: u8, seed: u64) -> Vec<u8> {
+    let mut payload = Vec::new();
+    for index in 0..layers {
+        let layer = Geometry { bits: first.bits + u64::from(index / 2), groups: first.groups << index, ..first };
+        payload.extend([layer.bits, layer.buckets(), 0, 0, 0].map(u64::to_le_bytes).as_flattened());
+        payload.resize(payload.len() + layer.table_bytes(), 0);
+    }
+    let mut file = blank_file(2, first.groups, seed, payload.len());
+    file[16..22].copy_from_slice(&[1 + u8::from(first.semi_sorted), first.bits as u8, 4, 2, layers, 32]);
+    file[HEADER..].copy_from_slice(&payload);
+    reseal(&mut file);
+    file
+}
+
+/// Sets the entries at which a version 2 file's segments split.
+pub fn set_split_entries(file: &mut [u8], entries: u64) {
+    set_number(file, HEADER + 8, entries);
+    reseal(file);
+}
 
 pub(super) fn count_in_version_1(first: Geometry, layers: u8, mut payload: &[u8], hash: u64) -> u64 {
     let mut total = 0;
@@ -9,10 +31,12 @@ pub(super) fn count_in_version_1(first: Geometry, layers: u8, mut payload: &[u8]
         let (table, rest) = payload[40..].split_at(layer.table_bytes());
         let repeats;
         (repeats, payload) = rest.split_at(16 * number(payload, 32) as usize);
-        let (fingerprint, buckets) = layer.class(hash);
-        let home = (buckets[0] / layer.sides) << 32 | u64::from(fingerprint);
-        total += layer.count(table, hash);
-        total += repeats.chunks(16).find(|pair| number(pair, 0) == home).map_or(0, |pair| number(pair, 8));
+        let (home, fingerprint) = layer.tag(hash);
+        total += layer.count(table, (home, fingerprint));
+        total += repeats
+            .chunks(16)
+            .find(|pair| number(pair, 0) == home << 32 | u64::from(fingerprint))
+            .map_or(0, |pair| number(pair, 8));
     }
     total
 }
@@ -46,7 +70,7 @@ fn small_number(bytes: &[u8], at: usize) -> u64 {
 
 /// The layers of a sound version 2 file, oldest first.
 pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
-    let (layer_records, rest) = file[HEADER + 8..].split_at(24 * usize::from(file[20]));
+    let (layer_records, rest) = file[HEADER + 16..].split_at(24 * usize::from(file[20]));
     let segment_count: u64 = layer_records.chunks(24).map(|record| small_number(record, 20)).sum();
     let (segment_records, mut data) = rest.split_at(24 * segment_count as usize);
     let mut segment_records = segment_records.chunks(24);
@@ -70,15 +94,9 @@ pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
 }
 
 impl Layer<'_> {
-    /// A key's tag: its home and its fingerprint under the layer's identity.
-    pub fn tag(&self, hash: u64) -> (u64, u32) {
-        let (fingerprint, buckets) = self.identity.class(hash);
-        (buckets[0] / 2, fingerprint)
-    }
-
     /// How many copies of a key's tag the layer holds.
     pub fn count(&self, hash: u64) -> u64 {
-        let ((home, fingerprint), groups) = (self.tag(hash), u128::from(self.identity.groups));
+        let ((home, fingerprint), groups) = (self.identity.tag(hash), u128::from(self.identity.groups));
         let rotation = u128::from(fingerprint) * 0x9E37_79B9_7F4A_7C15 % (1 << 64) * groups / (1 << 32);
         let scrambled = (u128::from(home) * (1 << 32) + rotation) % (groups << 32);
         let mut position = scrambled * (u128::from(u64::MAX) / groups) / (1 << 32);
@@ -91,7 +109,7 @@ impl Layer<'_> {
             let (geometry, scrambled_home) = (segment.geometry, (scrambled >> 32) as u64);
             let group = (position * u128::from(geometry.groups) / width) as u64;
             let stored = ((scrambled_home << self.identity.bits) + u64::from(fingerprint)) % (1 << geometry.bits);
-            let slots = geometry.count_class(segment.table, &geometry.class_at(group, stored as u32));
+            let slots = geometry.count(segment.table, (group, stored as u32));
             let counted =
                 segment.counts.chunks(16).find(|pair| number(pair, 0) == scrambled_home << 32 | u64::from(fingerprint));
             return slots + counted.map_or(0, |pair| number(pair, 8));

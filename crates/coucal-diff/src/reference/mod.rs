@@ -1,5 +1,6 @@
 //! A slow and plain reading of `docs/format.md`. It shares no code with the engine.
 
+pub mod blocked;
 pub mod growing;
 
 use std::sync::LazyLock;
@@ -26,10 +27,19 @@ pub fn reseal(file: &mut [u8]) {
     }
 }
 
+/// A version 1 file of this kind with a payload of zeros, which promises no capacity and no rate. It is not sealed.
+fn blank_file(kind: u8, size: u64, seed: u64, payload_bytes: usize) -> Vec<u8> {
+    let mut file = vec![0; HEADER + payload_bytes];
+    file[..13].copy_from_slice(b"\x89COUCAL\n\x01\x00\x00\x01\x01");
+    file[10] = kind;
+    for (at, value) in [(24, size), (40, 1f64.to_bits()), (48, seed), (72, payload_bytes as u64)] {
+        set_number(&mut file, at, value);
+    }
+    file
+}
+
 fn field(table: &[u8], start: u64, width: u64) -> u32 {
-    let bytes = &table[(start / 8) as usize..(start + width).div_ceil(8) as usize];
-    let window = bytes.iter().rev().fold(0u64, |window, &byte| window << 8 | u64::from(byte));
-    (window >> (start % 8) & ((1 << width) - 1)) as u32
+    (number(table, (start / 8) as usize) >> (start % 8) & ((1 << width) - 1)) as u32
 }
 
 /// The semi-sorted patterns, in the order of their numbers.
@@ -45,8 +55,8 @@ static PATTERNS: LazyLock<Vec<[u32; 4]>> = LazyLock::new(|| {
     rising.filter(is_least).collect()
 });
 
-/// All that a table knows of a key: its fingerprint and its candidate buckets.
-pub type Class = (u32, Vec<u64>);
+/// All that a table knows of a key: its home and its fingerprint.
+pub type Tag = (u64, u32);
 
 /// The dimensions of a cuckoo table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,13 +96,9 @@ impl Geometry {
 
     /// The file of an empty fixed-size filter. This is how tests get tables of any size, however small.
     pub fn empty_file(self, seed: u64) -> Vec<u8> {
-        let mut file = vec![0; HEADER + self.table_bytes()];
-        file[..13].copy_from_slice(b"\x89COUCAL\n\x01\x00\x01\x01\x01");
+        let mut file = blank_file(1, self.groups, seed, self.table_bytes());
         file[16..20]
             .copy_from_slice(&[1 + u64::from(self.semi_sorted), self.bits, self.slots, self.sides].map(|n| n as u8));
-        for (at, value) in [(24, self.groups), (40, 1f64.to_bits()), (48, seed), (72, self.table_bytes() as u64)] {
-            set_number(&mut file, at, value);
-        }
         reseal(&mut file);
         file
     }
@@ -105,66 +111,72 @@ impl Geometry {
         spread * (spread ^ salt) % (1 << 32) * self.groups / (1 << 32)
     }
 
-    fn class_at(self, home: u64, fingerprint: u32) -> Class {
-        let bucket = |side: u64| (home + self.distance(fingerprint, side)) % self.groups * self.sides + side;
-        (fingerprint, (0..self.sides).map(bucket).collect())
+    /// The tag of a key with this hash.
+    pub fn tag(self, hash: u64) -> Tag {
+        ((u128::from(hash) * u128::from(self.groups) / (1 << 64)) as u64, (hash % (1 << self.bits)).max(1) as u32)
     }
 
-    /// The class of a key with this hash.
-    pub fn class(self, hash: u64) -> Class {
-        let home = u128::from(hash) * u128::from(self.groups) / (1 << 64);
-        self.class_at(home as u64, (hash % (1 << self.bits)).max(1) as u32)
+    /// A tag's candidate buckets.
+    pub fn candidates(self, (home, fingerprint): Tag) -> impl Iterator<Item = u64> {
+        (0..self.sides).map(move |side| (home + self.distance(fingerprint, side)) % self.groups * self.sides + side)
     }
 
-    /// The class of an entry that lies in `bucket`.
-    pub fn class_of_entry(self, bucket: u64, fingerprint: u32) -> Class {
-        let home = bucket / self.sides + self.groups - self.distance(fingerprint, bucket % self.sides);
-        self.class_at(home % self.groups, fingerprint)
+    /// The tag of an entry that lies in `bucket`.
+    pub fn tag_of_entry(self, bucket: u64, fingerprint: u32) -> Tag {
+        (
+            (bucket / self.sides + self.groups - self.distance(fingerprint, bucket % self.sides)) % self.groups,
+            fingerprint,
+        )
     }
 
-    /// Some hash of a class.
-    pub fn hash_of(self, (fingerprint, buckets): &Class) -> u64 {
-        let middle = (u128::from(buckets[0] / self.sides * 2 + 1) << 63) / u128::from(self.groups);
-        (middle as u64) >> 32 << 32 | u64::from(*fingerprint)
+    /// Some hash that has this tag.
+    pub fn hash_of(self, (home, fingerprint): Tag) -> u64 {
+        let middle = (u128::from(home * 2 + 1) << 63) / u128::from(self.groups);
+        (middle as u64) >> 32 << 32 | u64::from(fingerprint)
     }
 
-    /// The slots of a bucket. Zero is an empty one.
-    pub fn bucket(self, table: &[u8], bucket: u64) -> Vec<u32> {
+    /// The fingerprint in one slot. Zero is an empty one.
+    pub fn slot(self, table: &[u8], bucket: u64, slot: u64) -> u32 {
         let start = bucket * self.bucket_bits();
         if !self.semi_sorted {
-            return (0..self.slots).map(|slot| field(table, start + slot * self.bits, self.bits)).collect();
+            return field(table, start + slot * self.bits, self.bits);
         }
         let pattern = PATTERNS.get(field(table, start, 8) as usize).unwrap_or(&PATTERNS[0]);
         let (base, width) = (field(table, start + 8, 4), self.bits - 4);
-        (0..4)
-            .map(|slot| field(table, start + 12 + slot * width, width) * 16 + (base + pattern[slot as usize]) % 16)
-            .collect()
+        field(table, start + 12 + slot * width, width) * 16 + (base + pattern[slot as usize]) % 16
     }
 
-    /// How many slots hold a key with this hash.
-    pub fn count(self, table: &[u8], hash: u64) -> u64 {
-        self.count_class(table, &self.class(hash))
+    /// The slots of a bucket.
+    pub fn bucket(self, table: &[u8], bucket: u64) -> impl Iterator<Item = u32> {
+        (0..self.slots).map(move |slot| self.slot(table, bucket, slot))
     }
 
-    fn count_class(self, table: &[u8], (fingerprint, buckets): &Class) -> u64 {
-        buckets.iter().flat_map(|&bucket| self.bucket(table, bucket)).filter(|slot| slot == fingerprint).count() as u64
+    /// How many slots hold a tag.
+    pub fn count(self, table: &[u8], tag: Tag) -> u64 {
+        self.candidates(tag).map(|bucket| self.bucket(table, bucket).filter(|&slot| slot == tag.1).count() as u64).sum()
     }
 }
 
-/// How many copies of a key with this hash a sound file of any kind seems to hold. A Bloom filter says 0 or 1.
+/// How many copies of a key with this hash a sound file of any kind seems to hold. A classic Bloom filter says 0 or 1.
 pub fn count(file: &[u8], hash: u64) -> u64 {
     let payload = &file[HEADER..];
     match file[10] {
-        1 => Geometry::of(file).count(payload, hash),
+        1 => Geometry::of(file).count(payload, Geometry::of(file).tag(hash)),
         2 if file[8] == 1 => growing::count_in_version_1(Geometry::of(file), file[20], payload, hash),
         2 => growing::layers(file).iter().map(|layer| layer.count(hash)).sum(),
+        5 => blocked::count(file, hash),
         kind => {
             let width = if kind == 3 { 1 } else { 4 };
             let next =
                 |state: &u64| Some(state.wrapping_mul(0xD134_2543_DE82_EF95).wrapping_add(0x9E37_79B9_7F4A_7C15));
             let cell = |state: u64| (u128::from(state) * u128::from(number(file, 24)) / (1 << 64)) as u64;
             let probes = std::iter::successors(Some(hash), next).take(file[16].into());
-            probes.map(|state| field(payload, cell(state) * width, width).into()).min().expect("a probe")
+            probes
+                .map(|state| {
+                    u64::from(payload[(cell(state) * width / 8) as usize] >> (cell(state) * width % 8)) % (1 << width)
+                })
+                .min()
+                .expect("a probe")
         }
     }
 }

@@ -1,129 +1,102 @@
 //! Saved files that are damaged, and files that are forged to pass their checksums.
 
-use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, FilterView, GrowingFilter, Layout};
+use arbitrary::Arbitrary;
+use coucal::{
+    AnyFilter, AnyView, BlockedFilter, BloomFilter, ConcurrentFilter, ConcurrentGrowingFilter, CountingBloomFilter,
+};
+use coucal::{CuckooFilter, FileHeader, Filter, FilterMut, FilterView, GrowingFilter, GrowingLoader, LoadError};
 
-use crate::input::Input;
+use super::Target;
+use crate::damage::{Damage, SoundFile};
 use crate::reference;
+use crate::replicas::check_batch;
 
-/// A sound file of a growing filter, with several layers and repeats.
-pub(crate) fn growing_file(input: &mut Input<'_>) -> Vec<u8> {
-    let layout = input.pick(&[Layout::Packed, Layout::SemiSorted]);
-    let mut filter = GrowingFilter::builder().capacity(4).layout(layout).build().expect("in range");
-    (0..input.below(300)).for_each(|n| filter.insert(n * n % 211).expect("it grows"));
-    filter.to_bytes()
+/// Damages a sound file, and then opens it both as it is and with its checksums put right.
+#[derive(Arbitrary, Debug)]
+pub struct Files {
+    file: SoundFile,
+    first_damage: Option<Damage>,
+    fixes_the_length: bool,
+    more_damage: Vec<Damage>,
 }
 
-/// A sound file of any kind.
-fn sound_file(input: &mut Input<'_>) -> Vec<u8> {
-    let keys: Vec<u64> = (0..input.below(40) as u64).collect();
-    match input.below(6) {
-        0 | 1 => {
-            let mut filter = CuckooFilter::from_bytes(&input.geometry().empty_file(7)).expect("it opens");
-            let _may_be_full = filter.insert_many(&keys);
-            filter.to_bytes()
-        }
-        2 | 3 => growing_file(input),
-        4 => {
-            let mut filter = BloomFilter::new(40, 0.01).expect("in range");
-            filter.insert_many(&keys);
-            filter.to_bytes()
-        }
-        _ => {
-            let mut filter = CountingBloomFilter::new(40, 0.01).expect("in range");
-            filter.insert_many(&keys);
-            filter.to_bytes()
-        }
-    }
-}
+const KEYS: std::ops::Range<u64> = 0..40;
 
-/// Changes a few bytes, numbers or the length. Headers get most of the attention.
-pub(crate) fn damage(input: &mut Input<'_>, file: &mut Vec<u8>) {
-    for _ in 0..input.below(4) {
-        let reach = input.pick(&[24, 80, 136, usize::MAX]).min(file.len());
-        let at = input.below(reach);
-        match input.below(8) {
-            0 => file.truncate(at),
-            1 => file.resize(file.len() + input.below(64), 0),
-            2 | 3 if at < file.len() => file[at] = input.below(256) as u8,
-            4 if at < file.len() => file[at] ^= 1 << input.below(8),
-            _ if at / 8 * 8 + 8 <= file.len() => reference::set_number(file, at / 8 * 8, input.word()),
-            _ => {}
-        }
-    }
-}
-
-/// Opens a file from bytes and from a stream, and evaluates `$use` on the filter if it opens.
-macro_rules! open {
-    ($type:ident, $file:expr, |$filter:ident| $use:expr) => {{
-        let (whole, streamed) = ($type::from_bytes($file), $type::read_from($file.as_slice()));
-        assert!(whole.is_err() || streamed.is_ok(), "a file opens from bytes but not from a stream");
-        whole.inspect_err(|error| assert!(!error.to_string().is_empty())).is_ok_and(|mut $filter| {
-            let keys: Vec<u64> = (0..70).collect();
-            let mut found = [false; 70];
-            $filter.contains_many(&keys, &mut found);
-            assert!(keys.iter().zip(found).all(|(key, found)| $filter.contains(key) == found));
-            assert!(
-                !format!("{:?} {}", $filter, $filter.load_factor() + $filter.expected_false_positive_rate()).is_empty()
-            );
-            $use;
-            $filter.clear();
-            $filter.is_empty()
-        })
-    }};
+fn check_lookups(filter: &impl Filter) -> Vec<bool> {
+    let expected: Vec<bool> = KEYS.map(|key| filter.contains(key)).collect();
+    check_batch(filter, &KEYS.collect::<Vec<u64>>(), &expected, "a forged file");
+    assert!(
+        (0.0..=1.0).contains(&filter.load_factor()) && (0.0..=1.0).contains(&filter.expected_false_positive_rate())
+    );
+    expected
 }
 
 /// Whatever a forged file holds, a key that is accepted is found.
-macro_rules! churn {
-    ($filter:ident) => {{
-        for key in 0..120u64 {
-            let Ok(()) = $filter.insert(key % 100) else { break };
-            assert!($filter.contains(key % 100));
-            let _ = ($filter.count(key), key % 3 == 0 && $filter.remove(key / 2));
+fn churn(filter: &mut impl FilterMut) {
+    for key in 0..48u64 {
+        let Ok(()) = filter.insert(key % 40) else { break };
+        assert!(filter.contains(key % 40));
+        let _may_be_absent = key % 3 == 0 && filter.remove(key / 2);
+    }
+}
+
+/// Each error must say what is wrong in words that a user can act on.
+fn check_error(error: &LoadError) {
+    let message = error.to_string();
+    assert!(
+        ["damaged", "not a coucal filter", "newer coucal"].iter().any(|cause| message.contains(cause)),
+        "{message}"
+    );
+}
+
+/// Whether the file opens. If it does, it is put to work.
+fn opens(file: &[u8]) -> bool {
+    let unverified = AnyView::new_unverified(file).map(|view| check_lookups(&view));
+    let Ok(mut filter) = AnyFilter::from_bytes(file).inspect_err(check_error) else { return false };
+    assert!(AnyFilter::read_from(file).is_ok_and(|streamed| streamed == filter), "a stream reads differently");
+    assert!(unverified.is_ok_and(|answers| answers == check_lookups(&filter)), "a view answers differently");
+
+    let own_types = [
+        CuckooFilter::from_bytes(file).is_ok() && FilterView::from_bytes(file).is_ok(),
+        GrowingFilter::from_bytes(file).is_ok(),
+        BlockedFilter::from_bytes(file).is_ok(),
+        BloomFilter::from_bytes(file).is_ok(),
+        CountingBloomFilter::from_bytes(file).is_ok(),
+    ];
+    assert_eq!(own_types.into_iter().filter(|&opened| opened).count(), 1, "a file opens as its own kind alone");
+    match &mut filter {
+        AnyFilter::Cuckoo(filter) => {
+            let shared = ConcurrentFilter::from(filter.clone());
+            assert!(KEYS.into_iter().all(|key| shared.count(key) == filter.count(key)));
         }
-        let _may_be_refused = $filter.merge(&$filter.clone());
-    }};
+        AnyFilter::Growing(filter) => {
+            let mut loader =
+                GrowingLoader::new(FileHeader::from_bytes(file).expect("it opened")).expect("it is growing");
+            file[96..].chunks(200).for_each(|piece| loader.push(piece).expect("it opened"));
+            assert!(loader.finish().is_ok_and(|loaded| loaded == *filter), "pieces load differently");
+            churn(&mut &ConcurrentGrowingFilter::from(filter.clone()));
+            filter.shrink_to_fit();
+        }
+        _has_nothing_more => {}
+    }
+    churn(&mut filter);
+    let _may_be_refused = filter.merge(&filter.clone());
+    filter.clear();
+    filter.is_empty()
 }
 
-/// How many of the filter types open the file.
-fn open_as_each_kind(file: &Vec<u8>) -> usize {
-    let cuckoo = open!(CuckooFilter, file, |filter| {
-        let shared = ConcurrentFilter::from(filter.clone());
-        assert!((0..70u64).all(|key| shared.count(key) == filter.count(key)));
-        churn!(filter);
-    });
-    assert_eq!(FilterView::from_bytes(file).is_ok(), cuckoo);
-    if let Ok(view) = FilterView::from_bytes_unverified(file) {
-        view.contains_many(&[0, 1, u64::MAX].repeat(30), &mut [false; 90]);
+impl Target for Files {
+    fn check(&self) {
+        let sound = self.file.bytes();
+        let mut file = sound.clone();
+        self.first_damage.iter().chain(&self.more_damage).take(6).for_each(|damage| damage.apply(&mut file));
+        assert_eq!(opens(&file), file == sound, "only the sound file opens");
+        if file != sound {
+            if let Some(payload_bytes) = file.len().checked_sub(96).filter(|_| self.fixes_the_length) {
+                reference::set_number(&mut file, 72, payload_bytes as u64);
+            }
+            reference::reseal(&mut file);
+            opens(&file);
+        }
     }
-    let growing = open!(GrowingFilter, file, |filter| {
-        filter.shrink_to_fit();
-        churn!(filter);
-    });
-    let bloom = open!(BloomFilter, file, |filter| {
-        filter.insert("key");
-        filter.merge(&filter.clone()).expect("a filter matches itself");
-        assert!(filter.contains("key"));
-    });
-    let counting = open!(CountingBloomFilter, file, |filter| {
-        filter.insert("key");
-        filter.merge(&filter.clone()).expect("a filter matches itself");
-        assert!(filter.remove("key"));
-    });
-    [cuckoo, growing, bloom, counting].into_iter().filter(|&opened| opened).count()
-}
-
-/// Damages a sound file, and then opens it both as it is and with its checksums put right.
-pub fn files(data: &[u8]) {
-    let mut input = Input::new(data);
-    let sound = sound_file(&mut input);
-    let mut file = sound.clone();
-    damage(&mut input, &mut file);
-    assert_eq!(open_as_each_kind(&file), usize::from(file == sound), "only the sound file opens, as its own kind");
-    if file.len() >= 96 && input.flag() {
-        let payload_bytes = file.len() as u64 - 96;
-        reference::set_number(&mut file, 72, payload_bytes);
-    }
-    reference::reseal(&mut file);
-    assert!(open_as_each_kind(&file) <= 1);
-    assert!(open_as_each_kind(&input.rest().to_vec()) <= 1);
 }

@@ -1,72 +1,127 @@
-//! The scan kernels on arbitrary table bytes, against the reference reader.
+//! The scans on arbitrary table bytes, against the reference reader.
 
-use coucal::{Backend, CuckooFilter, FilterView, Key, Prehashed};
+use arbitrary::{Arbitrary, Unstructured};
+use coucal::{AnyView, Backend, CuckooFilter, Filter, FilterView, Key, Prehashed};
 
-use crate::input::{Input, Keys, mix, with_keys};
-use crate::reference::{self, Geometry};
+use super::Target;
+use crate::keys::{KeyRun, KeyVisitor, batch_length, edgy_word, mix};
+use crate::reference::{self, Geometry, blocked};
+use crate::replicas::check_batch;
 
-/// Enough for the pipeline that prefetches.
-const LARGE_TABLE_BITS: u64 = 8 * 530_000;
+/// Enough for the pipelines that prefetch.
+const LARGE_TABLE_BYTES: u64 = 530_000;
 
-/// Hashes of entries that the table has, and of their near misses. Random ones would rarely hit.
-fn near_entries(geometry: Geometry, table: &[u8], count: usize, salt: u64) -> Keys {
-    let hash = |n: u64| {
-        let choice = mix(n, salt);
-        let bucket =
-            if choice.is_multiple_of(5) { geometry.buckets() - 1 } else { (choice >> 32) % geometry.buckets() };
-        let entry = geometry.bucket(table, bucket)[((choice >> 8) % geometry.slots) as usize];
-        let flipped = if choice & 1 << 16 == 0 { 0 } else { 1 << ((choice >> 20) % geometry.bits) };
-        Prehashed(geometry.hash_of(&geometry.class_of_entry(bucket, (entry ^ flipped).max(1))))
-    };
-    Keys::Hashes((0..count as u64).map(hash).collect())
+/// Lookups in a table of any bytes, at any alignment, on every backend.
+#[derive(Arbitrary, Debug)]
+pub struct Kernels {
+    geometry: Geometry,
+    /// A blocked table takes only its number of lines from the geometry.
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.ratio(1u8, 5))]
+    is_blocked: bool,
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| Ok(u8::arbitrary(bytes)? % 16 == 15))]
+    is_large: bool,
+    #[arbitrary(with = edgy_word)]
+    seed: u64,
+    misalignment: u8,
+    keys: KeyRun,
+    #[arbitrary(with = batch_length)]
+    near_misses: usize,
+    /// Repeated to fill the table. If there are none, the table is noise.
+    pattern: Vec<u8>,
 }
 
-/// Puts every other key into the table, each in the place of an entry that was there.
-fn plant(geometry: Geometry, file: &[u8], hashes: &[u64]) -> Vec<u8> {
-    let mut filter = CuckooFilter::from_bytes(file).expect("any table opens");
+impl Kernels {
+    fn file(&self) -> Vec<u8> {
+        let (mut geometry, extra_bytes) = (self.geometry, u64::from(self.is_large) * LARGE_TABLE_BYTES);
+        geometry.groups += 8 * extra_bytes / (geometry.sides * geometry.slots * (geometry.bits - 1));
+        let mut file = if self.is_blocked {
+            blocked::empty_file(1 + self.geometry.groups + extra_bytes / 64, self.seed)
+        } else {
+            geometry.empty_file(self.seed)
+        };
+        let noise: Vec<u8> =
+            (0..(file.len() as u64 / 8).min(509)).flat_map(|n| mix(n, self.seed).to_le_bytes()).collect();
+        let pattern = if self.pattern.is_empty() {
+            noise
+        } else {
+            self.pattern.repeat(1 + 4096usize.min(file.len()) / self.pattern.len())
+        };
+        file[96..].chunks_mut(pattern.len()).for_each(|piece| piece.copy_from_slice(&pattern[..piece.len()]));
+        file
+    }
+
+    /// Hashes of entries that the table has, and of their near misses. Random ones would rarely hit.
+    fn near_entries(&self, file: &[u8]) -> Vec<u64> {
+        let geometry = if self.is_blocked { blocked::identity(file) } else { Geometry::of(file) };
+        let hash = |n: u64| {
+            let choice = mix(n, self.seed);
+            let bucket =
+                if choice.is_multiple_of(5) { geometry.buckets() - 1 } else { (choice >> 32) % geometry.buckets() };
+            let (home, fingerprint) = if self.is_blocked {
+                // The flags are a candidate too, as a scan must not take them for a slot.
+                let flags = (bucket, blocked::field(file, bucket, 31) % 32_768);
+                blocked::entries(file, bucket).nth((choice >> 8) as usize % 36).map_or(flags, |(tag, _)| tag)
+            } else {
+                geometry.tag_of_entry(bucket, geometry.slot(&file[96..], bucket, (choice >> 8) % geometry.slots).max(1))
+            };
+            let flipped = fingerprint ^ if choice & 1 << 16 == 0 { 0 } else { 1 << ((choice >> 20) % geometry.bits) };
+            // The near miss has another distance, so it only shares the entry's bucket if its home is worked out anew.
+            geometry.hash_of(if self.is_blocked {
+                (home, flipped)
+            } else {
+                geometry.tag_of_entry(bucket, flipped.max(1))
+            })
+        };
+        (0..self.near_misses as u64).map(hash).collect()
+    }
+}
+
+/// Puts some of the keys into a cuckoo table, each in the place of an entry that was there.
+fn plant(file: &[u8], hashes: &[u64]) -> Vec<u8> {
+    let (geometry, mut sealed) = (Geometry::of(file), file.to_vec());
+    reference::reseal(&mut sealed);
+    let mut filter = CuckooFilter::from_bytes(&sealed).expect("any table opens");
     for &hash in hashes.iter().step_by(2).take(24) {
-        let bucket = geometry.class(hash).1[(hash >> 40) as usize % geometry.sides as usize];
-        let entry = geometry.bucket(&file[96..], bucket)[0].max(1);
-        filter.remove(Prehashed(geometry.hash_of(&geometry.class_of_entry(bucket, entry))));
-        assert!(filter.insert(Prehashed(hash)).is_err() || filter.contains(Prehashed(hash)));
+        let bucket = geometry
+            .candidates(geometry.tag(hash))
+            .nth((hash >> 40) as usize % geometry.sides as usize)
+            .expect("a side");
+        let entry = geometry.slot(&file[96..], bucket, 0).max(1);
+        if filter.remove(Prehashed(geometry.hash_of(geometry.tag_of_entry(bucket, entry)))) || hash.is_multiple_of(8) {
+            assert!(filter.insert(Prehashed(hash)).is_err() || filter.contains(Prehashed(hash)));
+        }
     }
     filter.to_bytes()
 }
 
-fn check<K: Key>(view: &mut FilterView<'_>, keys: &[K], counts: &[u64]) {
+fn check_lookups<K: Key>(file: &[u8], keys: &[K], hashes: &[u64]) {
+    let counts: Vec<u64> = hashes.iter().map(|&hash| reference::count(file, hash)).collect();
     let expected: Vec<bool> = counts.iter().map(|&count| count > 0).collect();
-    assert!(keys.iter().zip(counts).all(|(key, &count)| view.count(key) as u64 == count), "count");
+    if let Ok(view) = FilterView::from_bytes_unverified(file) {
+        assert!(keys.iter().zip(&counts).all(|(key, &count)| view.count(key) as u64 == count), "count");
+    }
+    let mut view = AnyView::new_unverified(file).expect("any table opens");
     assert!(keys.iter().zip(&expected).all(|(key, &found)| view.contains(key) == found), "single lookup");
     for backend in Backend::available() {
         view.set_backend(backend).expect("an available backend");
-        let mut found: Vec<bool> = expected.iter().map(|found| !found).collect();
-        view.contains_many(keys, &mut found);
-        assert_eq!(found, expected, "batch lookup on {backend}");
+        check_batch(&view, keys, &expected, backend);
     }
 }
 
-/// Searches a table of any bytes, at any alignment, on every backend.
-pub fn kernels(data: &[u8]) {
-    let mut input = Input::new(data);
-    let (mut geometry, seed, offset) = (input.geometry(), input.word(), input.below(16));
-    if input.below(8) == 7 {
-        geometry.groups += LARGE_TABLE_BITS / (geometry.sides * geometry.slots * (geometry.bits - 1));
+impl KeyVisitor for &Kernels {
+    fn visit<K: Key>(self, keys: &[K], hashes: &[u64]) {
+        let file = if self.is_blocked { self.file() } else { plant(&self.file(), hashes) };
+        // The table ends where its allocation does, so AddressSanitizer sees any load past it.
+        let offset = usize::from(self.misalignment % 16);
+        let shifted: Box<[u8]> = [&[0; 16][..offset], &file].concat().into();
+        check_lookups(&shifted[offset..], keys, hashes);
+        let near = self.near_entries(&file);
+        check_lookups(&shifted[offset..], &near.iter().copied().map(Prehashed).collect::<Vec<_>>(), &near);
     }
-    let (keys, near_count, noise) = (input.keys(), input.batch_length(), input.flag());
+}
 
-    let mut file = geometry.empty_file(seed);
-    let random: Vec<u8> = (0..509).flat_map(|n| mix(n, seed).to_le_bytes()).collect();
-    let given = input.rest();
-    let pattern = if noise || given.is_empty() { &random } else { given };
-    file[96..].chunks_mut(pattern.len()).for_each(|piece| piece.copy_from_slice(&pattern[..piece.len()]));
-    reference::reseal(&mut file);
-    let file = plant(geometry, &file, &keys.hashes(seed));
-
-    // The table ends where its allocation does, so AddressSanitizer sees any load past it.
-    let shifted: Box<[u8]> = [&[0; 16][..offset], &file].concat().into();
-    let mut view = FilterView::from_bytes_unverified(&shifted[offset..]).expect("any table opens");
-    for keys in [near_entries(geometry, &file[96..], near_count, seed), keys] {
-        let counts: Vec<u64> = keys.hashes(seed).into_iter().map(|hash| reference::count(&file, hash)).collect();
-        with_keys!(&keys, |keys| check(&mut view, keys, &counts));
+impl Target for Kernels {
+    fn check(&self) {
+        self.keys.visit(self.seed, self);
     }
 }

@@ -4,10 +4,12 @@ use std::collections::{HashMap, hash_map};
 use std::hash::{BuildHasher, Hasher};
 use std::rc::Rc;
 
+use arbitrary::{Arbitrary, Unstructured};
 use coucal::CuckooMap;
 use coucal::map::Entry;
 
-use crate::input::{Input, mix};
+use super::{Target, until_the_end};
+use crate::keys::{batch_length, mix, pick};
 
 /// A hasher with only so many different outputs.
 #[derive(Clone, Copy)]
@@ -18,7 +20,7 @@ struct Coarse {
 
 impl Hasher for Coarse {
     fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.state = mix(byte.into(), self.state));
+        self.state = bytes.iter().fold(self.state, |state, &byte| state.rotate_left(8) ^ u64::from(byte));
     }
 
     fn finish(&self) -> u64 {
@@ -58,59 +60,104 @@ fn through_entry(map: &mut CuckooMap<u16, Tracked, Coarse>, model: &mut HashMap<
     }
 }
 
-/// Replays a sequence of operations on both maps.
-pub fn map(data: &[u8]) {
-    let mut input = Input::new(data);
-    let hasher = Coarse { outputs: input.pick(&[u64::MAX, u64::MAX, u64::MAX, 200, 7, 1]), state: input.word() };
-    let builder = CuckooMap::builder().capacity(input.pick(&[0, 1, 30, 500])).candidates(input.pick(&[2, 4]));
-    let mut map: CuckooMap<u16, Tracked, Coarse> = builder.hasher(hasher).build().expect("in range");
-    let (mut model, alive) = (HashMap::<u16, u64>::new(), Rc::new(()));
-    for step in 0..32 {
-        let first = 4 * input.below(128) as u16;
-        let keys = first..first + input.batch_length().min(130) as u16;
-        let tracked = |key: u16| (step + u64::from(key), Rc::clone(&alive));
-        match input.below(24) {
-            0..=7 => keys.clone().for_each(|key| {
-                assert_eq!(map.insert(key, tracked(key)).map(|old| old.0), model.insert(key, tracked(key).0));
-            }),
-            8..=10 => keys.clone().for_each(|key| assert_eq!(map.remove(&key).map(|old| old.0), model.remove(&key))),
-            11..=13 => keys.clone().for_each(|key| through_entry(&mut map, &mut model, key, tracked(key))),
-            14 | 15 => {
-                map.extend(keys.clone().map(|key| (key, tracked(key))));
-                model.extend(keys.clone().map(|key| (key, tracked(key).0)));
-            }
-            16 => {
-                map.retain(|key, value| (u64::from(*key) ^ value.0) % 3 != 0);
-                model.retain(|key, value| (u64::from(*key) ^ *value) % 3 != 0);
-            }
-            17 => {
-                map.values_mut().for_each(|value| value.0 += 1);
-                model.values_mut().for_each(|value| *value += 1);
-            }
-            18 => map.shrink_to_fit(),
-            19 => map.reserve(keys.len()),
-            20 => map = map.clone(),
-            21 => assert_eq!(map.clone().into_iter().take(keys.len()).count(), keys.len().min(model.len())),
-            22 => {
-                // A drain that is dropped early still empties the map.
-                assert!(map.drain().take(keys.len()).all(|(key, value)| model[&key] == value.0));
-                model.clear();
-            }
-            _ => {
-                map.clear();
-                model.clear();
-            }
-        }
-        assert!(keys.into_iter().all(|key| map.get(&key).map(|value| &value.0) == model.get(&key)));
-        assert_eq!((map.len(), map.iter().len()), (model.len(), model.len()));
-        assert_eq!(sorted(map.iter().map(|(key, value)| (key, &value.0))), sorted(model.iter()));
-        assert_eq!(Rc::strong_count(&alive), 1 + model.len(), "a value was leaked or dropped");
-        assert!(map.size_in_bytes() < 1 << 20, "the map grows without need");
-        if input.is_empty() {
-            break;
-        }
+#[derive(Clone, Copy, Debug)]
+enum Verb {
+    Insert,
+    Remove,
+    ThroughEntry,
+    Extend,
+    Retain,
+    ChangeValues,
+    Shrink,
+    Reserve,
+    Clone,
+    IntoIter,
+    Drain,
+    Clear,
+}
+
+#[derive(Debug)]
+struct Step(Verb, std::ops::Range<u16>);
+
+impl Arbitrary<'_> for Step {
+    fn arbitrary(bytes: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
+        use Verb::*;
+        let rare = pick(bytes, &[Retain, ChangeValues, Shrink, Reserve, Clone, IntoIter, Drain, Clear])?;
+        let (verb, first) = (
+            pick(bytes, &[Insert, Insert, Insert, Remove, ThroughEntry, Extend, rare, rare])?,
+            2 * u16::from(u8::arbitrary(bytes)?),
+        );
+        Ok(Self(verb, first..first + batch_length(bytes)?.min(130) as u16))
     }
-    assert!(model.keys().all(|key| map.contains_key(key)));
-    drop(map);
-    assert_eq!(Rc::strong_count(&alive), 1);
+}
+
+/// A sequence of operations on both maps.
+#[derive(Arbitrary, Debug)]
+pub struct Map {
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| pick(bytes, &[u64::MAX, u64::MAX, u64::MAX, 200, 7, 1]))]
+    distinct_hashes: u64,
+    seed: u32,
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| pick(bytes, &[0, 1, 30, 500]))]
+    capacity: usize,
+    four_candidates: bool,
+    #[arbitrary(with = until_the_end)]
+    steps: Vec<Step>,
+}
+
+impl Target for Map {
+    fn check(&self) {
+        let hasher = Coarse { outputs: self.distinct_hashes, state: self.seed.into() };
+        let builder = CuckooMap::builder().capacity(self.capacity).candidates(if self.four_candidates { 4 } else { 2 });
+        let mut map: CuckooMap<u16, Tracked, Coarse> = builder.hasher(hasher).build().expect("in range");
+        let (mut model, alive) = (HashMap::<u16, u64>::new(), Rc::new(()));
+        for (step, Step(verb, keys)) in (0..64).zip(&self.steps) {
+            let tracked = |key: u16| (step + u64::from(key), Rc::clone(&alive));
+            match verb {
+                Verb::Insert => keys.clone().for_each(|key| {
+                    assert_eq!(map.insert(key, tracked(key)).map(|old| old.0), model.insert(key, tracked(key).0));
+                }),
+                Verb::Remove => {
+                    keys.clone().for_each(|key| assert_eq!(map.remove(&key).map(|old| old.0), model.remove(&key)))
+                }
+                Verb::ThroughEntry => {
+                    keys.clone().for_each(|key| through_entry(&mut map, &mut model, key, tracked(key)))
+                }
+                Verb::Extend => {
+                    map.extend(keys.clone().map(|key| (key, tracked(key))));
+                    model.extend(keys.clone().map(|key| (key, tracked(key).0)));
+                }
+                Verb::Retain => {
+                    map.retain(|key, value| (u64::from(*key) ^ value.0) % 3 != 0);
+                    model.retain(|key, value| (u64::from(*key) ^ *value) % 3 != 0);
+                }
+                Verb::ChangeValues => {
+                    map.values_mut().for_each(|value| value.0 += 1);
+                    model.values_mut().for_each(|value| *value += 1);
+                }
+                Verb::Shrink => map.shrink_to_fit(),
+                Verb::Reserve => map.reserve(keys.len()),
+                Verb::Clone => map = map.clone(),
+                Verb::IntoIter => {
+                    assert_eq!(map.clone().into_iter().take(keys.len()).count(), keys.len().min(model.len()))
+                }
+                Verb::Drain => {
+                    // A drain that is dropped early still empties the map.
+                    assert!(map.drain().take(keys.len()).all(|(key, value)| model[&key] == value.0));
+                    model.clear();
+                }
+                Verb::Clear => {
+                    map.clear();
+                    model.clear();
+                }
+            }
+            assert!(keys.clone().all(|key| map.get(&key).map(|value| &value.0) == model.get(&key)));
+            assert_eq!((map.len(), map.iter().len()), (model.len(), model.len()));
+            assert_eq!(Rc::strong_count(&alive), 1 + model.len(), "a value was leaked or dropped");
+            assert!(map.size_in_bytes() < 1 << 20, "the map grows without need");
+        }
+        assert_eq!(sorted(map.iter().map(|(key, value)| (key, &value.0))), sorted(model.iter()));
+        assert!(model.keys().all(|key| map.contains_key(key)));
+        drop(map);
+        assert_eq!(Rc::strong_count(&alive), 1);
+    }
 }

@@ -1,28 +1,26 @@
 //! A vector of 64-bit lanes, and one implementation per instruction set.
 
-#[cfg(target_feature = "sse2")]
+#[cfg(sse2)]
 pub(crate) mod avx2;
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[cfg(avx512)]
 pub(crate) mod avx512;
-#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+#[cfg(neon)]
 mod neon;
+#[cfg(test)]
+pub(crate) mod portable;
 mod scalar;
-#[cfg(target_feature = "sse2")]
+#[cfg(simd128)]
+mod simd128;
+#[cfg(sse2)]
 mod sse2;
-#[cfg(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+#[cfg(v128)]
 mod v128;
 
-#[cfg(any(
-    target_feature = "sse2",
-    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
-))]
+#[cfg(v128)]
 pub(crate) use v128::V128 as Baseline;
 
 /// The widest vector that needs no check of the CPU.
-#[cfg(not(any(
-    target_feature = "sse2",
-    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
-)))]
+#[cfg(not(v128))]
 pub(crate) type Baseline = u64;
 
 use coucal_core::blocked::LineScan;

@@ -1,18 +1,20 @@
-//! Two lanes, for SSE2 and NEON. `wide` does all but the few steps in those two modules.
+//! Two lanes, for SSE2, NEON and SIMD128. `wide` does all but the few steps in those three modules.
 
 use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
 use wide::{i8x16, i16x8, u32x4, u64x2};
 
 use super::Lanes;
-#[cfg(target_arch = "aarch64")]
+#[cfg(neon)]
 use super::neon as cpu;
-#[cfg(target_feature = "sse2")]
+#[cfg(simd128)]
+use super::simd128 as cpu;
+#[cfg(sse2)]
 use super::sse2 as cpu;
 
 #[derive(Clone, Copy)]
 pub(crate) struct V128(u64x2);
 
-#[cfg(target_feature = "sse2")]
+#[cfg(sse2)]
 impl V128 {
     /// `value` in the first lane, and zero in the second.
     #[inline(always)]

@@ -60,6 +60,10 @@ impl Layer {
         self.directory.entries.chunk_by(PartialEq::eq).map(|entries| &self.segments[entries[0] as usize])
     }
 
+    pub(super) fn segment_count(&self) -> usize {
+        self.segments.len()
+    }
+
     pub(super) fn into_segments(mut self) -> Vec<Segment> {
         self.segments.sort_unstable_by_key(|segment| segment.placement.span.start);
         self.segments

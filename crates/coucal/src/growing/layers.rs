@@ -75,7 +75,12 @@ impl Layers {
         let layer = &self.layers[index];
         let old_bytes = layer.segment(tag).table_bytes();
         self.check_memory(old_bytes / resize::LEAST_GROWTH_DIVISOR, 0)?;
-        let grown = resize::grow(&layer.identity, layer.segment(tag), (tag, is_new), layer.totals.distinct)?;
+        let grown = resize::grow(
+            &layer.identity,
+            layer.segment(tag),
+            (tag, is_new),
+            (self.settings.split_entries, layer.segment_count()),
+        )?;
         self.check_memory(grown.iter().map(Segment::table_bytes).sum::<u64>().saturating_sub(old_bytes), 0)?;
         self.layers[index].replace(tag, grown);
         Ok(())

@@ -18,7 +18,8 @@ use crate::InsertError;
 use crate::cuckoo::codecs::{AnyCodec, with_codec};
 
 /// A segment that fills is split once it has this many entries, which bounds the time of a rebuild.
-const SPLIT_ENTRIES: u64 = 32_000;
+/// The number is saved with a filter.
+pub(super) const SPLIT_ENTRIES: u64 = 32_000;
 
 /// The most keys in a segment of the first capacity. These are larger, so that their shares of the keys
 /// are within a percent of even, and they need no more spare room than a fixed filter.
@@ -71,8 +72,8 @@ pub(super) fn is_sparse(segment: &Segment) -> bool {
 }
 
 /// Whether two neighbouring segments are small enough to become one.
-pub(super) fn can_join(entries: u64) -> bool {
-    entries <= SPLIT_ENTRIES / 4
+pub(super) fn can_join(entries: u64, split_entries: u64) -> bool {
+    entries <= split_entries / 4
 }
 
 /// The least depth at which `entries` make segments of at most `most` entries.
@@ -192,13 +193,13 @@ pub(super) fn build(
 
 /// The one or two segments that replace a full one. They hold its tags, and one more slot for `tag`.
 ///
-/// `layer_entries` is about how many entries the whole layer has. Keys that are chosen to fall in one
-/// span could otherwise split it again and again, and each split may double the directory.
+/// `segments` is how many the layer has, which bounds the depth. Keys that are chosen to fall in one span
+/// could otherwise split it again and again, and each split may double the directory.
 pub(super) fn grow(
     identity: &Identity,
     full: &Segment,
     (tag, is_new): (Tag, bool),
-    layer_entries: u64,
+    (split_entries, segments): (u64, usize),
 ) -> Result<Vec<Segment>, InsertError> {
     let (span, contents) = (full.placement.span, &full.contents);
     // Only keys chosen to collide are refused by a table this empty. They must not multiply the memory at will.
@@ -210,7 +211,7 @@ pub(super) fn grow(
     tags.push(tag);
     let (entries, distinct) = (tags.len() as u64, contents.distinct.saturating_add(is_new.into()));
     let counts = contents.counts.iter().copied();
-    if entries <= SPLIT_ENTRIES || span.depth >= MAX_DEPTH || layer_entries >> span.depth < SPLIT_ENTRIES / 64 {
+    if entries <= split_entries || span.depth >= MAX_DEPTH || 1 << span.depth > 64 * segments {
         let groups = grown_groups(span, entries, distinct.into(), false).max(full.placement.geometry.groups() * 9 / 8);
         return Ok(alloc::vec![build(identity, span, groups, (&tags, distinct), counts)?]);
     }

@@ -4,7 +4,7 @@ use coucal_core::geometry::Geometry;
 use coucal_core::sizing;
 
 use super::identity::{Identity, key_bound};
-use super::resize::Reservation;
+use super::resize::{Reservation, SPLIT_ENTRIES};
 use super::totals::spare_counts;
 use crate::InsertError;
 use crate::params::FilterParams;
@@ -19,6 +19,8 @@ pub(crate) struct GrowthSettings {
     pub(crate) first: Identity,
     pub(super) reservation: Reservation,
     pub(super) spare_counts: u64,
+    /// The entries at which a segment is split.
+    pub(super) split_entries: u64,
 }
 
 impl GrowthSettings {
@@ -36,7 +38,16 @@ impl GrowthSettings {
             grow_to.and_then(|_| for_first_capacity()).filter(|table| table.groups() < first.geometry.groups());
         let reservation = Reservation::new(&first, reserved.unwrap_or(first.geometry));
         let spare_counts = spare_counts(params.capacity, &first);
-        Self { params, grow_to, memory_limit, max_layers, first, reservation, spare_counts }
+        Self {
+            params,
+            grow_to,
+            memory_limit,
+            max_layers,
+            first,
+            reservation,
+            spare_counts,
+            split_entries: SPLIT_ENTRIES,
+        }
     }
 
     pub(super) fn key_bound(&self) -> u64 {

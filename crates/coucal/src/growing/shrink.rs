@@ -32,7 +32,7 @@ fn smaller(identity: &Identity, old: &[Segment], span: Span, least_groups: u64) 
 }
 
 /// Shrinks sparse segments and joins small neighbours, one step at a time. `least_groups` is the floor for a span.
-fn shrink_layer(layer: Layer, least_groups: impl Fn(Span) -> u64) -> Layer {
+fn shrink_layer(layer: Layer, split_entries: u64, least_groups: impl Fn(Span) -> u64) -> Layer {
     let (identity, mut done) = (layer.identity, Vec::<Segment>::new());
     for segment in layer.into_segments() {
         let span = segment.placement.span;
@@ -44,6 +44,7 @@ fn shrink_layer(layer: Layer, least_groups: impl Fn(Span) -> u64) -> Layer {
             && let Some(span) = low.placement.span.joined(high.placement.span)
             && resize::can_join(
                 8 * least_groups(span) + u64::from(low.contents.entries) + u64::from(high.contents.entries),
+                split_entries,
             )
             && let Some(joined) = smaller(&identity, pair, span, least_groups(span))
         {
@@ -63,10 +64,11 @@ impl Layers {
     }
 
     fn shrink_segments(&mut self) {
-        let reservation = self.settings.reservation;
+        let (reservation, split_entries) = (self.settings.reservation, self.settings.split_entries);
         let floor = |index: usize, span: Span| if index == 0 { reservation.groups_in(span) } else { 0 };
         let layers = core::mem::take(&mut self.layers).into_iter().enumerate();
-        self.layers = layers.map(|(index, layer)| shrink_layer(layer, |span| floor(index, span))).collect();
+        self.layers =
+            layers.map(|(index, layer)| shrink_layer(layer, split_entries, |span| floor(index, span))).collect();
     }
 
     /// The filter with the tags of its newest layer moved into older ones, if they fit and that is no larger.

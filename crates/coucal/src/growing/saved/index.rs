@@ -25,6 +25,7 @@ pub(super) const SAVED_COUNT_BYTES: u64 = 16;
 #[repr(C)]
 pub(super) struct FilterRecord {
     pub(super) grow_to: U64,
+    pub(super) split_entries: U64,
 }
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
@@ -161,7 +162,13 @@ impl Index {
         if offset != header.filter_payload_bytes() {
             return Err(WRONG_LENGTH);
         }
-        Ok(Self { settings: settings(header, layers[0].0, filter.grow_to.get()), layers })
+        Ok(Self {
+            settings: GrowthSettings {
+                split_entries: filter.split_entries.get(),
+                ..settings(header, layers[0].0, filter.grow_to.get())
+            },
+            layers,
+        })
     }
 }
 

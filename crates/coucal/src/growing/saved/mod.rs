@@ -43,7 +43,10 @@ pub(crate) fn write_payload<'a, S: SavedSegment + 'a>(
     layers: impl Iterator<Item = (&'a Identity, impl Iterator<Item = &'a S>)> + Clone,
     sink: Sink<'_>,
 ) -> ControlFlow<()> {
-    sink(FilterRecord { grow_to: settings.grow_to.unwrap_or(0).into() }.as_bytes())?;
+    sink(
+        FilterRecord { grow_to: settings.grow_to.unwrap_or(0).into(), split_entries: settings.split_entries.into() }
+            .as_bytes(),
+    )?;
     layers
         .clone()
         .try_for_each(|(identity, segments)| sink(LayerRecord::new(identity, segments.count()).as_bytes()))?;

@@ -55,8 +55,11 @@ impl SharedLayers {
     /// The pool starts empty, so the first new key chooses the target layer.
     pub(super) fn new(Layers { layers, settings, len, backend }: Layers) -> Result<Self, OutOfMemory> {
         let (tree, usage) = tree_of(layers, 0)?;
-        let GrowthSettings { params, grow_to, memory_limit, max_layers, .. } = settings;
-        let settings = GrowthSettings::new(params, tree.layers[0].identity, grow_to, memory_limit, max_layers);
+        let GrowthSettings { params, grow_to, memory_limit, max_layers, split_entries, .. } = settings;
+        let settings = GrowthSettings {
+            split_entries,
+            ..GrowthSettings::new(params, tree.layers[0].identity, grow_to, memory_limit, max_layers)
+        };
         Ok(Self {
             tree: ArcSwap::new(tree),
             gate: Gate::new(len),

@@ -138,8 +138,12 @@ impl SharedLayers {
         self.change_usage(&mut usage, least)?;
 
         let layer = &locked.tree.layers[locked.layer];
-        let layer_entries = u64::from(contents.entries) * layer.segments.len() as u64 / 2;
-        let grown = resize::grow(&layer.identity, &segment.to_plain(contents)?, (locked.tag, is_new), layer_entries)?;
+        let grown = resize::grow(
+            &layer.identity,
+            &segment.to_plain(contents)?,
+            (locked.tag, is_new),
+            (self.settings.split_entries, layer.segments.len()),
+        )?;
         self.publish(locked, grown)
     }
 

@@ -1,0 +1,207 @@
+//! Sequences of operations on each kind of filter that has an exact model.
+
+use arbitrary::{Arbitrary, Unstructured};
+use coucal::{AnyFilter, BuildError, ConcurrentFilter, CuckooFilter, GrowingFilter, Layout, Prehashed};
+
+use super::{Target, until_the_end};
+use crate::keys::{KeyRun, edgy_word, pick};
+use crate::models::{Copies, FixedModel, GrowingModel, Model};
+use crate::reference::{Geometry, blocked, growing};
+use crate::replicas::{Replicas, replay};
+use crate::steps::Step;
+
+/// How a scenario's filter is made.
+pub(crate) trait Setup {
+    fn replicas(&self) -> Replicas;
+}
+
+fn fixed_replicas(empty_file: &[u8]) -> Replicas {
+    Replicas::new(empty_file, Box::new(FixedModel::of_empty_file(empty_file)))
+}
+
+/// A geometry of any shape and width. Most have the shape that the vector scans serve.
+impl Arbitrary<'_> for Geometry {
+    fn arbitrary(bytes: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
+        let (slots, sides) =
+            pick(bytes, &[(4, 2), (4, 2), (4, 2), (4, 2), (4, 2), (2, 2), (8, 2), (2, 4), (4, 4), (8, 4)])?;
+        let most_groups = pick(bytes, &[1, 3, 3, 8, 8, 8, 24, 24, 100])?;
+        let (bits, groups) = (bytes.int_in_range(4..=32)?, bytes.int_in_range(1..=most_groups)?);
+        Ok(Self { semi_sorted: bytes.arbitrary::<bool>()? && slots == 4, bits, slots, sides, groups })
+    }
+}
+
+#[derive(Arbitrary, Debug)]
+pub(crate) struct CuckooSetup {
+    geometry: Geometry,
+    #[arbitrary(with = edgy_word)]
+    seed: u64,
+}
+
+impl Setup for CuckooSetup {
+    fn replicas(&self) -> Replicas {
+        fixed_replicas(&self.geometry.empty_file(self.seed))
+    }
+}
+
+/// Operations on a cuckoo filter.
+#[derive(Arbitrary, Debug)]
+pub struct Operations {
+    filter: CuckooSetup,
+    /// Whether the keys that are left are also built in bulk, and converted for threads to share.
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.ratio(1u8, 4))]
+    then_rebuild: bool,
+    #[arbitrary(with = until_the_end)]
+    steps: Vec<Step<KeyRun>>,
+}
+
+fn check_holds_exactly(file: &[u8], held: &Copies<u64>) {
+    let mut model = FixedModel::of_empty_file(file);
+    model.follow(held, file);
+    model.check_file(held, file);
+}
+
+impl Target for Operations {
+    fn check(&self) {
+        let (AnyFilter::Cuckoo(filter), held) = replay(self.filter.replicas(), &self.steps) else { unreachable!() };
+        if !self.then_rebuild {
+            return;
+        }
+        let builder =
+            CuckooFilter::builder().layout(filter.layout()).fingerprint_bits(filter.fingerprint_bits().max(8));
+        let builder = builder.slots_per_bucket(filter.slots_per_bucket()).candidates(filter.candidates());
+        check_holds_exactly(&ConcurrentFilter::from(filter).to_bytes(), &held);
+
+        let keys: Vec<Prehashed> =
+            held.0.iter().rev().flat_map(|(&hash, &copies)| vec![Prehashed(hash); copies]).collect();
+        let distinct = Copies(held.0.keys().map(|&hash| (hash, 1)).collect());
+        match builder.clone().build_from(&keys) {
+            Ok(built) => check_holds_exactly(&built.to_bytes(), &distinct),
+            Err(error) => {
+                let (mut inserted, hashes) =
+                    (builder.capacity(distinct.total()).build().expect("in range"), distinct.0.keys());
+                assert!(
+                    error == BuildError::KeysCollide
+                        && !hashes.into_iter().all(|&hash| inserted.insert(Prehashed(hash)).is_ok())
+                );
+            }
+        }
+    }
+}
+
+#[derive(Arbitrary, Debug)]
+pub(crate) struct BlockedSetup {
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| pick(bytes, &[2, 2, 3, 3, 4, 5, 7, 12, 19, 40]))]
+    lines: u64,
+    #[arbitrary(with = edgy_word)]
+    seed: u64,
+}
+
+impl Setup for BlockedSetup {
+    fn replicas(&self) -> Replicas {
+        fixed_replicas(&blocked::empty_file(self.lines, self.seed))
+    }
+}
+
+/// Operations on a blocked filter.
+#[derive(Arbitrary, Debug)]
+pub struct Blocked {
+    filter: BlockedSetup,
+    #[arbitrary(with = until_the_end)]
+    steps: Vec<Step<KeyRun>>,
+}
+
+impl Target for Blocked {
+    fn check(&self) {
+        replay(self.filter.replicas(), &self.steps);
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct GrowingSetup {
+    layout: Layout,
+    seed: u64,
+    /// Small enough that segments split and join in a short run.
+    split_entries: u64,
+    origin: Origin,
+}
+
+#[derive(Debug)]
+enum Origin {
+    Builder {
+        capacity: usize,
+        rate: f64,
+        grow_to: usize,
+        max_layers: usize,
+        spare_memory: Option<usize>,
+    },
+    /// Tiny layers with short fingerprints. Keys that collide across layers are what can lose one.
+    Version1 {
+        layers: u8,
+        bits: u64,
+        groups: u64,
+    },
+}
+
+impl Arbitrary<'_> for GrowingSetup {
+    fn arbitrary(bytes: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
+        let origin = if bytes.ratio(1u8, 3)? {
+            Origin::Version1 {
+                layers: bytes.int_in_range(1..=4)?,
+                bits: bytes.int_in_range(5..=7)?,
+                groups: bytes.int_in_range(1..=3)?,
+            }
+        } else {
+            Origin::Builder {
+                capacity: pick(bytes, &[0, 1, 10, 60, 250])?,
+                rate: pick(bytes, &[0.9, 0.5, 0.5, 0.1, 0.001, 1e-5, 3e-8])?,
+                grow_to: pick(bytes, &[0, 0, 0, 300, 5000])?,
+                max_layers: pick(bytes, &[32, 32, 32, 1, 2])?,
+                spare_memory: pick(bytes, &[None, None, None, None, Some(0), Some(100), Some(700), Some(3000)])?,
+            }
+        };
+        let layout = pick(bytes, &[Layout::Packed, Layout::Packed, Layout::SemiSorted])?;
+        Ok(Self { layout, seed: edgy_word(bytes)?, split_entries: pick(bytes, &[40, 40, 150, 32_000])?, origin })
+    }
+}
+
+impl GrowingSetup {
+    pub(crate) fn empty_file(&self) -> Vec<u8> {
+        let filter = match self.origin {
+            Origin::Builder { capacity, rate, grow_to, max_layers, spare_memory } => {
+                let builder = GrowingFilter::builder().capacity(capacity).false_positive_rate(rate).grow_to(grow_to);
+                let mut filter =
+                    builder.max_layers(max_layers).layout(self.layout).seed(self.seed).build().expect("in range");
+                filter.set_memory_limit(spare_memory.map(|spare| filter.size_in_bytes() + spare));
+                filter
+            }
+            Origin::Version1 { layers, bits, groups } => {
+                let first =
+                    Geometry { semi_sorted: self.layout == Layout::SemiSorted, bits, slots: 4, sides: 2, groups };
+                GrowingFilter::from_bytes(&growing::empty_version_1(first, layers, self.seed)).expect("it opens")
+            }
+        };
+        let mut file = filter.to_bytes();
+        growing::set_split_entries(&mut file, self.split_entries);
+        file
+    }
+}
+
+impl Setup for GrowingSetup {
+    fn replicas(&self) -> Replicas {
+        Replicas::new(&self.empty_file(), Box::new(GrowingModel::default()))
+    }
+}
+
+/// Operations on a growing filter.
+#[derive(Arbitrary, Debug)]
+pub struct Growth {
+    filter: GrowingSetup,
+    #[arbitrary(with = until_the_end)]
+    steps: Vec<Step<KeyRun>>,
+}
+
+impl Target for Growth {
+    fn check(&self) {
+        replay(self.filter.replicas(), &self.steps);
+    }
+}
