@@ -1,10 +1,10 @@
 //! Making a filter of any kind, and what the commands need to know of one.
 
 use anyhow::{Result, bail};
-use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
+use coucal::{AnyFilter, BlockedFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
 use coucal::{Estimate, Filter, FilterKind, FilterMut, InsertError, Layout, Prehashed};
 
-use crate::keys::KeyParser;
+use crate::input::KeyParser;
 use crate::report;
 
 /// Keys between two updates of a progress bar.
@@ -35,6 +35,7 @@ macro_rules! with_builder {
         match kind {
             FilterKind::Cuckoo => finish!(CuckooFilter::builder().layout(layout)),
             FilterKind::Growing => finish!(GrowingFilter::builder().layout(layout).grow_to(grow_to)),
+            FilterKind::Blocked => finish!(BlockedFilter::builder()),
             FilterKind::Bloom => finish!(BloomFilter::builder()),
             FilterKind::CountingBloom => finish!(CountingBloomFilter::builder()),
             unknown => bail!("this program cannot build a {unknown} filter"),
@@ -45,6 +46,14 @@ macro_rules! with_builder {
 impl Settings {
     pub fn build(self) -> Result<AnyFilter> {
         with_builder!(self, |builder| builder.build()?.into())
+    }
+
+    /// Builds a fixed cuckoo filter from distinct hashes in rising order, on all cores.
+    pub fn build_cuckoo_from(self, keys: &[Prehashed]) -> Result<AnyFilter> {
+        let builder =
+            CuckooFilter::builder().layout(self.layout).capacity(self.capacity).false_positive_rate(self.rate);
+        let builder = builder.seed(self.parser.seed).key_type(self.parser.key_type);
+        Ok(builder.threads(rayon::current_num_threads()).build_from(keys)?.into())
     }
 
     pub fn estimate(self) -> Result<Estimate> {
@@ -79,6 +88,16 @@ pub fn insert_all(filter: &mut AnyFilter, keys: &[Prehashed]) -> Result<(), Inse
     keys.chunks(STEP)
         .try_for_each(|keys| filter.insert_many(keys).map(|()| progress.inc(keys.len() as u64)))
         .map_err(|error| error.cause)
+}
+
+/// Why a growing filter refused a key, in terms of the command line.
+pub fn growth_problem(cause: InsertError) -> String {
+    match cause {
+        InsertError::OutOfMemory => cause.to_string(),
+        _ => "its fingerprints are too short to keep this rate at a larger size; build it with --grow-to, \
+              a larger --capacity or a higher --fpr"
+            .to_owned(),
+    }
 }
 
 /// One line on what a filter holds, its size, its rate and its room.

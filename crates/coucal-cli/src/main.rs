@@ -2,19 +2,23 @@
 
 mod commands;
 mod filter;
-mod keys;
-mod lines;
+mod input;
+mod lock;
+mod mapped;
 mod numbers;
+mod output;
 mod report;
 mod store;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
 
-use commands::{bench, build, info, merge, plan, query, update};
+use coucal::Backend;
+
+use commands::{bench, build, dedup, info, merge, plan, query, update};
 
 /// Build, query and update cuckoo filters: small sets that can delete and never lose a key.
 #[derive(Parser)]
@@ -25,6 +29,7 @@ use commands::{bench, build, info, merge, plan, query, update};
 Examples:
   coucal build blocked.txt -o blocked.coucal
   coucal query blocked.coucal urls.txt
+  tail -f access.log | coucal dedup --field 1
   coucal plan --items 200M --fpr 0.1% --deletes
   coucal bench
 
@@ -33,12 +38,10 @@ Every error exits with status 2."
 enum Command {
     Build(build::Args),
     Query(query::Args),
-    /// Add keys to a filter file
-    #[command(after_help = update::ADD_HELP)]
-    Add(update::Args),
-    /// Remove keys that were added to a filter file. Removing others can lose keys
-    #[command(after_help = update::REMOVE_HELP)]
-    Remove(update::Args),
+    Dedup(dedup::Args),
+    Add(update::AddArgs),
+    Remove(update::RemoveArgs),
+    Update(update::UpdateArgs),
     Merge(merge::Args),
     Info(info::Args),
     Plan(plan::Args),
@@ -58,12 +61,28 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
     Ok(io::stdout().write_all(&script)?)
 }
 
+/// The library ignores a `COUCAL_BACKEND` that it cannot use, which would spoil a comparison unnoticed.
+fn check_backend_variable() -> Result<()> {
+    let Some(name) = std::env::var_os("COUCAL_BACKEND").filter(|name| !name.is_empty()) else { return Ok(()) };
+    let backend: Backend = name.to_string_lossy().parse().with_context(|| format!("COUCAL_BACKEND is {name:?}"))?;
+    let available: Vec<String> = Backend::available().map(|backend| backend.to_string()).collect();
+    ensure!(
+        available.contains(&backend.to_string()),
+        "COUCAL_BACKEND is {backend}, but this CPU runs only {}",
+        available.join(", ")
+    );
+    Ok(())
+}
+
 fn run(command: Command) -> Result<ExitCode> {
+    check_backend_variable()?;
     match command {
         Command::Query(args) => return query::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Add(args) => update::add(&args),
         Command::Remove(args) => update::remove(&args),
+        Command::Update(args) => update::update(&args),
+        Command::Dedup(args) => dedup::run(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Plan(args) => plan::run(&args),

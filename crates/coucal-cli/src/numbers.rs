@@ -36,6 +36,35 @@ pub fn count(text: &str) -> Result<usize, String> {
     usize::try_from(count).map_err(|_| "this count is too large".to_owned())
 }
 
+/// Counts with commas between them. Text that is one count, such as `100,000`, stays one.
+pub fn counts(text: &str) -> Result<List<usize>, String> {
+    if exact_count(text.trim()).is_some() {
+        return Ok(List(vec![count(text)?]));
+    }
+    let is_digits = |piece: &str| piece.bytes().all(|byte| byte.is_ascii_digit());
+    let pieces: Vec<&str> = text.split(',').collect();
+    if pieces
+        .windows(2)
+        .any(|pair| pair[0].len() <= 3 && pair[1].len() == 3 && is_digits(pair[0]) && is_digits(pair[1]))
+    {
+        return Err("in a list, commas separate counts; write them as 100k,4M or 100_000,4_000_000".to_owned());
+    }
+    pieces.into_iter().map(count).collect::<Result<_, _>>().map(List)
+}
+
+/// Several values in one argument.
+#[derive(Clone, Debug, PartialEq)]
+pub struct List<T>(pub Vec<T>);
+
+/// Extra room as a share of the keys: `20%` or `0.2`.
+pub fn headroom(text: &str) -> Result<f64, String> {
+    let share = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim_end().parse().ok().map(|percent: f64| percent / 100.0),
+        None => text.trim().parse().ok().filter(|&share: &f64| share < 1.0),
+    };
+    share.filter(|share| (0.0..1e6).contains(share)).ok_or_else(|| "write a percentage such as 20%".to_owned())
+}
+
 pub fn rate(text: &str) -> Result<f64, String> {
     let parsed = match text.trim().strip_suffix('%').map(str::trim_end) {
         // Moving the decimal point gives exactly the number that the fraction would; dividing may not.
@@ -78,6 +107,13 @@ mod tests {
         {
             assert!(count(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_list_of_counts_is_told_from_one_count() {
+        assert_eq!(counts("100k,4M"), Ok(List(vec![100_000, 4_000_000])));
+        assert_eq!(counts("100,000"), Ok(List(vec![100_000])));
+        assert!(counts("1,500,4M").is_err() && counts("1k,").is_err());
     }
 
     #[test]

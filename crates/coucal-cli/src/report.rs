@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -61,4 +62,15 @@ pub fn percent(rate: f64) -> String {
 
 pub fn bits_per_key(bytes: u64, keys: usize) -> f64 {
     8.0 * bytes as f64 / keys.max(1) as f64
+}
+
+/// The start of a user's line, in quotes and with control characters escaped.
+pub fn quoted(line: &[u8]) -> String {
+    format!("{:?}", String::from_utf8_lossy(&line[..line.len().min(60)]))
+}
+
+pub fn check_chart_path(path: &Path) -> Result<()> {
+    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    ensure!(is_svg, "the chart is an SVG picture, so name it FILE.svg, not {}", path.display());
+    Ok(())
 }

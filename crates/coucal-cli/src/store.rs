@@ -1,14 +1,15 @@
-//! Filter files: opening them, locking them against other runs, and what may be overwritten.
+//! Filter files: opening them, and what may be overwritten.
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use coucal::{AnyFilter, FileHeader, LoadError};
+use anyhow::{Result, anyhow, ensure};
+use coucal::{AnyFilter, AnyView, FileHeader, LoadError};
+use memmap2::Mmap;
 use same_file::Handle;
 
-use crate::{filter, lines, report};
+use crate::{input, mapped};
 
 const MAGIC: [u8; 8] = FileHeader::MAGIC;
 
@@ -36,15 +37,36 @@ pub fn load(path: &Path, keys: Option<&Path>) -> Result<AnyFilter> {
     open(path, keys, |path| AnyFilter::load(path))
 }
 
+/// Opens a regular file in place. Without `verify`, only the pages that lookups touch are ever read.
+pub fn view(path: &Path, keys: Option<&Path>, verify: bool) -> Result<AnyView<Mmap>> {
+    let new = if verify { AnyView::new } else { AnyView::new_unverified };
+    open(path, keys, |path| new(mapped::map(&File::open(path)?)?))
+}
+
+/// The header of a filter that is about to be changed.
 pub fn header(path: &Path, keys: Option<&Path>) -> Result<FileHeader> {
+    check_regular(path)?;
     open(path, keys, |path| FileHeader::read_from(File::open(path)?))
 }
 
-/// Refuses an output path that is the key list.
-pub fn check_apart(output: &Path, keys: Option<&Path>) -> Result<()> {
+/// The path that a write ends up at, after links, whether or not a file is there yet.
+pub fn target(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    // Systems give up on a chain of links at about this length.
+    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
+}
+
+fn check_regular(path: &Path) -> Result<()> {
+    ensure!(path.is_file() || !path.exists(), "{} is not a regular file, so it cannot be replaced", path.display());
+    Ok(())
+}
+
+/// Refuses an output path that is a key list.
+pub fn check_apart(output: &Path, lists: &[PathBuf]) -> Result<()> {
     let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let list = lines::named_file(keys).map_or_else(|| Handle::stdin().ok(), regular);
-    let same = list.is_some() && list == regular(output);
+    let open = |list: &Path| input::named_file(list).map_or_else(|| Handle::stdin().ok(), regular);
+    let same =
+        regular(output).is_some_and(|file| input::or_standard_input(lists).filter_map(open).any(|list| list == file));
     ensure!(!same, "the output {} is the key list itself; choose another path", output.display());
     Ok(())
 }
@@ -53,45 +75,14 @@ pub fn check_apart(output: &Path, keys: Option<&Path>) -> Result<()> {
 pub fn check_replaceable(output: &Path) -> Result<()> {
     let name = output.display();
     ensure!(output != Path::new("-"), "a filter is written to a file, not to standard output; give -o a path");
+    check_regular(output)?;
+    let target = target(output);
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "cannot write {name}: the folder {} does not exist", folder.display());
     let foreign = start_of(output).is_some_and(|start| !MAGIC.starts_with(&start));
     ensure!(
         !foreign,
         "the output {name} exists and is not a filter; are the arguments swapped? If not, delete it first"
     );
     Ok(())
-}
-
-/// The right to replace a file, which one run has at a time.
-pub struct Lock<'a> {
-    path: &'a Path,
-    _held: Option<Handle>,
-}
-
-impl<'a> Lock<'a> {
-    pub fn take(path: &'a Path) -> Result<Self> {
-        let failed = || format!("cannot lock {}", path.display());
-        // The run that held the lock has renamed a new file into place, so look again after each wait.
-        while path.is_file() {
-            let held = Handle::from_path(path).with_context(failed)?;
-            match held.as_file().try_lock() {
-                Err(TryLockError::WouldBlock) => {
-                    report::note(format_args!("waiting for another run to finish with {}", path.display()));
-                    held.as_file().lock().with_context(failed)?;
-                }
-                outcome => outcome.with_context(failed)?,
-            }
-            if Handle::from_path(path).is_ok_and(|now| now == held) {
-                return Ok(Self { path, _held: Some(held) });
-            }
-        }
-        Ok(Self { path, _held: None })
-    }
-
-    /// Replaces the file, and reports what was done and what it now holds.
-    pub fn save(self, filter: &AnyFilter, done: &str) -> Result<()> {
-        let name = self.path.display();
-        filter.save(self.path).with_context(|| format!("cannot write {name}, which is unchanged"))?;
-        report::note(format_args!("{name}: {done}; holds {}", filter::summary(filter)));
-        Ok(())
-    }
 }

@@ -63,9 +63,9 @@ fn a_fixed_sequence_gives_the_golden_digests() {
         "76b27f679de136f9",
         "f74934ddf285d63b",
         "6b249e324d5fb39e",
-        "df492010418d46bd",
-        "470687f4896ead0b",
-        "BLOCKED",
+        "f55d4da911a995ca",
+        "43b871e7854f0411",
+        "44a7f3dce0056e00",
     ];
     for backend in Backend::available() {
         let fixed = || CuckooFilter::builder().capacity(10_000).seed(42).backend(backend);

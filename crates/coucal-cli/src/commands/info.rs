@@ -38,6 +38,7 @@ struct Info {
     expected_false_positive_rate: f64,
     fingerprint_bits: Option<u32>,
     layers: Option<usize>,
+    grow_to: Option<usize>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -57,11 +58,12 @@ pub fn run(args: &Args) -> Result<()> {
         expected_false_positive_rate: filter.expected_false_positive_rate(),
         fingerprint_bits: if let AnyFilter::Cuckoo(filter) = &filter { Some(filter.fingerprint_bits()) } else { None },
         layers: if let AnyFilter::Growing(filter) = &filter { Some(filter.layers()) } else { None },
+        grow_to: if let AnyFilter::Growing(filter) = &filter { filter.grow_to() } else { None },
     };
     if args.json {
         return report::print_json(&info);
     }
-    let rows: [(&str, Option<String>); 14] = [
+    let rows: [(&str, Option<String>); 15] = [
         ("kind", Some(info.kind)),
         ("layout", info.layout),
         ("key type", Some(info.key_type)),
@@ -76,6 +78,7 @@ pub fn run(args: &Args) -> Result<()> {
         ("expected rate now", Some(report::percent(info.expected_false_positive_rate))),
         ("fingerprint bits", info.fingerprint_bits.map(|bits| bits.to_string())),
         ("layers", info.layers.map(|layers| layers.to_string())),
+        ("planned to grow to", info.grow_to.map(report::number)),
     ];
     rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<18} {}", value?))).try_for_each(report::print)
 }

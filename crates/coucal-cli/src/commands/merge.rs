@@ -6,14 +6,15 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 use coucal::Filter;
 
-use crate::store::{self, Lock};
-use crate::{filter, report};
+use crate::lock::Lock;
+use crate::{filter, report, store};
 
 /// Join filters that were built with the same settings
 #[derive(clap::Args)]
 #[command(after_help = "\
 Merging adds copies: a key in two filters is held twice. Build disjoint shards, each with
---capacity set to the combined total and all other settings the same.
+--capacity set to the combined total and all other settings the same. Growing filters merge at
+any sizes within their --grow-to.
 
 Example:
   coucal build a.txt -o a.coucal --capacity 2M

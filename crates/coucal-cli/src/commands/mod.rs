@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod build;
+pub mod dedup;
 pub mod info;
 pub mod merge;
 pub mod plan;

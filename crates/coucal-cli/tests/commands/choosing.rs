@@ -23,7 +23,7 @@ fn plan_recommends_by_size_and_by_need() {
 #[test]
 fn what_plan_predicts_is_what_it_measures() {
     let plan = Desk::new().json("plan --items 50,000 --fpr 1% --measure --json");
-    assert_eq!(plan["filters"].as_array().unwrap().len(), 4);
+    assert_eq!(plan["filters"].as_array().unwrap().len(), 5);
     for filter in plan["filters"].as_array().unwrap() {
         let ratio = filter["measured"]["rate"].as_f64().unwrap() / filter["expected_rate"].as_f64().unwrap();
         assert!(
@@ -50,9 +50,57 @@ fn bench_runs_every_backend_on_made_and_real_keys() {
         let results = desk.json(arguments);
         let rows = results["trials"][0]["rows"].as_array().unwrap();
         assert!(results["detected_backend"] == Backend::detect().to_string() && results["trials"][0]["items"] == 300);
-        let backends = Backend::available().chain(Backend::available()).map(|backend| backend.to_string());
+        let backends = (0..3).flat_map(|_| Backend::available()).map(|backend| backend.to_string());
         assert!(rows.iter().map(|row| row["backend"].as_str().unwrap()).eq(backends));
-        assert!(rows.iter().all(|row| (1e-4..1.2e-3).contains(&row["measured_rate"].as_f64().unwrap())), "{results}");
+        assert!(rows.iter().all(|row| (1e-5..1.2e-3).contains(&row["measured_rate"].as_f64().unwrap())), "{results}");
     }
     desk.fails("bench --keys -", "\n", "has no keys");
+}
+
+#[test]
+fn bench_takes_lists_draws_a_chart_and_compares_runs() {
+    let desk = Desk::new();
+    desk.write("list", numbered(0..40));
+    let run = desk.ok("bench --json --items 10,2e1 --fpr 1%,0.01% --chart chart.svg", "").output;
+    let results: serde_json::Value = serde_json::from_slice(&run).unwrap();
+    let trials = results["trials"].as_array().unwrap().iter();
+    let settings: Vec<_> =
+        trials.map(|trial| (trial["items"].as_u64(), trial["false_positive_rate"].as_f64())).collect();
+    assert_eq!(
+        settings,
+        [(10, 0.01), (10, 1e-4), (20, 0.01), (20, 1e-4)].map(|(items, rate)| (Some(items), Some(rate)))
+    );
+    assert!(results["trials"][0]["rows"][0]["batch_lookup_spread"].as_f64().unwrap() >= 0.0);
+    assert!(String::from_utf8(desk.read("chart.svg")).unwrap().contains("semi-sorted, scalar"));
+
+    // The second file has only the names of the first release, and a backend that the first file lacks.
+    let released = |backend: &str, time: u32| {
+        format!(
+            r#"{{"cpu":"A CPU","detected_backend":"{backend}","hash":"XXH3-64","false_positive_rate":0.001,"backends_agree":true,
+            "trials":[{{"keys":"u64","items":10,"rounds":9,"rows":[{{"layout":"packed","backend":"{backend}","batch_lookup_ns":{time},
+            "speedup_over_scalar":2,"single_lookup_ns":1,"insert_ns":1,"remove_ns":1,"bits_per_key":14,"measured_rate":0.001}}]}}]}}"#
+        )
+    };
+    desk.write("now", run);
+    desk.write("x86", released("avx2", 2));
+    desk.write("arm", released("neon", 5));
+    let table = String::from_utf8(desk.ok("bench --compare x86 arm", "").output).unwrap();
+    assert!(table.lines().any(|line| line.contains("lookup, detected") && line.ends_with("2.50")), "{table}");
+    desk.ok("bench --compare now now", "");
+    desk.fails("bench --compare now x86", "", "no trial in common");
+    desk.fails("bench --compare now list", "", "not the output of coucal bench");
+}
+
+#[test]
+fn the_backend_variable_is_followed_or_refused() {
+    let desk = Desk::new();
+    let with = |name: &str| desk.command("bench --json --items 1").env("COUCAL_BACKEND", name).output().unwrap();
+    let results: serde_json::Value = serde_json::from_slice(&with("scalar").stdout).unwrap();
+    assert_eq!(results["detected_backend"], "scalar");
+    for name in ["avx3", "simd128"] {
+        let output = with(name);
+        assert!(
+            output.status.code() == Some(2) && String::from_utf8(output.stderr).unwrap().contains("COUCAL_BACKEND")
+        );
+    }
 }

@@ -10,24 +10,24 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 fn lists_as_people_save_them_give_the_same_filter_and_answers() {
     let (desk, clean) = (Desk::new(), "coucal\nköel\n two words \n鳥\n");
     desk.ok("build -o clean", clean);
-    let variants: [Vec<u8>; 9] = [
-        clean.replace('\n', "\r\n").into(),
-        clean.trim_end_matches('\n').into(),
-        format!("\u{feff}{clean}").into(),
-        format!("\n\r\n{}\n", clean.replace('\n', "\n\n")).into(),
-        format!("\u{feff}{clean}\u{feff}{clean}").into(),
-        clean.repeat(20).into(),
-        utf16(&clean.replace('\n', "\r\n"), u16::to_le_bytes),
-        utf16(clean, u16::to_be_bytes),
-        utf16(&clean.repeat(20_000), u16::to_le_bytes),
+    let variants: [(Vec<u8>, usize); 9] = [
+        (clean.replace('\n', "\r\n").into(), 1),
+        (clean.trim_end_matches('\n').into(), 1),
+        (format!("\u{feff}{clean}").into(), 1),
+        (format!("\n\r\n{}\n", clean.replace('\n', "\n\n")).into(), 1),
+        (format!("\u{feff}{clean}\u{feff}{clean}").into(), 2),
+        (clean.repeat(20).into(), 20),
+        (utf16(&clean.replace('\n', "\r\n"), u16::to_le_bytes), 1),
+        (utf16(clean, u16::to_be_bytes), 1),
+        (utf16(&clean.repeat(20_000), u16::to_le_bytes), 20_000),
     ];
-    for variant in variants {
+    for (variant, copies) in variants {
         desk.write("list", &variant);
         desk.ok("build list -o from-file", "");
         desk.ok("build - -o from-pipe", &variant);
         assert!(desk.read("from-file") == desk.read("clean") && desk.read("from-pipe") == desk.read("clean"));
         let answers = desk.ok("query clean list", "").output;
-        assert!(answers == clean.repeat(answers.len() / clean.len()).as_bytes());
+        assert!(answers == clean.repeat(copies).as_bytes());
     }
 }
 

@@ -1,7 +1,9 @@
 //! The `coucal` binary, run as its users run it.
 
 mod choosing;
+mod dropping_repeats;
 mod key_lists;
+mod published_lists;
 mod querying;
 mod updating;
 
@@ -36,9 +38,14 @@ impl Desk {
     }
 
     fn start(&self, arguments: &str) -> Child {
+        self.command(arguments).spawn().unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_coucal"));
         command.args(arguments.split(' ')).current_dir(&self.0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
     }
 
     fn run(&self, arguments: &str, input: impl AsRef<[u8]>) -> Outcome {

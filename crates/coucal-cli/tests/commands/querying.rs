@@ -42,11 +42,39 @@ fn a_closed_pipe_ends_it_quietly() {
 #[test]
 fn every_command_has_examples_and_shells_have_completions() {
     let desk = Desk::new();
-    for command in ["build", "query", "add", "remove", "merge", "info", "plan", "bench", "completions"] {
+    for command in
+        ["build", "query", "dedup", "add", "remove", "update", "merge", "info", "plan", "bench", "completions"]
+    {
         let help = String::from_utf8(desk.ok(&format!("{command} --help"), "").output).unwrap();
         assert!(help.contains("Example") && (command != "remove" || help.contains("never added")), "{command}");
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(String::from_utf8(desk.ok(&format!("completions {shell}"), "").output).unwrap().contains("key-type"));
     }
+}
+
+#[test]
+fn keys_can_be_arguments_for_every_kind() {
+    let desk = Desk::new();
+    for kind in ["--kind cuckoo", "--growing", "--kind blocked", "--kind bloom", "--kind counting-bloom"] {
+        desk.ok(&format!("build -o filter --key-type u64 {kind}"), "1\n2\n");
+        assert_eq!(desk.ok("query filter --key 2 3 01", "").output, b"2\n01\n");
+        let (hit, miss) =
+            (desk.run("query filter --key 1 -q --no-verify", ""), desk.run("query filter -q --key 3", ""));
+        assert!((hit.status, miss.status) == (0, 1) && hit.output.is_empty());
+    }
+    desk.fails("query filter --key one", "", "needs a whole number");
+    let mut damaged = desk.read("filter");
+    *damaged.iter_mut().nth_back(20).unwrap() ^= 1;
+    desk.write("filter", damaged);
+    desk.fails("query filter --key 1", "", "damaged");
+}
+
+#[test]
+fn a_library_filter_with_no_key_type_is_read_with_one() {
+    let desk = Desk::new();
+    desk.write("ids", coucal::CuckooFilter::builder().build_from(&[7u64, 8]).unwrap().to_bytes());
+    assert_eq!(desk.ok("query ids --key-type u64", "7\n9\n").output, b"7\n");
+    desk.ok("build -o hosts --key-type ip", "::1\n");
+    desk.fails("query hosts --key-type u64", "7\n", "holds keys of type ip");
 }

@@ -101,3 +101,90 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_file_whole() {
     desk.ok("add filter new", "");
     assert_eq!((desk.count("filter", "old\nnew\n"), path.metadata().unwrap().permissions().mode() & 0o777), (2, 0o640));
 }
+
+#[test]
+fn update_does_both_or_neither() {
+    let desk = Desk::new();
+    desk.ok("build -o filter --headroom 0% --fpr 1e-6", numbered(0..1000));
+    desk.write("old", numbered(0..500));
+    let before = desk.read("filter");
+    desk.fails("update filter --remove old --add -", numbered(1000..9000), "too full");
+    desk.fails("update filter --remove - --add -", "", "only one list");
+    assert!(desk.read("filter") == before);
+    desk.ok("update filter --add - --remove old", numbered(1000..1500));
+    assert_eq!((desk.count("filter", numbered(0..500)), desk.count("filter", numbered(500..1500))), (0, 1000));
+}
+
+#[test]
+fn headroom_and_the_other_kinds_are_as_asked() {
+    let desk = Desk::new();
+    assert!(desk.ok("build -o filter --headroom 20%", numbered(0..1000)).message.contains("room to add 200 keys"));
+    desk.fails("build -o filter --headroom 20", "", "percentage");
+    for flags in ["--kind blocked --capacity 9k", "--grow-to 1M"] {
+        desk.ok(&format!("build -o a {flags}"), numbered(0..100));
+        desk.ok(&format!("build -o b {flags}"), numbered(100..9000));
+        desk.ok("merge a b -o a", "");
+        desk.ok("remove a", numbered(0..50));
+        assert!(desk.count("a", numbered(50..9000)) == 8950 && desk.json("info a --json")["keys"] == 8950);
+    }
+    assert_eq!(desk.json("info a --json")["grow_to"], 1_000_000);
+    desk.ok("build -o filter --growing --fpr 1e-7 --capacity 1000", numbered(0..100_000));
+}
+
+#[test]
+fn keys_that_recur_are_named_as_the_cause_and_unique_skips_them() {
+    let desk = Desk::new();
+    desk.ok("build -o filter --capacity 1M", "");
+    desk.write("unique", desk.read("filter"));
+    let day = |day: u32| numbered(0..200) + &numbered(1000 + 100 * day..1100 + 100 * day);
+    let message = (0..12).map(|n| desk.run("add filter", day(n))).find(|run| run.status == 2).unwrap().message;
+    assert!(
+        ["repeats", "--unique", "--growing", "--capacity 1000000 "].iter().all(|part| message.contains(part)),
+        "{message}"
+    );
+    (0..12).for_each(|n| drop(desk.ok("add unique --unique", day(n))));
+    assert_eq!(desk.json("info unique --json")["keys"], 1400);
+}
+
+#[test]
+fn a_list_removed_twice_is_refused() {
+    let desk = Desk::new();
+    desk.ok("build -o filter", numbered(0..100_000));
+    desk.ok("remove filter", numbered(0..20_000));
+    desk.fails("remove filter", numbered(0..20_000), "--force");
+    assert_eq!(desk.count("filter", numbered(20_000..100_000)), 80_000);
+    desk.ok("remove filter --force", numbered(0..20_000));
+    assert!(desk.count("filter", numbered(20_000..100_000)) < 80_000);
+}
+
+#[test]
+fn an_empty_list_is_a_warning_or_with_min_keys_an_error() {
+    let desk = Desk::new();
+    desk.ok("build -o filter", "a\n");
+    desk.fails("build -o filter --min-keys 2", "b\nb\n", "fewer than --min-keys 2");
+    assert_eq!(desk.count("filter", "a\n"), 1);
+    assert!(desk.ok("build -o filter", "").message.contains("is replaced by an empty filter"));
+}
+
+#[test]
+fn a_lock_on_the_filter_itself_holds_nothing_up() {
+    let desk = Desk::new();
+    desk.ok("build -o filter", "a\n");
+    let reader = std::fs::File::open(desk.0.path().join("filter")).unwrap();
+    reader.lock_shared().unwrap();
+    assert!(!desk.ok("add filter", "b\n").message.contains("waiting"));
+}
+
+#[cfg(unix)]
+#[test]
+fn odd_output_paths_are_followed_or_refused_before_any_reading() {
+    let desk = Desk::new();
+    let path = |name: &str| desk.0.path().join(name);
+    assert!(std::process::Command::new("mkfifo").arg(path("pipe")).status().unwrap().success());
+    desk.fails("add pipe", "a\n", "not a regular file");
+    desk.fails("build missing-list -o nowhere/filter", "", "the folder nowhere does not exist");
+    std::os::unix::fs::symlink("target", path("link")).unwrap();
+    desk.ok("build -o link", "a\n");
+    assert!(path("link").is_symlink() && desk.count("target", "a\n") == 1);
+    assert_eq!(desk.0.path().read_dir().unwrap().count(), 3);
+}

@@ -61,6 +61,9 @@ fn key_type_code(key_type: KeyType) -> u8 {
         KeyType::Text => 1,
         KeyType::U64 => 2,
         KeyType::Ip => 3,
+        KeyType::Hex => 4,
+        KeyType::Uuid => 5,
+        KeyType::TextIgnoreCase => 6,
     }
 }
 
@@ -172,7 +175,10 @@ impl FileHeader {
         }
         match fields.version.get() {
             // Version 1 has no note, and its readers ignore these bytes.
-            1 => fields.note_bytes = 0.into(),
+            1 => {
+                fields.note_bytes = 0.into();
+                fields.header_checksum = fields.checksum();
+            }
             2..=NEWEST_VERSION => {}
             value => return Err(LoadError::Newer { field: "format", value }),
         }

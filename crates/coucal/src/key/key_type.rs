@@ -23,10 +23,16 @@ pub enum KeyType {
     U64,
     /// A line is an IPv4 or IPv6 address.
     Ip,
+    /// A line is hexadecimal digits, and the key is the bytes that they spell.
+    Hex,
+    /// A line is a UUID, and the key is its 16 bytes.
+    Uuid,
+    /// A line is text, and the key is that text after Unicode case folding. For ASCII, that is lower case.
+    TextIgnoreCase,
 }
 
 impl KeyType {
-    pub(crate) const ALL: &[Self] = &[Self::Text, Self::U64, Self::Ip];
+    pub(crate) const ALL: &[Self] = &[Self::Text, Self::U64, Self::Ip, Self::Hex, Self::Uuid, Self::TextIgnoreCase];
 }
 
 impl fmt::Display for KeyType {
@@ -35,6 +41,9 @@ impl fmt::Display for KeyType {
             Self::Text => "text",
             Self::U64 => "u64",
             Self::Ip => "ip",
+            Self::Hex => "hex",
+            Self::Uuid => "uuid",
+            Self::TextIgnoreCase => "text-ignore-case",
         })
     }
 }

@@ -1,43 +1,21 @@
 //! Timing every backend and layout on one workload, in interleaved rounds.
 
-use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use coucal::{Backend, CuckooFilter, Key, Layout};
-use serde::Serialize;
+use coucal::{AnyFilter, Backend, BlockedFilter, CuckooFilter, Filter, FilterMut, Key, Layout};
+use coucal_timing::{Samples, Stopwatch};
 
+use super::results::{NOISY_SPREAD, Row, Trial};
 use super::workload::Workload;
 use crate::report;
-
-pub const RATE: f64 = 0.001;
 
 /// No round starts after this long, or after this many.
 const BUDGET: Duration = Duration::from_secs(6);
 const MOST_ROUNDS: usize = 201;
 
-/// Scripts read these names.
-#[derive(Serialize)]
-pub struct Trial {
-    pub keys: String,
-    pub items: usize,
-    pub rounds: usize,
-    pub rows: Vec<Row>,
-}
-
-/// Times are medians over the rounds.
-#[derive(Serialize)]
-pub struct Row {
-    pub layout: String,
-    pub backend: String,
-    pub batch_lookup_ns: f64,
-    pub speedup_over_scalar: f64,
-    pub single_lookup_ns: f64,
-    pub insert_ns: f64,
-    pub remove_ns: f64,
-    pub bits_per_key: f64,
-    pub measured_rate: f64,
-}
+/// With fewer rounds, a spread means little.
+const ROUNDS_TO_RANK: usize = 5;
 
 /// What one backend made of the workload.
 #[derive(Clone, Default)]
@@ -63,104 +41,128 @@ impl Evidence {
 }
 
 struct Entrant {
-    filter: CuckooFilter,
+    layout: String,
+    backend: Backend,
+    filter: AnyFilter,
     evidence: Evidence,
-    /// For each round: batch lookup, single lookup, insert and remove.
-    samples: Vec<[f64; 4]>,
+    /// Batch lookup, single lookup, insert and remove.
+    samples: [Samples; 4],
 }
 
-fn nanoseconds_each<T>(count: usize, work: impl FnOnce() -> T) -> (f64, T) {
-    let start = Instant::now();
-    let result = black_box(work());
-    (start.elapsed().as_secs_f64() * 1e9 / count as f64, result)
+fn timed<T>(samples: &mut Samples, keys: usize, work: impl FnOnce() -> T) -> T {
+    let mut watch = Stopwatch::default();
+    let result = watch.time(keys, work);
+    samples.push(watch.nanoseconds());
+    result
+}
+
+fn look_up_each<K: Key>(filter: &impl Filter, keys: &[K], found: &mut [bool]) {
+    keys.iter().zip(found).for_each(|(key, found)| *found = filter.contains(key));
 }
 
 impl Entrant {
+    fn new(layout: impl ToString, backend: Backend, filter: impl Into<AnyFilter>) -> Self {
+        Self {
+            layout: layout.to_string(),
+            backend,
+            filter: filter.into(),
+            evidence: Evidence::default(),
+            samples: Default::default(),
+        }
+    }
+
+    /// Fills the filter, times lookups and empties it. `evidence` is gathered in the first round.
     fn round<K: Key>(&mut self, Workload { keys, absent, queries, .. }: &Workload<K>) -> Result<()> {
-        let Self { filter, evidence, samples } = self;
-        let (insert, inserted) = nanoseconds_each(keys.len(), || filter.insert_many(keys));
-        inserted?;
-        if samples.is_empty() {
-            let answers = |keys: &[K]| {
-                let mut found = vec![false; keys.len()];
-                filter.contains_many(keys, &mut found);
-                found
-            };
+        let Self { filter, evidence, samples: [batch, single, insert, remove], .. } = self;
+        timed(insert, keys.len(), || filter.insert_many(keys))?;
+        if evidence.held.is_empty() {
+            let answers = |keys: &[K]| filter.contains_iter(keys).collect::<Vec<bool>>();
             let (held, absent, batch) = (answers(keys), answers(absent), answers(queries));
             *evidence =
                 Evidence { table_digest: filter.to_bytes().stable_hash(0), held, absent, single: batch.clone(), batch };
         }
-        let answers = queries.iter().zip(&mut evidence.single);
-        let (single, ()) =
-            nanoseconds_each(queries.len(), || answers.for_each(|(key, found)| *found = filter.contains(key)));
-        let (batch, ()) = nanoseconds_each(queries.len(), || filter.contains_many(queries, &mut evidence.batch));
-        let (remove, removed) = nanoseconds_each(keys.len(), || filter.remove_many(keys));
-        ensure!(removed == keys.len(), "the {} backend could not remove every key", filter.backend());
-        samples.push([batch, single, insert, remove]);
+        // A program holds the concrete type, so its single lookups pay for no dispatch.
+        timed(single, queries.len(), || match &*filter {
+            AnyFilter::Cuckoo(filter) => look_up_each(filter, queries, &mut evidence.single),
+            AnyFilter::Blocked(filter) => look_up_each(filter, queries, &mut evidence.single),
+            filter => look_up_each(filter, queries, &mut evidence.single),
+        });
+        timed(batch, queries.len(), || filter.contains_many(queries, &mut evidence.batch));
+        let removed = timed(remove, keys.len(), || filter.remove_many(keys));
+        ensure!(removed == keys.len(), "the {} backend could not remove every key", self.backend);
         Ok(())
     }
 
-    fn medians(&self) -> [f64; 4] {
-        std::array::from_fn(|operation| {
-            let mut times: Vec<f64> = self.samples.iter().map(|round| round[operation]).collect();
-            times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
-        })
-    }
-
     fn row(&self, scalar: &Self) -> Result<Row> {
-        let (layout, backend) = (self.filter.layout().to_string(), self.filter.backend().to_string());
+        let (layout, backend) = (self.layout.clone(), self.backend.to_string());
         self.evidence.check_against(&scalar.evidence).map_err(|error| {
             error.context(format!("the {backend} backend is wrong on the {layout} layout; please report this"))
         })?;
-        let ([batch_lookup_ns, single_lookup_ns, insert_ns, remove_ns], absent) =
-            (self.medians(), &self.evidence.absent);
+        let ([batch, single, insert, remove], absent) = (&self.samples, &self.evidence.absent);
+        let speedup = scalar.samples[0].over(batch);
         Ok(Row {
             layout,
             backend,
-            batch_lookup_ns,
-            speedup_over_scalar: scalar.medians()[0] / batch_lookup_ns,
-            single_lookup_ns,
-            insert_ns,
-            remove_ns,
+            batch_lookup_ns: batch.median(),
+            batch_lookup_spread: Some(batch.spread()),
+            speedup_over_scalar: speedup.median(),
+            speedup_spread: Some(speedup.spread()),
+            single_lookup_ns: single.median(),
+            single_lookup_spread: Some(single.spread()),
+            insert_ns: insert.median(),
+            insert_spread: Some(insert.spread()),
+            remove_ns: remove.median(),
+            remove_spread: Some(remove.spread()),
             bits_per_key: report::bits_per_key(self.filter.size_in_bytes() as u64, self.filter.capacity()),
             measured_rate: absent.iter().filter(|&&found| found).count() as f64 / absent.len() as f64,
         })
     }
 }
 
-pub fn run<K: Key>(workload: &Workload<K>) -> Result<Trial> {
-    let items = workload.keys.len();
-    let mut entrants: Vec<Entrant> = Vec::new();
+/// For each layout that can keep the rate, one entrant for each backend, the scalar one first.
+fn entrants(items: usize, rate: f64) -> Result<Vec<Entrant>> {
+    let mut entrants = Vec::new();
     for layout in [Layout::Packed, Layout::SemiSorted] {
         for backend in Backend::available() {
-            let filter = CuckooFilter::builder()
-                .capacity(items)
-                .false_positive_rate(RATE)
-                .layout(layout)
-                .backend(backend)
-                .build()?;
-            entrants.push(Entrant { filter, evidence: Evidence::default(), samples: Vec::new() });
+            let builder = CuckooFilter::builder().capacity(items).false_positive_rate(rate).layout(layout);
+            entrants.push(Entrant::new(layout, backend, builder.backend(backend).build()?));
         }
     }
+    let blocked = || BlockedFilter::builder().capacity(items).false_positive_rate(rate);
+    match blocked().estimate() {
+        Ok(_) => {
+            for backend in Backend::available() {
+                entrants.push(Entrant::new("blocked", backend, blocked().backend(backend).build()?));
+            }
+        }
+        Err(error) => report::note(format_args!("The blocked filter is left out: {error}")),
+    }
+    Ok(entrants)
+}
 
+pub fn run<K: Key>(workload: &Workload<K>, rate: f64) -> Result<Trial> {
+    let items = workload.keys.len();
+    let mut entrants = entrants(items, rate)?;
     let progress = report::progress(format_args!("timing {}", report::keys(items)), Some(1000));
     let (start, mut rounds, count) = (Instant::now(), 0, entrants.len() as f64);
-    while rounds < MOST_ROUNDS && (rounds == 0 || start.elapsed() < BUDGET) {
+    // Slow rounds get more time, so that there are enough of them to rank backends.
+    let budget = |rounds: usize| if rounds < ROUNDS_TO_RANK { 4 * BUDGET } else { BUDGET };
+    while rounds < MOST_ROUNDS && (rounds == 0 || start.elapsed() < budget(rounds)) {
         for (done, entrant) in (1u32..).zip(&mut entrants) {
             entrant.round(workload)?;
             let rounds_done = rounds as f64 + f64::from(done) / count;
-            let by_time = start.elapsed().div_duration_f64(BUDGET).min(rounds_done / (rounds + 1) as f64);
+            let by_time =
+                start.elapsed().div_duration_f64(BUDGET).min(rounds_done / (rounds + 1).max(ROUNDS_TO_RANK) as f64);
             progress.set_position((1000.0 * by_time.max(rounds_done / MOST_ROUNDS as f64)) as u64);
         }
         rounds += 1;
     }
 
-    // Each layout's first entrant is the scalar one.
     let layouts = entrants.chunks(Backend::available().count());
-    let rows =
+    let rows: Vec<Row> =
         layouts.flat_map(|layout| layout.iter().map(|entrant| entrant.row(&layout[0]))).collect::<Result<_>>()?;
-    Ok(Trial { keys: workload.description.clone(), items, rounds, rows })
+    let too_noisy = rounds < ROUNDS_TO_RANK || rows.iter().any(|row| row.speedup_spread > Some(NOISY_SPREAD));
+    Ok(Trial { keys: workload.description.clone(), items, false_positive_rate: rate, rounds, too_noisy, rows })
 }
 
 #[cfg(test)]

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use coucal::Key;
+use coucal::{Key, KeyType};
 
-use crate::lines::Lines;
+use crate::input::{KeyParser, Lists, ReadOptions};
 use crate::report;
 
 /// Enough to measure a rate of 0.1% within a few percent.
@@ -45,19 +45,21 @@ impl Workload<u64> {
 impl Workload<Vec<u8>> {
     /// The first `most` distinct lines of a list.
     pub fn lines(path: &Path, most: usize) -> Result<Self> {
-        let (mut lines, mut seen, mut keys) = (Lines::open(Some(path))?, HashSet::new(), Vec::new());
-        lines.for_each_block(|lines| {
-            let new = lines.iter().filter(|line| seen.insert(line.bytes.stable_hash(0)));
-            keys.extend(new.take(most - keys.len()).map(|line| line.bytes.to_vec()));
-            Ok(())
+        let (parser, mut seen, mut keys) = (KeyParser { key_type: KeyType::Text, seed: 0 }, HashSet::new(), Vec::new());
+        let list = Lists { paths: &[path.to_owned()], options: &ReadOptions::default(), parser, shows_progress: true };
+        list.for_each_block(|mut block| {
+            block.trust_whole_lines();
+            let new = block.records.iter().zip(block.hashes).filter(|(_, hash)| seen.insert(hash.0));
+            keys.extend(new.take(most - keys.len()).map(|(record, _)| record.bytes.to_vec()));
+            Ok(keys.len() < most)
         })?;
-        ensure!(!keys.is_empty(), "{} has no keys", lines.name);
+        ensure!(!keys.is_empty(), "{} has no keys", path.display());
         // No line holds a line feed, so these are absent, and about as long as the real keys.
         let absent = |(n, key): (u32, &Vec<u8>)| {
             let [a, b, c, _] = n.to_le_bytes();
             [&key[..key.len().saturating_sub(4).min(200)], &[b'\n', a, b, c]].concat()
         };
         let absent = (0..).zip(keys.iter().cycle()).take(ABSENT_KEYS).map(absent).collect();
-        Ok(Self::new(format!("lines of {}", lines.name), keys, absent))
+        Ok(Self::new(format!("lines of {}", path.display()), keys, absent))
     }
 }

@@ -8,8 +8,13 @@ use plotters::prelude::*;
 use super::choice::{Choice, Need};
 use crate::report;
 
-const COLOURS: [RGBColor; 4] =
-    [RGBColor(70, 100, 140), RGBColor(150, 155, 165), RGBColor(220, 130, 30), RGBColor(140, 50, 10)];
+const COLOURS: [RGBColor; 5] = [
+    RGBColor(70, 100, 140),
+    RGBColor(150, 155, 165),
+    RGBColor(220, 130, 30),
+    RGBColor(140, 50, 10),
+    RGBColor(30, 140, 90),
+];
 
 pub fn draw(path: &Path, need: Need) -> Result<()> {
     let (lowest, highest) = ((need.rate / 2.0).min(1e-5), need.rate.max(0.3));
@@ -18,7 +23,7 @@ pub fn draw(path: &Path, need: Need) -> Result<()> {
         rates.filter_map(|rate| Some((rate, choice.estimate(Need { rate, ..need }).ok()?.bits_per_key))).collect()
     };
     let curves = Choice::ALL.map(curve);
-    // Counting Bloom runs off the top: at its scale the other three could not be told apart.
+    // Counting Bloom runs off the top: at its scale the others could not be told apart.
     let top = 1.25 * [0, 2, 3].iter().flat_map(|&at| &curves[at]).map(|point| point.1).fold(20.0, f64::max);
 
     let page = SVGBackend::new(path, (820, 500)).into_drawing_area();
@@ -38,7 +43,10 @@ pub fn draw(path: &Path, need: Need) -> Result<()> {
         .x_label_formatter(&|&rate| report::percent(rate))
         .y_label_formatter(&|bits| format!("{bits:.0}"))
         .draw()?;
-    chart.draw_series(LineSeries::new([(need.rate, 0.0), (need.rate, top)], BLACK.mix(0.6)))?;
+    chart
+        .draw_series(LineSeries::new([(need.rate, 0.0), (need.rate, top)], BLACK.mix(0.6)))?
+        .label(format!("the rate asked for, {}", report::percent(need.rate)))
+        .legend(|(x, y)| PathElement::new([(x, y), (x + 20, y)], BLACK.mix(0.6)));
     for ((choice, curve), colour) in Choice::ALL.into_iter().zip(curves).zip(COLOURS) {
         chart
             .draw_series(LineSeries::new(curve.into_iter().filter(|point| point.1 <= top), colour.stroke_width(2)))?

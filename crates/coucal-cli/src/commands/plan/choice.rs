@@ -6,11 +6,14 @@ use serde::Serialize;
 use thousands::Separable;
 
 use crate::filter::Settings;
-use crate::keys::KeyParser;
+use crate::input::KeyParser;
 use crate::report;
 
 /// A saving smaller than this is not worth the semi-sorted layout's slower operations.
 const WORTH_SAVING: u64 = 1_000_000;
+
+/// A table larger than this is mostly outside the CPU's caches.
+const CACHE_BYTES: u64 = 16_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Need {
@@ -25,6 +28,7 @@ pub enum Choice {
     CountingBloom,
     Packed,
     SemiSorted,
+    Blocked,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -44,7 +48,7 @@ pub struct Recommendation {
 }
 
 impl Choice {
-    pub const ALL: [Self; 4] = [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted];
+    pub const ALL: [Self; 5] = [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted, Self::Blocked];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -52,11 +56,12 @@ impl Choice {
             Self::CountingBloom => "counting Bloom",
             Self::Packed => "packed cuckoo",
             Self::SemiSorted => "semi-sorted cuckoo",
+            Self::Blocked => "blocked cuckoo",
         }
     }
 
     pub fn is_cuckoo(self) -> bool {
-        matches!(self, Self::Packed | Self::SemiSorted)
+        matches!(self, Self::Packed | Self::SemiSorted | Self::Blocked)
     }
 
     pub fn can_delete(self) -> bool {
@@ -69,6 +74,7 @@ impl Choice {
             Self::CountingBloom => (FilterKind::CountingBloom, Layout::Packed),
             Self::Packed => (FilterKind::Cuckoo, Layout::Packed),
             Self::SemiSorted => (FilterKind::Cuckoo, Layout::SemiSorted),
+            Self::Blocked => (FilterKind::Blocked, Layout::Packed),
         };
         Settings {
             kind,
@@ -96,6 +102,7 @@ impl Choice {
         let expression = match self {
             Self::Bloom => format!("BloomFilter::new({items}, {rate:?})"),
             Self::CountingBloom => format!("CountingBloomFilter::new({items}, {rate:?})"),
+            Self::Blocked => format!("BlockedFilter::new({items}, {rate:?})"),
             Self::Packed => format!("CuckooFilter::new({items}, {rate:?})"),
             Self::SemiSorted => format!(
                 "CuckooFilter::builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
@@ -106,6 +113,21 @@ impl Choice {
 }
 
 impl Need {
+    /// What the table of sizes does not show.
+    pub fn remarks(self) -> Vec<String> {
+        let size = |choice: Choice| choice.estimate(self).ok().map(|estimate| estimate.size_in_bytes);
+        let blocked = size(Choice::Blocked).filter(|&bytes| bytes > CACHE_BYTES).map(|bytes| {
+            format!(
+                "For the fastest lookups at this size, take the blocked filter: one memory read a key, in {}.",
+                report::bytes(bytes)
+            )
+        });
+        let counting = self.deletes.then(|| {
+            "A counting Bloom filter's counters stick at 15. If keys repeat, stuck counters pile up and its rate climbs.".to_owned()
+        });
+        blocked.into_iter().chain(counting).collect()
+    }
+
     /// The smallest filter that does the job, but packed in place of semi-sorted where little is saved.
     pub fn recommend(self) -> Result<Recommendation> {
         let fit = |choice: &Choice| choice.can_delete() || !self.deletes;
@@ -118,7 +140,7 @@ impl Need {
             [(least, Choice::SemiSorted), (packed, Choice::Packed), ..] if packed - least < WORTH_SAVING => (
                 Choice::Packed,
                 format!(
-                    "It is the fastest, and only the semi-sorted layout is smaller, by {}.",
+                    "Only the semi-sorted layout is smaller, and it is slower and saves just {}.",
                     report::bytes(packed - least)
                 ),
             ),
@@ -129,7 +151,8 @@ impl Need {
                     report::bytes(size(Choice::Packed)? - least)
                 ),
             ),
-            [(_, Choice::Packed), ..] => (Choice::Packed, format!("It is the fastest and the smallest {scope}.")),
+            [(_, Choice::Packed), ..] => (Choice::Packed, format!("It is the smallest {scope}.")),
+            [(_, Choice::Blocked), ..] => (Choice::Blocked, format!("It is the smallest {scope}.")),
             [(_, choice), ..] => {
                 (choice, format!("It is the smallest {scope} at this count and rate, and it never refuses an insert."))
             }

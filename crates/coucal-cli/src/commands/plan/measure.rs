@@ -1,10 +1,10 @@
 //! Building one filter at full size and timing it.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use coucal::{Filter, FilterMut, Key};
+use coucal_timing::Stopwatch;
 use serde::Serialize;
 
 use super::choice::{Choice, Need};
@@ -28,15 +28,13 @@ fn timed(
     key: impl Fn(u64) -> u64,
     mut work: impl FnMut(&[u64]) -> Result<()>,
 ) -> Result<f64> {
-    let (progress, mut spent) = (report::progress(what, Some(count as u64)), Duration::ZERO);
+    let (progress, mut watch) = (report::progress(what, Some(count as u64)), Stopwatch::default());
     for start in (0..count).step_by(STEP) {
         let keys: Vec<u64> = (start as u64..count as u64).take(STEP).map(&key).collect();
-        let began = Instant::now();
-        work(&keys)?;
-        spent += began.elapsed();
+        watch.time(keys.len(), || work(&keys))?;
         progress.inc(keys.len() as u64);
     }
-    Ok(spent.as_secs_f64() * 1e9 / count as f64)
+    Ok(watch.nanoseconds())
 }
 
 pub fn run(choice: Choice, need: Need) -> Result<Measurement> {

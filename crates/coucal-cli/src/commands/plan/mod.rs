@@ -50,6 +50,7 @@ struct Plan {
     deletes: bool,
     filters: Vec<Entry>,
     recommendation: Recommendation,
+    remarks: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -120,7 +121,8 @@ fn print(plan: &Plan) -> Result<()> {
         report::print(format_args!("\n{}", report::table(1, header, plan.filters.iter().filter_map(row))))?;
     }
     let Recommendation { name, reason, rust } = &plan.recommendation;
-    report::print(format_args!("\nRecommended: {name}.\n{reason}\n\n    {rust}"))
+    report::print(format_args!("\nRecommended: {name}.\n{reason}\n\n    {rust}"))?;
+    plan.remarks.iter().try_for_each(|remark| report::print(format_args!("\n{remark}")))
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -128,8 +130,7 @@ pub fn run(args: &Args) -> Result<()> {
     let need = Need { items: args.items, rate: args.fpr, deletes: args.deletes };
     let recommendation = need.recommend()?;
     if let Some(path) = &args.chart {
-        let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-        ensure!(is_svg, "the chart is an SVG picture, so name it FILE.svg, not {}", path.display());
+        report::check_chart_path(path)?;
         chart::draw(path, need).with_context(|| format!("cannot write the chart {}", path.display()))?;
     }
     let entry = |choice: Choice| -> Result<Entry> {
@@ -145,7 +146,13 @@ pub fn run(args: &Args) -> Result<()> {
         })
     };
     let filters = Choice::ALL.into_iter().map(entry).collect::<Result<_>>()?;
-    let plan =
-        Plan { items: need.items, false_positive_rate: need.rate, deletes: need.deletes, filters, recommendation };
+    let plan = Plan {
+        items: need.items,
+        false_positive_rate: need.rate,
+        deletes: need.deletes,
+        filters,
+        recommendation,
+        remarks: need.remarks(),
+    };
     if args.json { report::print_json(&plan) } else { print(&plan) }
 }
