@@ -1,6 +1,7 @@
 //! Table memory: allocation that can fail, huge pages and prefetching.
 
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::OutOfMemory;
 
@@ -49,6 +50,14 @@ impl Clone for Words {
     }
 }
 
+static ASKS_FOR_HUGE_PAGES: AtomicBool = AtomicBool::new(true);
+
+/// Stops this copy of the library from asking for huge pages. In a server that forks to save, they make
+/// each write after the fork copy 2 MB.
+pub fn avoid_huge_pages() {
+    ASKS_FOR_HUGE_PAGES.store(false, Ordering::Relaxed);
+}
+
 /// Asks Linux to back a large allocation with huge pages, which spares most TLB misses.
 ///
 /// It works best before the memory is first written. Elsewhere it does nothing.
@@ -60,7 +69,7 @@ pub fn advise_huge_pages<T>(allocation: &Vec<T>) {
         let start = allocation.as_ptr().cast::<u8>();
         let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
         let bytes = (allocation.capacity() * size_of::<T>()).saturating_sub(skipped);
-        if bytes >= HUGE_PAGE {
+        if bytes >= HUGE_PAGE && ASKS_FOR_HUGE_PAGES.load(Ordering::Relaxed) {
             let first = start.wrapping_add(skipped).cast_mut().cast();
             // SAFETY: the range lies inside the allocation, and this advice changes no contents.
             // A refusal only leaves the pages small.

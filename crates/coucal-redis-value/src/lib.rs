@@ -9,6 +9,7 @@ mod image;
 mod loading;
 mod value;
 
+pub use coucal_core::memory::avoid_huge_pages;
 pub use dump::DumpError;
 pub use image::{BEGIN, CHUNK_BYTES, Hints};
 pub use loading::{ChunkError, Loading};

@@ -50,8 +50,8 @@ impl From<LoadError> for ChunkError {
 /// The part of an image that has arrived, already in the tables that will hold it. It answers no lookups.
 #[derive(Debug, Default)]
 pub struct Loading {
-    /// Known once the first chunk has arrived.
-    started: Option<Started>,
+    /// Known once the first chunk has arrived. It is boxed so that a whole value's key does not pay for it.
+    started: Option<Box<Started>>,
     /// Each chunk's cursor and where it ends in the image, so that a restart or a new replica can take up the load.
     received: Vec<(i64, u64)>,
 }
@@ -111,11 +111,11 @@ impl Loading {
             None => {
                 let (mut started, rest) = Started::new(chunk, limit)?;
                 started.push(rest)?;
-                self.started = Some(started);
+                self.started = Some(Box::new(started));
             }
         }
         let Some(Started { hints, deleted, loader, .. }) =
-            self.started.take_if(|started| started.loader.remaining() == 0)
+            self.started.take_if(|started| started.loader.remaining() == 0).map(|started| *started)
         else {
             self.received.push((cursor, start + chunk.len() as u64));
             return Ok(None);
@@ -129,7 +129,7 @@ impl Loading {
     pub fn chunks(&self) -> impl Iterator<Item = (i64, Vec<u8>)> {
         let starts = [0].into_iter().chain(self.received.iter().map(|&(_, end)| end));
         self.received.iter().zip(starts).filter_map(|(&(cursor, end), start)| {
-            let Started { hints, deleted, header, loader } = self.started.as_ref()?;
+            let Started { hints, deleted, header, loader } = self.started.as_deref()?;
             let mut chunk =
                 if start == 0 { [&preamble(*hints, *deleted)[..], &header.to_bytes()].concat() } else { Vec::new() };
             let length = (end - start) as usize - chunk.len();

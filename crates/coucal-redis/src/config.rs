@@ -30,6 +30,8 @@ pub static MAX_FILTERS: Parameter = Parameter::new("cf-max-expansions", 32, 1..=
 /// Bytes for one filter, where 0 is no limit. The default is the longest payload that RESTORE takes by default.
 pub static MEMORY_LIMIT: Parameter = Parameter::new("memory-limit", 512 << 20, 0..=i64::MAX);
 
+pub const ALL: [&Parameter; 6] = [&CAPACITY, &BUCKET_SIZE, &MAX_ITERATIONS, &EXPANSION, &MAX_FILTERS, &MEMORY_LIMIT];
+
 /// The memory limit that a command must keep to. What a primary has accepted is never refused.
 pub fn memory_limit(replay: bool) -> Option<i64> {
     Some(MEMORY_LIMIT.get(false)).filter(|&limit| limit != 0 && !replay)

@@ -1,5 +1,6 @@
-//! The CF.* cuckoo filter commands, as a module for Redis and Valkey. `docs/redis.md` is its manual.
+//! Cuckoo filter commands, named COUCAL.* and CF.*, as a module for Redis and Valkey. `docs/redis.md` is its manual.
 
+mod arguments;
 mod commands;
 mod config;
 #[allow(unsafe_code)]

@@ -42,15 +42,17 @@ def items(first, last):
 
 
 class Server:
-    def __init__(self, program, folder, options, module_arguments):
+    def __init__(self, program, folder, options, module_arguments, earlier_options):
         self.program, self.folder, self.port = program, folder, free_port()
         self.options, self.module_arguments = list(options), module_arguments
+        self.earlier_options = earlier_options
         self.client = redis.Redis("127.0.0.1", self.port, protocol=2, retry=None)
         self.call = self.client.execute_command
 
     def start(self):
         command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--logfile", "log"]
         command += ["--save", "", "--enable-debug-command", "yes", "--repl-diskless-sync-delay", "0"]
+        command += self.earlier_options
         command += ["--loadmodule", os.environ["COUCAL_MODULE"], *self.module_arguments, *self.options]
         self.process = subprocess.Popen(command, cwd=self.folder)
         wait_for(lambda: self.process.poll() is not None or self.client.ping())
@@ -69,7 +71,7 @@ class Server:
         return replies.split(b"<<\r\n")[1].removesuffix(b"+OK\r\n").decode().strip().replace("\r\n", " ")
 
     def info(self, key):
-        reply = self.call("CF.INFO", key)
+        reply = self.call("COUCAL.INFO", key)
         return {name.decode(): value for name, value in zip(reply[::2], reply[1::2])}
 
     def dump(self, key):
@@ -97,12 +99,12 @@ def launch(program, tmp_path):
     """Starts servers, and fails the test if one of them has died by its end."""
     servers = []
 
-    def launch(*options, module_arguments=(), files=None):
+    def launch(*options, module_arguments=(), files=None, earlier_options=()):
         folder = tmp_path / str(len(servers))
         folder.mkdir()
         for name, content in (files or {}).items():
             (folder / name).write_bytes(content)
-        servers.append(Server(program, folder, options, module_arguments))
+        servers.append(Server(program, folder, options, module_arguments, earlier_options))
         servers[-1].start()
         return servers[-1]
 

@@ -38,9 +38,10 @@ def test_replies_in_both_protocols(server, protocol):
     ]:
         assert server.raw(line, protocol) == reply, line
     info = server.raw("CF.INFO EXPANSION", protocol)
-    assert info.startswith("*18 +Size :" if protocol == 2 else "%9 +Size :")
+    assert info.startswith("*16 +Size :" if protocol == 2 else "%8 +Size :")
     assert "+Number of filters :1 +Number of items inserted :0 +Number of items deleted :0 +Bucket size :2 " in info
-    assert "+Expansion rate :4 +Max iterations :20 +Error rate " in info and info.endswith("0.001")
+    assert info.endswith("+Expansion rate :4 +Max iterations :20")
+    assert float(server.info("EXPANSION")["Error rate"]) == 0.001
 
 
 def test_missing_keys_and_other_types(server):
@@ -109,7 +110,7 @@ def test_the_python_client_works_unchanged(server, options):
     assert cf.delete("k", "a") and cf.count("k", "a") == 1
     info = cf.info("k")
     if options.get("protocol") == 3:
-        assert info[b"Number of items inserted"] == 4 and info[b"Error rate"] == 0.001
+        assert info[b"Number of items inserted"] == 4 and len(info) == 8
     else:
         assert (info.insertedNum, info.deletedNum, info.bucketSize, info.expansionRate, info.maxIteration) == (4, 1, 4, 2, 30)
     cursor, chunk = cf.scandump("k", 0)

@@ -10,9 +10,27 @@ use crate::settings::Settings;
 /// Whether an item was stored, or seemed present, or was refused.
 type Outcome = Result<bool, InsertError>;
 
+/// A filter that takes the server past `maxmemory` would make it evict other keys, and then the filter.
+///
+/// One under a tenth of that is let through, since a server that evicts is always about full. This runs
+/// when the filter has been allocated, but before any of its pages is touched.
+fn check_server_memory(call: &Call<'_>, bytes: u64) -> Result<(), Refusal> {
+    /// Asking the server takes longer than creating a filter this small.
+    const NEGLIGIBLE_BYTES: u64 = 64 << 10;
+    match (bytes > NEGLIGIBLE_BYTES && !call.is_replay()).then(|| call.used_and_most_memory()).flatten() {
+        Some((used, most)) if used > most && bytes > most / 10 => Err(format!(
+            "OOM Insufficient memory to create filter: its {bytes} bytes would take the server past its maxmemory of {most}"
+        )
+        .into()),
+        _ => Ok(()),
+    }
+}
+
 fn create(call: &Call<'_>, key: &mut OpenKey<'_>, settings: Settings) -> Result<(), Refusal> {
-    key.set(Stored::Whole(settings.build()?));
-    call.propagate(c"CF.RESERVE", settings.spelled().iter().map(String::as_bytes));
+    let value = settings.build()?;
+    check_server_memory(call, value.filter().size_in_bytes() as u64)?;
+    key.set(Stored::Whole(value));
+    call.propagate(c"COUCAL.RESERVE", settings.spelled().iter().map(String::as_bytes));
     Ok(())
 }
 
@@ -69,7 +87,7 @@ fn add_items(
     if outcomes.contains(&Ok(true)) {
         let stored =
             items.iter().zip(&outcomes).filter(|&(_, &outcome)| outcome == Ok(true)).map(|(item, _)| item.bytes());
-        call.propagate(c"CF.INSERT", [b"NOCREATE".as_slice(), b"ITEMS"].into_iter().chain(stored));
+        call.propagate(c"COUCAL.INSERT", [b"NOCREATE".as_slice(), b"ITEMS"].into_iter().chain(stored));
     }
     Ok((outcomes, value.hints().expansion != 0))
 }

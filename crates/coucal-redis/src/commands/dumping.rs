@@ -33,7 +33,7 @@ pub fn load_chunk(call: &Call<'_>) -> Result<(), Refusal> {
     if let Some(stored) = replacement.map_err(|error| error.to_string())? {
         key.set(stored);
     }
-    call.propagate(c"CF.LOADCHUNK", [call.arguments[0].bytes(), chunk]);
+    call.propagate(c"COUCAL.LOADCHUNK", [call.arguments[0].bytes(), chunk]);
     call.reply_status(c"OK");
     Ok(())
 }

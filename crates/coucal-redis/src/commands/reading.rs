@@ -1,7 +1,7 @@
 //! The commands that answer questions about a filter.
 
 use super::NOT_FOUND;
-use crate::server::{Call, Refusal};
+use crate::server::{Call, Names, Refusal};
 
 fn integer(count: impl TryInto<i64>) -> i64 {
     count.try_into().unwrap_or(i64::MAX)
@@ -45,12 +45,26 @@ pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
         (c"Expansion rate", expansion.into()),
         (c"Max iterations", hints.max_iterations.into()),
     ];
-    call.reply_map(fields.len() + 1);
+    // Clients of RedisBloom reject a field that they do not know.
+    let (mut fields, mut rates) = (fields.to_vec(), Vec::new());
+    if call.names == Names::Own {
+        fields.extend([
+            (c"Capacity", integer(filter.capacity())),
+            (c"Memory limit", integer(filter.memory_limit().unwrap_or(0))),
+        ]);
+        rates.extend([
+            (c"Error rate", filter.false_positive_rate()),
+            (c"Expected error rate", filter.expected_false_positive_rate()),
+        ]);
+    }
+    call.reply_map(fields.len() + rates.len());
     for (name, number) in fields {
         call.reply_status(name);
         call.reply_integer(number);
     }
-    call.reply_status(c"Error rate");
-    call.reply_double(filter.false_positive_rate());
+    for (name, rate) in rates {
+        call.reply_status(name);
+        call.reply_double(rate);
+    }
     Ok(())
 }

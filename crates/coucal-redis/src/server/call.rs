@@ -1,6 +1,7 @@
 //! One call of a command: its arguments, its reply, and what it sends to replicas and the log.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_long};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
@@ -20,6 +21,19 @@ pub enum Refusal {
 impl<T: Into<Cow<'static, str>>> From<T> for Refusal {
     fn from(text: T) -> Self {
         Self::Text(text.into())
+    }
+}
+
+/// The two sets of names that commands answer to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Names {
+    Own,
+    RedisBloom,
+}
+
+impl Names {
+    pub fn of(self, command: &Command) -> String {
+        format!("{}.{}", if self == Self::Own { "coucal" } else { "cf" }, command.name)
     }
 }
 
@@ -51,6 +65,9 @@ pub struct Call<'a> {
     /// Valid until the command returns, which `'a` does not outlast.
     pub(super) context: *mut raw::RedisModuleCtx,
     pub(super) key: &'a Argument,
+    /// Whether an `OpenKey` exists. A second would lend the same value.
+    pub(super) key_is_open: Cell<bool>,
+    pub names: Names,
     /// The words after the key.
     pub arguments: &'a [Argument],
 }
@@ -61,6 +78,7 @@ pub struct Call<'a> {
 /// The pointers must be those that the server passed to a command's callback.
 pub(super) unsafe fn dispatch(
     command: &Command,
+    names: Names,
     context: *mut raw::RedisModuleCtx,
     words: *mut *mut raw::RedisModuleString,
     count: c_int,
@@ -68,15 +86,15 @@ pub(super) unsafe fn dispatch(
     // SAFETY: the server passes `count` strings, and `Argument` is a transparent pointer to one.
     let words: &[Argument] = unsafe { std::slice::from_raw_parts(words.cast(), count as usize) };
     let outcome = match words {
-        [_, key, arguments @ ..] => catch_unwind(AssertUnwindSafe(|| (command.run)(&Call { context, key, arguments })))
-            .unwrap_or_else(|_| Err("ERR internal error in coucal; please report it".into())),
+        [_, key, arguments @ ..] => catch_unwind(AssertUnwindSafe(|| {
+            (command.run)(&Call { context, key, key_is_open: Cell::new(false), names, arguments })
+        }))
+        .unwrap_or_else(|_| Err("ERR internal error in coucal; please report it".into())),
         _ => Err(Refusal::Arity),
     };
     let text: Cow<'_, str> = match outcome {
         Ok(()) => return raw::Status::Ok as c_int,
-        Err(Refusal::Arity) => {
-            format!("ERR wrong number of arguments for '{}' command", command.name.to_string_lossy()).into()
-        }
+        Err(Refusal::Arity) => format!("ERR wrong number of arguments for '{}' command", names.of(command)).into(),
         Err(Refusal::WrongType) => "WRONGTYPE Operation against a key holding the wrong kind of value".into(),
         Err(Refusal::Text(text)) => text,
     };
@@ -87,6 +105,13 @@ impl Call<'_> {
     /// Whether the command comes from a primary or from the log, and so was accepted before.
     pub fn is_replay(&self) -> bool {
         Context::new(self.context).get_flags().intersects(ContextFlags::REPLICATED | ContextFlags::LOADING)
+    }
+
+    /// The server's `used_memory` and `maxmemory`, if it has a limit.
+    pub fn used_and_most_memory(&self) -> Option<(u64, u64)> {
+        let info = Context::new(self.context).server_info("memory");
+        let field = |name: &str| info.field(name)?.try_as_str().ok()?.parse::<u64>().ok();
+        field("used_memory").zip(field("maxmemory").filter(|&most| most != 0))
     }
 
     pub fn speaks_resp3(&self) -> bool {

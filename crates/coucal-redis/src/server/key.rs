@@ -1,7 +1,7 @@
 //! The key that a command names, and the value under it.
 
+use std::cell::Cell;
 use std::ffi::c_int;
-use std::marker::PhantomData;
 
 use coucal_redis_value::{Loading, Value};
 use redis_module::raw;
@@ -9,7 +9,7 @@ use redis_module::raw;
 use super::persistence::TYPE;
 use super::{Call, Refusal};
 
-const HALF_LOADED: &str = "ERR the filter is only partly loaded; send its other chunks with CF.LOADCHUNK, or DEL it";
+const HALF_LOADED: &str = "ERR the filter is only partly loaded; send its other chunks with LOADCHUNK, or DEL it";
 
 /// What a key of our type holds.
 #[derive(Clone)]
@@ -18,18 +18,20 @@ pub enum Stored {
     Partial(Loading),
 }
 
-/// A command opens its key once, so the value that this lends has no other borrower.
+/// A call has at most one of these at a time, so the value that this lends has no other borrower.
 pub struct OpenKey<'a> {
     /// Null for a missing key that was opened to read.
     key: *mut raw::RedisModuleKey,
-    call: PhantomData<&'a ()>,
+    is_open: &'a Cell<bool>,
+    is_writable: bool,
 }
 
 impl Call<'_> {
     fn open(&self, mode: u32) -> OpenKey<'_> {
+        assert!(!self.key_is_open.replace(true), "the key is open already");
         // SAFETY: the context and the key's name are this call's.
         let key = unsafe { api!(RedisModule_OpenKey(self.context, self.key.0, mode as c_int)) };
-        OpenKey { key, call: PhantomData }
+        OpenKey { key, is_open: &self.key_is_open, is_writable: mode & raw::REDISMODULE_WRITE != 0 }
     }
 
     pub fn key_to_read(&self) -> OpenKey<'_> {
@@ -75,6 +77,7 @@ impl OpenKey<'_> {
 
     /// Stores a value under a key that was opened to write. A value of ours is replaced in place, which keeps its expiry.
     pub fn set(&mut self, stored: Stored) {
+        assert!(self.is_writable, "the key was opened to read");
         if let Ok(Some(old)) = self.stored() {
             *old = stored;
             return;
@@ -87,6 +90,7 @@ impl OpenKey<'_> {
 
 impl Drop for OpenKey<'_> {
     fn drop(&mut self) {
+        self.is_open.set(false);
         // SAFETY: the key is open or null, and is not used again.
         unsafe { api!(RedisModule_CloseKey(self.key)) }
     }

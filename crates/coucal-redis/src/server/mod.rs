@@ -12,9 +12,10 @@ macro_rules! api {
 
 mod allocator;
 mod call;
+mod description;
 mod key;
 mod persistence;
 mod registration;
 
-pub use call::{Argument, Call, Refusal};
+pub use call::{Argument, Call, Names, Refusal};
 pub use key::{OpenKey, Stored};

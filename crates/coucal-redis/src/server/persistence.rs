@@ -6,10 +6,12 @@ use std::ffi::{c_int, c_longlong, c_void};
 use std::ptr;
 
 use coucal_redis_value::{BEGIN, Loading};
+use redis_module::ContextFlags;
 use redis_module::native_types::RedisType;
 use redis_module::raw::{self, RedisModuleIO, RedisModuleString};
 
 use super::Stored;
+use crate::config;
 
 /// RDB files name the type and this version, so neither may change.
 const ENCODING: c_int = 1;
@@ -25,6 +27,7 @@ pub(super) static TYPE: RedisType = RedisType::new(
         mem_usage: Some(memory_usage),
         digest: Some(digest),
         free: Some(free),
+        free_effort: Some(free_effort),
         copy: Some(copy),
         // SAFETY: the other fields are optional functions and a set of flags, for which zero is none.
         ..unsafe { std::mem::zeroed() }
@@ -53,12 +56,22 @@ unsafe extern "C" fn rdb_save(io: *mut RedisModuleIO, value: *mut c_void) {
     raw::save_signed(io, 0);
 }
 
+/// The memory limit for a value that is being read. Only a client's RESTORE has one.
+///
+/// What a restart or a primary brings was accepted before. In a cluster, RESTORE is how keys are resharded.
+fn restore_limit() -> Option<u64> {
+    // SAFETY: with no context, this gives the flags that describe the whole server.
+    let flags = ContextFlags::from_bits_truncate(unsafe { api!(RedisModule_GetContextFlags(ptr::null_mut())) });
+    let unlimited = ContextFlags::LOADING | ContextFlags::ASYNC_LOADING | ContextFlags::SLAVE | ContextFlags::CLUSTER;
+    config::memory_limit(flags.intersects(unlimited)).map(i64::cast_unsigned)
+}
+
 /// RESTORE brings any bytes here, so they get all the checks of CF.LOADCHUNK.
 fn load(io: *mut RedisModuleIO, encoding: c_int) -> Result<Stored, String> {
     if encoding != ENCODING {
         return Err(format!("its encoding, {encoding}, is from another release"));
     }
-    let mut stored = Stored::Partial(Loading::default());
+    let (mut stored, limit) = (Stored::Partial(Loading::default()), restore_limit());
     loop {
         let cursor = raw::load_signed(io).map_err(|error| error.to_string())?;
         if cursor == 0 {
@@ -66,7 +79,7 @@ fn load(io: *mut RedisModuleIO, encoding: c_int) -> Result<Stored, String> {
         }
         let Stored::Partial(loading) = &mut stored else { return Err("a chunk follows its end".to_owned()) };
         let chunk = raw::load_string_buffer(io).map_err(|error| error.to_string())?;
-        if let Some(value) = loading.accept(cursor, chunk.as_ref(), None).map_err(|error| error.to_string())? {
+        if let Some(value) = loading.accept(cursor, chunk.as_ref(), limit).map_err(|error| error.to_string())? {
             stored = Stored::Whole(value);
         }
     }
@@ -85,7 +98,7 @@ unsafe extern "C" fn aof_rewrite(io: *mut RedisModuleIO, key: *mut RedisModuleSt
         unsafe {
             api!(RedisModule_EmitAOF(
                 io,
-                c"CF.LOADCHUNK".as_ptr(),
+                c"COUCAL.LOADCHUNK".as_ptr(),
                 c"slb".as_ptr(),
                 key,
                 cursor,
@@ -118,6 +131,12 @@ unsafe extern "C" fn memory_usage(value: *const c_void) -> usize {
         Stored::Partial(loading) => loading.size_in_bytes(),
     };
     size_of::<Stored>() + held
+}
+
+/// The work of freeing a value, in pages. Above 64, UNLINK and lazy deletes leave it to another thread.
+unsafe extern "C" fn free_effort(_key: *mut RedisModuleString, value: *const c_void) -> usize {
+    // SAFETY: see the module's comment.
+    unsafe { memory_usage(value) }.div_ceil(4096)
 }
 
 unsafe extern "C" fn copy(

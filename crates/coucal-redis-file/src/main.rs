@@ -1,0 +1,76 @@
+//! Moves a growing filter between a file and a key, a chunk at a time. The Redis module's tests run it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Parser, Subcommand};
+use coucal::{FileHeader, GrowingFilter, KeyType};
+use coucal_redis_value::{BEGIN, Hints, Loading, Value};
+use redis::{Connection, RedisResult, cmd};
+
+/// What CF.INFO reports of a filter that came from a file: the module's defaults.
+const HINTS: Hints = Hints { bucket_size: 2, max_iterations: 20, expansion: 1 };
+
+/// Move a growing filter between a file and a key of a server that has the coucal module
+#[derive(Parser)]
+struct Args {
+    #[command(subcommand)]
+    direction: Direction,
+    /// The server, as redis://user:password@host:port/db. In a cluster, the node that holds the key
+    #[arg(long, global = true, env = "REDIS_URL", hide_env_values = true, default_value = "redis://127.0.0.1")]
+    url: String,
+}
+
+#[derive(Subcommand)]
+enum Direction {
+    /// Load a file into a key that does not exist yet
+    Load { file: PathBuf, key: String },
+    /// Save a key as a file. It fails if the key changes meanwhile, so COPY a busy key first
+    Save { key: String, file: PathBuf },
+}
+
+fn load(server: &mut Connection, file: &Path, key: &str) -> Result<()> {
+    let filter =
+        GrowingFilter::load(file).with_context(|| format!("cannot open {} as a growing filter", file.display()))?;
+    let key_type = filter.key_type();
+    ensure!(
+        matches!(key_type, KeyType::Text | KeyType::Hex | KeyType::Uuid),
+        "the file's key type is {key_type}, but the server looks items up as exact bytes, so it would miss its keys"
+    );
+    let value = Value::new(filter, HINTS, 0);
+    let mut send = |cursor: i64, chunk: &[u8]| -> RedisResult<()> {
+        cmd("COUCAL.LOADCHUNK").arg(key).arg(cursor).arg(chunk).query(server)
+    };
+    send(1, BEGIN).with_context(|| format!("cannot create the key {key:?}"))?;
+    let sent = value.chunks().try_for_each(|(cursor, chunk)| send(cursor, &chunk));
+    if sent.is_err() {
+        let _connection_may_be_lost = cmd("UNLINK").arg(key).exec(server);
+    }
+    sent.with_context(|| format!("cannot load the key {key:?}"))
+}
+
+fn save(server: &mut Connection, key: &str, file: &Path) -> Result<()> {
+    let is_foreign = file.is_file() && file.metadata()?.len() > 0 && FileHeader::read_from(File::open(file)?).is_err();
+    ensure!(!is_foreign, "{} exists and is not a filter; delete it first, or choose another path", file.display());
+    let (mut loading, mut cursor) = (Loading::default(), 1);
+    loop {
+        let reply: RedisResult<(i64, Option<Vec<u8>>)> = cmd("COUCAL.SCANDUMP").arg(key).arg(cursor).query(server);
+        let (next, Some(chunk)) = reply.with_context(|| format!("cannot read the key {key:?}"))? else {
+            bail!("the dump of {key:?} ended early");
+        };
+        cursor = next;
+        if let Some(value) = loading.accept(cursor, &chunk, None).map_err(|error| anyhow::anyhow!("{error}"))? {
+            return value.filter().save(file).with_context(|| format!("cannot write {}", file.display()));
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let mut server = redis::Client::open(args.url)?.get_connection().context("cannot connect to the server")?;
+    match &args.direction {
+        Direction::Load { file, key } => load(&mut server, file, key),
+        Direction::Save { key, file } => save(&mut server, key, file),
+    }
+}
