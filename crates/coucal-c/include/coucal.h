@@ -1,0 +1,195 @@
+/*
+ * coucal: cuckoo filters for C and C++. This file is generated from the Rust source.
+ *
+ * Errors.    A function that fails returns a status other than COUCAL_OK, and leaves the filter and its
+ *            output arguments as they were. coucal_last_error() then gives the cause.
+ * Pointers.  A null pointer is refused, except for an array of length 0.
+ * Ownership. A filter is yours until you pass it to coucal_free(). Keys, paths and arrays are only
+ *            borrowed for the call. Only coucal_view() keeps a pointer that you gave it.
+ * Threads.   Any number of calls that take a const filter may run at once. A call that takes a filter
+ *            without const must be the only one on that filter. A filter may move between threads.
+ * Keys.      Cast a signed integer to uint64_t. An integer is not the same key as its digits as text.
+ *            Keys hash as in Rust, Python and the command line, so all of them share files.
+ */
+
+#ifndef COUCAL_H
+#define COUCAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/**
+ * A kind of filter: it has a fixed capacity, and can remove.
+ */
+#define COUCAL_CUCKOO 1
+
+/**
+ * A kind of filter: it grows past its first capacity, and can remove.
+ */
+#define COUCAL_GROWING 2
+
+/**
+ * A kind of filter: like COUCAL_CUCKOO, but a fifth larger, and a lookup reads one cache line.
+ */
+#define COUCAL_BLOCKED 3
+
+/**
+ * A kind of filter: it cannot remove.
+ */
+#define COUCAL_BLOOM 4
+
+/**
+ * The outcome of a call. Later versions may add codes.
+ */
+typedef enum coucal_status {
+  COUCAL_OK = 0,
+  COUCAL_NULL_POINTER = 1,
+  COUCAL_INVALID_ARGUMENT = 2,
+  /**
+   * The filter has no room for the key, or holds too many copies of it.
+   */
+  COUCAL_FULL = 3,
+  COUCAL_OUT_OF_MEMORY = 4,
+  /**
+   * A file could not be read or written.
+   */
+  COUCAL_IO = 5,
+  /**
+   * The bytes are not a filter, or are damaged, or need a newer version.
+   */
+  COUCAL_BAD_FILE = 6,
+  /**
+   * A view cannot change, and a Bloom filter cannot remove.
+   */
+  COUCAL_UNSUPPORTED = 7,
+  /**
+   * A fault in coucal. Free the filter, and please report it.
+   */
+  COUCAL_INTERNAL = 8,
+} coucal_status;
+
+/**
+ * A filter of any kind, or a view of a saved one.
+ */
+typedef struct coucal_filter coucal_filter;
+
+/**
+ * A key that is a string of bytes.
+ */
+typedef struct coucal_bytes {
+  const uint8_t *data;
+  size_t length;
+} coucal_bytes;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0.
+ */
+enum coucal_status coucal_create(uint32_t kind,
+                                 size_t capacity,
+                                 double false_positive_rate,
+                                 uint64_t seed,
+                                 struct coucal_filter **filter);
+
+/**
+ * Reads a filter file of any kind, and verifies it.
+ */
+enum coucal_status coucal_load(const char *path, struct coucal_filter **filter);
+
+/**
+ * Answers lookups from the bytes of a filter file, at any alignment, without copying them.
+ * The bytes must stay alive and unchanged until coucal_free(). With `verify` they are all read once, for
+ * the checksum. Without it, a damaged file gives wrong answers, but is never read out of bounds.
+ */
+enum coucal_status coucal_view(const uint8_t *bytes,
+                               size_t length,
+                               bool verify,
+                               struct coucal_filter **filter);
+
+/**
+ * Writes a filter to a file. An old file is replaced in one step, so a crash leaves one or the other.
+ */
+enum coucal_status coucal_save(const struct coucal_filter *filter,
+                               const char *path);
+
+/**
+ * How many keys the filter holds, counting copies.
+ */
+enum coucal_status coucal_len(const struct coucal_filter *filter, size_t *keys);
+
+/**
+ * Frees a filter or a view. A null pointer is ignored, as by free().
+ */
+void coucal_free(struct coucal_filter *filter);
+
+/**
+ * Stores one copy of a key.
+ */
+enum coucal_status coucal_insert_u64(struct coucal_filter *filter, uint64_t key);
+
+/**
+ * Removes one copy of a key, and says whether there seemed to be one.
+ * Only remove keys that you inserted: removing a false positive loses another key.
+ */
+enum coucal_status coucal_remove_u64(struct coucal_filter *filter, uint64_t key, bool *removed);
+
+/**
+ * Says whether a key may be present. "No" is certain, and "yes" is wrong at the filter's rate.
+ */
+enum coucal_status coucal_contains_u64(const struct coucal_filter *filter,
+                                       uint64_t key,
+                                       bool *found);
+
+/**
+ * Looks up `count` keys, several times as fast as one by one. `found` must not overlap the keys.
+ */
+enum coucal_status coucal_contains_many_u64(const struct coucal_filter *filter,
+                                            const uint64_t *keys,
+                                            size_t count,
+                                            bool *found);
+
+/**
+ * As coucal_insert_u64(), for strings of bytes.
+ */
+enum coucal_status coucal_insert_bytes(struct coucal_filter *filter,
+                                       const uint8_t *key,
+                                       size_t length);
+
+/**
+ * As coucal_remove_u64(), for strings of bytes.
+ */
+enum coucal_status coucal_remove_bytes(struct coucal_filter *filter,
+                                       const uint8_t *key,
+                                       size_t length,
+                                       bool *removed);
+
+/**
+ * As coucal_contains_u64(), for strings of bytes.
+ */
+enum coucal_status coucal_contains_bytes(const struct coucal_filter *filter,
+                                         const uint8_t *key,
+                                         size_t length,
+                                         bool *found);
+
+/**
+ * As coucal_contains_many_u64(), for strings of bytes.
+ */
+enum coucal_status coucal_contains_many_bytes(const struct coucal_filter *filter,
+                                              const struct coucal_bytes *keys,
+                                              size_t count,
+                                              bool *found);
+
+/**
+ * The cause of this thread's last failure, or "". It is valid until the thread's next failure. Do not free it.
+ */
+const char *coucal_last_error(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* COUCAL_H */

@@ -1,0 +1,131 @@
+//! Inserting, removing and looking up each type of key.
+
+use coucal::Key;
+
+use crate::handle::Handle;
+use crate::pointers::{answers, array, exclusive, output, shared};
+use crate::status::{Failure, Status, guarded};
+
+/// A key that is a string of bytes.
+#[repr(C)]
+pub struct Bytes {
+    data: *const u8,
+    length: usize,
+}
+
+/// A key whose pointer has been checked.
+#[repr(transparent)]
+struct CheckedBytes(Bytes);
+
+impl Key for CheckedBytes {
+    #[inline]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        // SAFETY: only `checked` makes these, and they live no longer than the call.
+        unsafe { array(self.0.data, self.0.length, "a key") }.unwrap_or_default().stable_hash(seed)
+    }
+}
+
+/// # Safety
+/// Each key's pointer must be null or valid.
+unsafe fn checked(keys: &[Bytes]) -> Result<&[CheckedBytes], Failure> {
+    // SAFETY: the caller's. The two types have one layout.
+    unsafe {
+        keys.iter().try_for_each(|key| array(key.data, key.length, "a key").map(drop))?;
+        Ok(std::slice::from_raw_parts(keys.as_ptr().cast(), keys.len()))
+    }
+}
+
+/// Stores one copy of a key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_insert_u64(filter: *mut Handle, key: u64) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe { exclusive(filter, "filter")?.insert(key) })
+}
+
+/// Removes one copy of a key, and says whether there seemed to be one.
+/// Only remove keys that you inserted: removing a false positive loses another key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_remove_u64(filter: *mut Handle, key: u64, removed: *mut bool) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(removed, "removed")?.write(exclusive(filter, "filter")?.remove(key)?);
+        Ok(())
+    })
+}
+
+/// Says whether a key may be present. "No" is certain, and "yes" is wrong at the filter's rate.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_u64(filter: *const Handle, key: u64, found: *mut bool) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(found, "found")?.write(shared(filter, "filter")?.contains(key));
+        Ok(())
+    })
+}
+
+/// Looks up `count` keys, several times as fast as one by one. `found` must not overlap the keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_many_u64(
+    filter: *const Handle,
+    keys: *const u64,
+    count: usize,
+    found: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.contains_many(array(keys, count, "keys")?, answers(found, count)?);
+        Ok(())
+    })
+}
+
+/// As coucal_insert_u64(), for strings of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_insert_bytes(filter: *mut Handle, key: *const u8, length: usize) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe { exclusive(filter, "filter")?.insert(array(key, length, "key")?) })
+}
+
+/// As coucal_remove_u64(), for strings of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_remove_bytes(
+    filter: *mut Handle,
+    key: *const u8,
+    length: usize,
+    removed: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(removed, "removed")?.write(exclusive(filter, "filter")?.remove(array(key, length, "key")?)?);
+        Ok(())
+    })
+}
+
+/// As coucal_contains_u64(), for strings of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_bytes(
+    filter: *const Handle,
+    key: *const u8,
+    length: usize,
+    found: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(found, "found")?.write(shared(filter, "filter")?.contains(array(key, length, "key")?));
+        Ok(())
+    })
+}
+
+/// As coucal_contains_many_u64(), for strings of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_many_bytes(
+    filter: *const Handle,
+    keys: *const Bytes,
+    count: usize,
+    found: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.contains_many(checked(array(keys, count, "keys")?)?, answers(found, count)?);
+        Ok(())
+    })
+}

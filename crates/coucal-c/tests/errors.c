@@ -1,0 +1,50 @@
+/* Every kind of filter and of failure, as a C program meets them: errors FILE */
+#undef NDEBUG
+#include <assert.h>
+#include <coucal.h>
+#include <stdio.h>
+#include <string.h>
+
+int main(int argc, char **argv) {
+    assert(argc == 2);
+    coucal_filter *filter = NULL, *opened = NULL;
+    bool found = false, answers[3];
+    size_t keys;
+    for (uint32_t kind = COUCAL_CUCKOO; kind <= COUCAL_BLOOM; kind++) {
+        assert(coucal_create(kind, 10, 0.001, 7, &filter) == COUCAL_OK);
+        assert(!coucal_insert_u64(filter, (uint64_t)-1) && !coucal_insert_u64(filter, 5) && !coucal_insert_bytes(filter, NULL, 0));
+        assert(!coucal_save(filter, argv[1]) && !coucal_load(argv[1], &opened));
+        assert(!coucal_contains_many_u64(opened, (uint64_t[]){UINT64_MAX, 5, 6}, 3, answers) && answers[0] && answers[1] && !answers[2]);
+        assert(!coucal_contains_u64(opened, 6, &found) && !found);
+        assert(!coucal_contains_bytes(opened, (const uint8_t *)"", 0, &found) && found);
+        assert(coucal_remove_u64(opened, 5, &found) == (kind == COUCAL_BLOOM ? COUCAL_UNSUPPORTED : COUCAL_OK));
+        assert(!coucal_len(opened, &keys) && keys == (kind == COUCAL_BLOOM ? 3 : 2));
+        coucal_free(opened);
+        coucal_free(filter);
+    }
+
+    assert(coucal_create(99, 10, 0.01, 0, &filter) == COUCAL_INVALID_ARGUMENT);
+    assert(coucal_create(COUCAL_CUCKOO, 10, 2, 0, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "rate"));
+    assert(coucal_create(COUCAL_CUCKOO, 10, 0.01, 0, NULL) == COUCAL_NULL_POINTER);
+    assert(coucal_load("/no/such/file", &opened) == COUCAL_IO && coucal_load(NULL, &opened) == COUCAL_NULL_POINTER);
+    assert(coucal_insert_u64(NULL, 1) == COUCAL_NULL_POINTER && strstr(coucal_last_error(), "filter"));
+
+    assert(!coucal_create(COUCAL_CUCKOO, 10, 0.01, 0, &filter));
+    assert(coucal_contains_many_u64(filter, NULL, 1, answers) == COUCAL_NULL_POINTER);
+    assert(coucal_contains_many_bytes(filter, &(coucal_bytes){NULL, 1}, 1, answers) == COUCAL_NULL_POINTER);
+    assert(coucal_contains_many_u64(filter, NULL, 0, NULL) == COUCAL_OK);
+    uint64_t stored = 0;
+    while (coucal_insert_u64(filter, stored) == COUCAL_OK) stored++;
+    assert(coucal_insert_u64(filter, stored) == COUCAL_FULL && !coucal_save(filter, argv[1]));
+    coucal_free(filter);
+
+    uint8_t bytes[4096];
+    FILE *file = fopen(argv[1], "rb");
+    size_t length = fread(bytes + 1, 1, sizeof bytes - 1, file);
+    fclose(file);
+    assert(coucal_view(bytes + 1, length - 1, true, &opened) == COUCAL_BAD_FILE);
+    assert(!coucal_view(bytes + 1, length, true, &opened) && coucal_insert_u64(opened, 1) == COUCAL_UNSUPPORTED);
+    while (stored-- > 0) assert(!coucal_contains_u64(opened, stored, &found) && found);
+    coucal_free(opened);
+    coucal_free(NULL);
+}
