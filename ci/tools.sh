@@ -14,6 +14,11 @@ fail() {
     exit 1
 }
 
+# Says that something could not be checked here. .ci/run and GitHub repeat it in their summaries.
+not_run() {
+    echo "NOT RUN $*" | tee -a "${GITHUB_STEP_SUMMARY:-/dev/null}"
+}
+
 # Holds a lock until the subshell ends, since scripts may run side by side.
 one_at_a_time() {
     exec 9>"$tools/$1.lock"
@@ -77,8 +82,16 @@ use_oldest_rust() {
 enter_scratch_copy() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    tar -c --exclude=.git --exclude=target . | tar -x --touch -C "$scratch"
+    tar -c --exclude=.git --exclude=target --exclude=./compatibility/release . | tar -x --touch -C "$scratch"
     cd "$scratch"
+}
+
+# The same, and the copy is a git repository with one commit.
+enter_scratch_repository() {
+    enter_scratch_copy
+    git init -q
+    git add -A
+    git -c user.name=ci -c user.email=ci@localhost -c commit.gpgsign=false commit -qm "The sources"
 }
 
 # plant FILE OLD NEW: replaces the first OLD in a file of the scratch copy.
@@ -94,5 +107,6 @@ emulate() {
     local gnu=${1/-unknown/} variable
     need_debian qemu-user "gcc-$gnu" "libc6-dev-$2-cross"
     variable=CARGO_TARGET_$(tr a-z- A-Z_ <<<"$1")
-    export "${variable}_LINKER=$gnu-gcc" "${variable}_RUNNER=qemu-$3 -L /usr/$gnu"
+    # Without the library path, the cross loader may take the host's own libc for that CPU, and then hangs.
+    export "${variable}_LINKER=$gnu-gcc" "${variable}_RUNNER=qemu-$3 -L /usr/$gnu -E LD_LIBRARY_PATH=/usr/$gnu/lib"
 }
