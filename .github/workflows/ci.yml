@@ -31,8 +31,14 @@ jobs:
           - ci/redis
           - ci/instructions
           - ci/package
+          - ci/compatibility
+          - ci/python
+          - ci/c
     steps:
       - uses: actions/checkout@v4
+        with:
+          # ci/compatibility builds the last release from the history.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
       - run: ${{ matrix.check }}
@@ -47,6 +53,33 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test
       - run: cargo run --release -- bench
+
+  desktops:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-2025, macos-15]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install ${{ env.RUSTUP_TOOLCHAIN }} --profile minimal
+      - run: cargo test -p coucal-cli
+
+  # Miri needs a nightly compiler, so .ci/run does not run it.
+  miri:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    env:
+      RUSTUP_TOOLCHAIN: nightly
+      RUSTFLAGS: -Ctarget-feature=+avx2
+      MIRIFLAGS: -Zmiri-disable-isolation
+      COUCAL_CASES_PERCENT: 1
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install nightly --profile minimal --component miri,rust-src
+      - run: cargo miri test -p coucal-simd --lib
+      - run: cargo miri test -p coucal-diff --test seeded -- the_map kernels
 
   long-fuzz:
     if: github.event_name == 'schedule'

@@ -64,9 +64,9 @@ fn building() {
         "Building 62,000,000 keys, with insert_many unless said",
         3,
         |version| {
- let job: Job<'_> = Box::new(|_, watch| drop(watch.time(LARGE, || filled!(version, keys))));
- job
- },
+            let job: Job<'_> = Box::new(|_, watch| drop(watch.time(LARGE, || filled!(version, keys))));
+            job
+        },
         ("today, build_from", build_from(1)),
         ("today, build_from with two threads", build_from(2))
     );
@@ -79,7 +79,8 @@ fn churn() {
         let mut filter = filled!(version, &keys);
         let job: Job<'_> = Box::new(move |round, watch| {
             for first in (round as u64 * 1_000_000..).step_by(1000).take(1000) {
-                let [old, new] = [first, first + LARGE as u64].map(|first| (first..first + 1000).map(id).collect::<Vec<u64>>());
+                let [old, new] =
+                    [first, first + LARGE as u64].map(|first| (first..first + 1000).map(id).collect::<Vec<u64>>());
                 assert!(watch.time(1000, || filter.remove_many(&old) == 1000 && filter.insert_many(&new).is_ok()));
             }
         });
@@ -89,7 +90,9 @@ fn churn() {
 
 fn growing() {
     let keys = &ids(10_000_000);
-    for (title, batch) in [("Growing from 1,000 to 10M keys, in one batch", true), ("The same, one key at a time", false)] {
+    for (title, batch) in
+        [("Growing from 1,000 to 10M keys, in one batch", true), ("The same, one key at a time", false)]
+    {
         on_both!(title, 3, |version| {
             let job: Job<'_> = Box::new(move |_, watch| {
                 let mut filter = version::GrowingFilter::new(1000, RATE).unwrap();
@@ -105,8 +108,17 @@ fn growing() {
 
 /// Arguments pick sections by name.
 fn main() {
-    let sections: [(&str, fn()); 6] =
-        [("small", || lookups(120_000)), ("strings", short_strings), ("large", || lookups(LARGE)), ("building", building), ("churn", churn), ("growing", growing)];
+    let sections: [(&str, fn()); 6] = [
+        ("small", || lookups(120_000)),
+        ("strings", short_strings),
+        ("large", || lookups(LARGE)),
+        ("building", building),
+        ("churn", churn),
+        ("growing", growing),
+    ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    sections.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)).for_each(|(_, run)| run());
+    sections
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+        .for_each(|(_, run)| run());
 }

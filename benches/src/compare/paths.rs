@@ -23,10 +23,13 @@ fn filled<K: Key>(builder: CuckooBuilder, keys: &[K]) -> CuckooFilter {
 
 type Named<'a> = (&'a str, CuckooFilter);
 
+/// Makes a job from a filter, its keys and some queries.
+type MakeJob = dyn for<'a> Fn(&'a CuckooFilter, &'a [u64], &'a [u64]) -> Job<'a>;
+
 /// Compares filters that hold `keys` at each operation.
 fn operations(filters: &[Named<'_>], keys: &[u64]) {
     let queries = half_present(keys.len());
-    let each = |title: &str, job: &dyn for<'a> Fn(&'a CuckooFilter, &'a [u64], &'a [u64]) -> Job<'a>| {
+    let each = |title: &str, job: &MakeJob| {
         compare(title, ROUNDS, filters.iter().map(|(name, filter)| (*name, job(filter, keys, &queries))).collect());
     };
     each("Single lookups", &|filter, _, queries| {

@@ -1,46 +1,54 @@
 //! Interleavings of a reader and a writer, on the real code. `ci/threads` builds this with `--cfg loom`.
 #![cfg(loom)]
 
-use coucal::{ConcurrentFilter, CuckooFilter, Prehashed};
+use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, GrowingFilter, Key, Prehashed};
 use loom::sync::Arc;
 
-/// The side of the table on which a key's entry lies, read from the saved bytes of a 16-bit filter.
-fn side_of(filter: &CuckooFilter, key: Prehashed) -> usize {
-    let bytes = filter.to_bytes();
-    bytes[96..].as_chunks().0.iter().position(|&slot| u16::from_le_bytes(slot) == key.0 as u16).unwrap() / 4 % 2
+/// The slot that holds a key's entry, read from the saved bytes.
+fn slot_of(filter: &CuckooFilter, key: Prehashed) -> usize {
+    let (bytes, bits) = (filter.to_bytes(), filter.fingerprint_bits() as usize);
+    let bit = |at: usize| u64::from(bytes[96 + at / 8] >> (at % 8) & 1);
+    (0..).find(|slot| (0..bits).all(|at| bit(slot * bits + at) == key.0 >> at & 1)).unwrap()
 }
 
-/// A crowded filter, a key in it, and a key whose insert moves the first from side `from` to the other.
-fn about_to_move(from: usize) -> (CuckooFilter, Prehashed, Prehashed) {
-    let key = |n: u64| Prehashed(coucal::Key::stable_hash(&n, 0) << 16 | n);
-    let mut filter = CuckooFilter::builder().capacity(1).fingerprint_bits(16).build().unwrap();
-    for next in 1.. {
-        let before = filter.clone();
-        filter.insert(key(next)).unwrap();
-        if let Some(moved) =
-            (1..next).map(key).find(|&old| side_of(&before, old) == from && side_of(&filter, old) != from)
-        {
-            return (before, moved, key(next));
+/// A crowded filter, a key in it, and a key whose insert moves the first between two slots that `is_wanted` accepts.
+fn about_to_move(bits: u32, is_wanted: impl Fn(usize, usize) -> bool) -> (CuckooFilter, Prehashed, Prehashed) {
+    for seed in 0.. {
+        let key = |n: u64| Prehashed(n.stable_hash(seed) << 16 | n);
+        let mut filter = CuckooFilter::builder().capacity(1).fingerprint_bits(bits).build().unwrap();
+        for next in 1.. {
+            let before = filter.clone();
+            if filter.insert(key(next)).is_err() {
+                break;
+            }
+            let moves = (1..next).map(key).map(|old| (old, slot_of(&before, old), slot_of(&filter, old)));
+            if let Some((moved, ..)) = { moves }.find(|&(_, from, to)| from != to && is_wanted(from, to)) {
+                return (before, moved, key(next));
+            }
         }
     }
     unreachable!()
 }
 
 /// Something that a thread does to the filter.
-trait Role: Fn(&ConcurrentFilter) + Copy + Send + Sync + 'static {}
-impl<F: Fn(&ConcurrentFilter) + Copy + Send + Sync + 'static> Role for F {}
+trait Role<S>: Fn(&S) + Copy + Send + Sync + 'static {}
+impl<S, F: Fn(&S) + Copy + Send + Sync + 'static> Role<S> for F {}
 
 /// The search for a free slot needs more stack than loom gives by default.
-fn spawn(filter: Arc<ConcurrentFilter>, role: impl Role) -> loom::thread::JoinHandle<()> {
-    loom::thread::Builder::new().stack_size(1 << 16).spawn(move || role(&filter)).unwrap()
+fn spawn<S: Send + Sync + 'static>(filter: Arc<S>, role: impl Role<S>) -> loom::thread::JoinHandle<()> {
+    loom::thread::Builder::new().stack_size(1 << 17).spawn(move || role(&filter)).unwrap()
 }
 
 /// Explores every schedule with up to `preemptions` forced switches, and every stale read that the memory model allows.
-fn race(start: CuckooFilter, preemptions: usize, write: impl Role, read: impl Role) {
+fn race<P, S>(start: P, preemptions: usize, write: impl Role<S>, read: impl Role<S>)
+where
+    P: Clone + Send + Sync + 'static,
+    S: From<P> + Send + Sync + 'static,
+{
     let mut model = loom::model::Builder::new();
     (model.max_branches, model.preemption_bound) = (100_000, Some(preemptions));
     model.check(move || {
-        let filter = Arc::new(ConcurrentFilter::from(start.clone()));
+        let filter = Arc::new(S::from(start.clone()));
         // The writer is spawned first. Loom remembers only the last access to each word, so it would
         // not reorder an earlier reader's load with a store that follows the writer's own load.
         let threads = [spawn(Arc::clone(&filter), write), spawn(filter, read)];
@@ -51,24 +59,24 @@ fn race(start: CuckooFilter, preemptions: usize, write: impl Role, read: impl Ro
 #[test]
 fn a_key_is_found_while_it_moves_in_either_direction() {
     for from in 0..2 {
-        let (filter, moved, newcomer) = about_to_move(from);
+        let (filter, moved, newcomer) = about_to_move(16, |slot, _| slot / 4 % 2 == from);
         race(
             filter,
             2,
-            move |filter| filter.insert(newcomer).unwrap(),
-            move |filter| assert!(filter.contains(moved), "a key was missed"),
+            move |filter: &ConcurrentFilter| filter.insert(newcomer).unwrap(),
+            move |filter: &ConcurrentFilter| assert!(filter.contains(moved), "a key was missed"),
         );
     }
 }
 
 #[test]
 fn a_key_is_counted_while_it_moves() {
-    let (filter, moved, newcomer) = about_to_move(1);
+    let (filter, moved, newcomer) = about_to_move(16, |slot, _| slot / 4 % 2 == 1);
     race(
         filter,
         1,
-        move |filter| filter.insert(newcomer).unwrap(),
-        move |filter| assert!(filter.count(moved) > 0, "a key was missed"),
+        move |filter: &ConcurrentFilter| filter.insert(newcomer).unwrap(),
+        move |filter: &ConcurrentFilter| assert!(filter.count(moved) > 0, "a key was missed"),
     );
 }
 
@@ -79,5 +87,58 @@ fn a_key_is_found_while_its_twin_comes_and_goes() {
     // The copy that is left lies on side 1. The writer adds one on side 0 and takes that one away.
     assert!(filter.remove("twin"));
     let write = |filter: &ConcurrentFilter| assert!(filter.insert("twin").is_ok() && filter.remove("twin"));
-    race(filter, 3, write, |filter| assert!(filter.contains("twin"), "a key was missed"));
+    race(filter, 3, write, |filter: &ConcurrentFilter| assert!(filter.contains("twin"), "a key was missed"));
+}
+
+#[test]
+fn a_key_is_found_while_it_leaves_or_enters_a_slot_that_straddles_two_words() {
+    for end in 0..2 {
+        let (filter, moved, newcomer) = about_to_move(13, |from, to| [from, to][end] * 13 % 64 > 64 - 13);
+        race(
+            filter,
+            2,
+            move |filter: &ConcurrentFilter| filter.insert(newcomer).unwrap(),
+            move |filter: &ConcurrentFilter| assert!(filter.contains(moved), "a key was missed"),
+        );
+    }
+}
+
+/// A growing filter that holds the keys from 0 up, and the next key, whose insert makes it grow in the way given.
+fn about_to_grow(
+    builder: coucal::GrowingBuilder,
+    grows: impl Fn(&GrowingFilter, &GrowingFilter) -> bool,
+) -> (GrowingFilter, u64) {
+    let mut filter = builder.build().unwrap();
+    let mut grown_by = |key: u64| {
+        let before = filter.clone();
+        filter.insert(key).unwrap();
+        grows(&before, &filter).then_some((before, key))
+    };
+    (0..).find_map(&mut grown_by).unwrap()
+}
+
+#[test]
+fn a_key_is_found_while_its_segment_is_rebuilt_or_a_layer_is_added() {
+    let builder = || GrowingFilter::builder().capacity(1);
+    let rebuilt =
+        about_to_grow(builder().grow_to(1000), |before, after| after.size_in_bytes() > before.size_in_bytes());
+    for (filter, newcomer) in [rebuilt, about_to_grow(builder(), |_, after| after.layers() > 1)] {
+        race(
+            filter,
+            1,
+            move |filter: &ConcurrentGrowingFilter| {
+                assert!(filter.insert(newcomer).is_ok() && filter.contains(newcomer))
+            },
+            |filter: &ConcurrentGrowingFilter| assert!(filter.contains(0u64), "a key was missed"),
+        );
+    }
+}
+
+#[test]
+fn of_two_threads_that_insert_one_new_key_only_one_stores_it() {
+    let insert = |filter: &ConcurrentGrowingFilter| {
+        filter.insert_unique("new").unwrap();
+        assert_eq!(filter.count("new"), 1);
+    };
+    race(GrowingFilter::new(1, 0.001).unwrap(), 2, insert, insert);
 }

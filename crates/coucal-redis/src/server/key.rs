@@ -13,6 +13,7 @@ const HALF_LOADED: &str = "ERR the filter is only partly loaded; send its other 
 
 /// What a key of our type holds.
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "it is boxed already, and nearly always whole")]
 pub enum Stored {
     Whole(Value),
     Partial(Loading),

@@ -1,4 +1,4 @@
-use coucal::{AnyView, FileHeader, GrowingFilter, GrowingLoader};
+use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, FilterMut, GrowingFilter, GrowingLoader};
 
 use crate::saving::{golden, golden_keys};
 use crate::{LAYOUTS, found};
@@ -67,5 +67,26 @@ fn a_file_travels_in_pieces_of_any_size_and_a_load_can_be_taken_up_again() {
         assert!(received == most && loader.push(b"junk").is_err() && loader.push(b"too much").is_err());
         loader.push(last).unwrap();
         assert!(loader.finish().unwrap() == GrowingFilter::from_bytes(&file).unwrap());
+    }
+}
+
+#[test]
+fn version_2_golden_files_open_whole_and_are_written_again_byte_for_byte() {
+    let path =
+        |name: &str| std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.coucal"));
+    let builder = |layout| GrowingFilter::builder().capacity(20).seed(42).layout(layout);
+    let filters: [(&str, AnyFilter, &[u8]); 4] = [
+        ("v2-growing-packed", builder(LAYOUTS[0]).build().unwrap().into(), b""),
+        ("v2-growing-semi-sorted", builder(LAYOUTS[1]).grow_to(5000).build().unwrap().into(), b"a note"),
+        ("v2-blocked", BlockedFilter::builder().capacity(510).seed(42).build().unwrap().into(), b""),
+        ("v2-cuckoo-with-note", CuckooFilter::builder().capacity(510).seed(42).build().unwrap().into(), b"a note"),
+    ];
+    for (name, mut filter, note) in filters {
+        filter.insert_many(&golden_keys()).unwrap();
+        let (opened, saved_note) = AnyFilter::load_with_note(path(name)).unwrap();
+        assert!(found(&opened, golden_keys()) == 504 && saved_note == note && opened == filter, "{name}");
+        let copy = tempfile::NamedTempFile::new().unwrap();
+        opened.save_with_note(copy.path(), note).unwrap();
+        assert!(std::fs::read(copy.path()).unwrap() == std::fs::read(path(name)).unwrap(), "{name}");
     }
 }
