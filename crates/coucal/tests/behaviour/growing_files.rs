@@ -71,14 +71,14 @@ fn a_file_travels_in_pieces_of_any_size_and_a_load_can_be_taken_up_again() {
 }
 
 #[test]
-fn version_2_golden_files_open_whole_and_are_written_again_byte_for_byte() {
+fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_are_written_again_byte_for_byte() {
     let path =
         |name: &str| std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.coucal"));
     let builder = |layout| GrowingFilter::builder().capacity(20).seed(42).layout(layout);
     let filters: [(&str, AnyFilter, &[u8]); 4] = [
         ("v2-growing-packed", builder(LAYOUTS[0]).build().unwrap().into(), b""),
         ("v2-growing-semi-sorted", builder(LAYOUTS[1]).grow_to(5000).build().unwrap().into(), b"a note"),
-        ("v2-blocked", BlockedFilter::builder().capacity(510).seed(42).build().unwrap().into(), b""),
+        ("v1-blocked", BlockedFilter::builder().capacity(510).seed(42).build().unwrap().into(), b""),
         ("v2-cuckoo-with-note", CuckooFilter::builder().capacity(510).seed(42).build().unwrap().into(), b"a note"),
     ];
     for (name, mut filter, note) in filters {
