@@ -106,7 +106,10 @@ impl<'a> FieldPicker<'a> {
             let names: Vec<String> = (0..1 << 14)
                 .map_while(|index| Some(String::from_utf8_lossy(trim(self.field(line, index)?)).into_owned()))
                 .collect();
-            let mut matches = (0..names.len()).filter(|&index| names[index] == *name);
+            // Case matters only if the header has the name exactly.
+            let is_it =
+                |found: &String| if names.contains(name) { found == name } else { found.eq_ignore_ascii_case(name) };
+            let mut matches = (0..names.len()).filter(|&index| is_it(&names[index]));
             match (matches.next(), matches.next()) {
                 (Some(index), None) => (self.index, self.awaits_header) = (index, false),
                 (Some(_), Some(_)) => {
@@ -130,6 +133,8 @@ impl<'a> FieldPicker<'a> {
         let (options, index, is_text, line) = (self.options, self.index, self.is_text, self.without_comment(record));
         let is_remark = match trim(line) {
             [] => line.is_empty() || !is_text || options.trim || options.picks_a_field(),
+            // Spreadsheets save an empty row as its delimiters alone.
+            row if options.csv && row.iter().all(|&byte| byte == options.delimiter.unwrap_or(b',')) => true,
             [first, ..] => *first == b'#' && !is_text,
         };
         if is_remark {

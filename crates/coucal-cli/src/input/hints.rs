@@ -25,6 +25,7 @@ enum Oddity {
     Blanks,
     ZeroByte,
     NotUtf8,
+    SeparateAccents,
     Quotes,
 }
 
@@ -40,7 +41,7 @@ fn has_separator(key: &[u8], separator: &[u8]) -> bool {
 
 #[derive(Default)]
 pub struct Hints {
-    said: [bool; 5],
+    said: [bool; 6],
     sampled: usize,
     /// The separators that a sampled line lacks.
     lacking: [bool; SEPARATORS.len()],
@@ -62,6 +63,9 @@ impl Hints {
                 "holds NUL bytes, so this may be a binary file; --key-type hex reads binary keys as digits"
             }
             Oddity::NotUtf8 => "is not UTF-8, so it will not match the same text in UTF-8; convert the list with iconv",
+            Oddity::SeparateAccents => {
+                "has accents as separate characters, so it will not match the usual spelling; convert the list to NFC"
+            }
             Oddity::Quotes => "is in quotes, and they count; --csv drops them",
         };
         if !std::mem::replace(&mut self.said[oddity as usize], true) {
@@ -90,6 +94,8 @@ impl Hints {
             self.warn(Oddity::ZeroByte, list, record);
         } else if str::from_utf8(key).is_err() {
             self.warn(Oddity::NotUtf8, list, record);
+        } else if String::from_utf8_lossy(key).contains(|letter| ('\u{300}'..='\u{36f}').contains(&letter)) {
+            self.warn(Oddity::SeparateAccents, list, record);
         } else if matches!(key, [b'"', .., b'"']) && !options.csv && options.json_field.is_none() {
             self.warn(Oddity::Quotes, list, record);
         }

@@ -63,7 +63,11 @@ fn options_read_each_form_and_a_warning_names_them() {
         ("# hosts\n0.0.0.0 ads.example # why\n\n0.0.0.0 \t track.example\n", "--field 2 --comments", "--field N"),
         ("ads.example:17\ntrack.example:2\n", "--field 1 --delimiter :", "--delimiter :"),
         ("9\tads.example\n\ttrack.example\t\n", "--field 2 --delimiter tab", "--trim"),
-        ("\u{feff}\"a, b\",host\r\n\"1,\"\"\",ads.example\r\n2,\"track.example\"\r\n", "--csv --field host", "--csv"),
+        (
+            "\u{feff}\"a, b\",Host\r\n,\r\n\"1,\"\"\",ads.example\r\n2,\"track.example\"\r\n",
+            "--csv --field host",
+            "--csv",
+        ),
         ("{\"u\":{\"h\":\"ads\\u002eexample\"}}\n{\"u.h\":\"track.example\"}\n", "--json-field u.h", "--json-field"),
         ("# a title\nads.example\ntrack.example  # why\n", "--comments", "--comments"),
         ("host\n ads.example\u{a0}\n  \ntrack.example \n", "--trim --header", "--trim"),
@@ -73,6 +77,7 @@ fn options_read_each_form_and_a_warning_names_them() {
         let message = desk.ok("build -o filter", list).message;
         assert!(message.matches(advice).count() == 1, "{options}: {message}");
     }
+    assert!(desk.ok("build -o filter", "zoe\u{308}\n").message.contains("NFC"));
     assert!(desk.ok("build -o filter", "some\0bytes here\n").message.contains("NUL"));
     assert!(!desk.ok("build -o filter", "https://a.example\nhttps://b.example\n").message.contains("warning"));
 }
