@@ -31,6 +31,8 @@ pub struct Scanner {
     /// `table_bytes` if the kernel is `PackedWord`, and otherwise a length that no slice has.
     /// One comparison then checks both the kernel and the length.
     packed_word_bytes: usize,
+    /// The same for [`Kernel::SemiSortedWord`].
+    semi_sorted_word_bytes: usize,
     /// `None` for the shapes that are not standard, which have no vector scan.
     kernel: Option<Kernel>,
     bits: u32,
@@ -56,6 +58,7 @@ impl Scanner {
             params: ScanParams::new(geometry),
             table_bytes,
             packed_word_bytes: if kernel == Some(Kernel::PackedWord) { table_bytes } else { usize::MAX },
+            semi_sorted_word_bytes: if kernel == Some(Kernel::SemiSortedWord) { table_bytes } else { usize::MAX },
             kernel,
             bits: geometry.bits(),
             backend,
@@ -91,10 +94,11 @@ impl Scanner {
         } else if bytes.len() == self.packed_word_bytes {
             // SAFETY: the length is the geometry's, and the shape is standard.
             Some(pipeline::contains::<PackedWordScan>(unsafe { ScannedTable::new(self.params, bytes) }, hash))
+        } else if bytes.len() == self.semi_sorted_word_bytes {
+            // SAFETY: as above.
+            Some(pipeline::contains::<SemiSortedWordScan<0>>(unsafe { ScannedTable::new(self.params, bytes) }, hash))
         } else if self.kernel == Some(Kernel::PackedPairs) {
             Some(pipeline::contains::<PackedPairsScan>(self.table(bytes), hash))
-        } else if self.kernel == Some(Kernel::SemiSortedWord) {
-            Some(pipeline::contains::<SemiSortedWordScan<0>>(self.table(bytes), hash))
         } else {
             None
         }

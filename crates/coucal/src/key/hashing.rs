@@ -23,11 +23,10 @@ pub(crate) fn with_batch<K, H: KeyHasher<K>, R>(
     work: impl FnOnce(Batch<'_>) -> R,
 ) -> R {
     let fill = |start: usize, hashes: &mut [u64]| {
-        let mut later = keys.get(start + BLOCK..).unwrap_or_default().iter();
-        for (slot, key) in hashes.iter_mut().zip(&keys[start..]) {
-            if let Some(later) = later.next() {
-                H::prefetch(later, TOKEN);
-            }
+        // Near the end it looks less far ahead, which spares a check for each key.
+        let later = &keys[(start + BLOCK).min(keys.len().saturating_sub(hashes.len()))..];
+        for ((slot, key), later) in hashes.iter_mut().zip(&keys[start..]).zip(later) {
+            H::prefetch(later, TOKEN);
             *slot = hash(hasher, key, seed);
         }
     };
