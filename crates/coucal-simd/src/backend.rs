@@ -122,7 +122,7 @@ enum Vector {
     Simd128,
 }
 
-/// A backend that this CPU runs. Holding one is the proof of that, which makes [`run`](Self::run) safe.
+/// A backend that this CPU runs. Holding one is the proof of that, which makes running its code safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SupportedBackend {
     backend: Backend,

@@ -56,8 +56,13 @@ impl Identity {
         Self::new(geometry, sizing::capacity_of(geometry, rate))
     }
 
+    /// A bound on any ceiling. Only a merge takes one past the geometry's slots.
+    pub(super) fn highest_ceiling(geometry: Geometry) -> u64 {
+        2 * geometry.slots()
+    }
+
     /// The part of the rate that this layer uses at its ceiling.
-    fn share(&self) -> f64 {
+    pub(super) fn share(&self) -> f64 {
         self.ceiling as f64 * sizing::collision_chance(self.geometry.bits(), self.geometry.groups() as f64)
     }
 

@@ -6,6 +6,7 @@ use super::identity::Identity;
 use super::layer::Layer;
 use super::layers::Layers;
 use super::resize;
+use super::settings::GrowthSettings;
 use crate::cuckoo::merge::check_same_geometry;
 use crate::params::check_same;
 use crate::state::Lookups;
@@ -18,11 +19,31 @@ impl Layers {
         check_same_geometry(self.settings.first.geometry, other.settings.first.geometry)?;
 
         // Layers from a version 1 file differ from new ones. If theirs do not fit into ours, ours may fit into theirs.
-        let mut merged = self.joined(self, other).or_else(|cause| self.joined(other, self).map_err(|_| cause))?;
+        let mut merged = self.joined(self, other).or_else(|cause| {
+            let with_higher_ceilings = |_| self.joined(&self.with_room_for_leftovers_of(other)?, other);
+            self.joined(other, self).or_else(with_higher_ceilings).map_err(|_| cause)
+        })?;
         self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes())?;
-        (merged.settings, merged.len) = (self.settings, self.len.saturating_add(other.len));
+        let GrowthSettings { params, grow_to, memory_limit, max_layers, split_entries, .. } = self.settings;
+        let settings = GrowthSettings::new(params, merged.layers[0].identity, grow_to, memory_limit, max_layers);
+        merged.settings = GrowthSettings { split_entries, ..settings };
+        merged.len = self.len.saturating_add(other.len);
         *self = merged;
         Ok(())
+    }
+
+    /// A copy whose ceilings also allow for what is left in the older layers of `other`.
+    ///
+    /// A new key that matches an old layer is stored there, so churn never quite empties one. The higher
+    /// ceilings are paid for with the part of the rate that no layer has been given yet.
+    fn with_room_for_leftovers_of(&self, other: &Self) -> Result<Self, InsertError> {
+        let mut raised = self.try_clone()?;
+        for (ours, theirs) in raised.layers.iter_mut().zip(&other.layers[..other.layers.len() - 1]) {
+            let needed = ours.totals.distinct.saturating_add(theirs.totals.distinct);
+            let highest = Identity::highest_ceiling(ours.identity.geometry);
+            ours.identity.ceiling = ours.identity.ceiling.max(needed.min(highest));
+        }
+        Ok(raised)
     }
 
     /// A copy of `base` with the tags of `added`, within this filter's limits on keys and layers.
@@ -31,7 +52,8 @@ impl Layers {
         joined.settings.memory_limit = None;
         // Where our layers are the first few of theirs, we may go on as they did.
         let theirs: Vec<Identity> = added.layers.iter().map(|layer| layer.identity).collect();
-        let same_start = base.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity == *theirs);
+        let same_start =
+            base.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity.geometry == theirs.geometry);
         // Oldest first, since those entries have the fewest layers to choose from.
         added.layers.iter().try_for_each(|layer| joined.absorb(layer, if same_start { &theirs } else { &[] }))?;
         if joined.layers.len() > self.settings.max_layers.into() || joined.distinct() > self.settings.key_bound() {
@@ -39,7 +61,10 @@ impl Layers {
         }
         let fits =
             joined.layers.len() <= self.settings.max_layers.into() && joined.distinct() <= self.settings.key_bound();
-        fits.then_some(joined).ok_or(InsertError::Full)
+        let promised: f64 = joined.layers.iter().map(|layer| layer.identity.share()).sum();
+        let is_unchanged =
+            joined.layers.iter().map(|layer| layer.identity).eq(self.layers.iter().map(|layer| layer.identity));
+        (fits && (is_unchanged || promised <= self.settings.params.rate)).then_some(joined).ok_or(InsertError::Full)
     }
 
     /// Adds every copy that `source` holds. `plan` has the identities of any layers that may be added.

@@ -4,7 +4,7 @@ use core::fmt;
 
 /// How the command line turns lines of text into keys for a filter.
 ///
-/// It is a note saved with the filter. The library takes any [`Key`] whatever the note says.
+/// It is a note saved with the filter. The library takes any [`Key`](crate::Key) whatever the note says.
 ///
 /// ```
 /// use coucal::{CuckooFilter, KeyType};

@@ -82,3 +82,17 @@ fn growing_filters_of_any_sizes_merge_within_grow_to() {
     assert_eq!(all.merge(&shard(200_000..260_000)), Err(MergeError::Refused(InsertError::Full)));
     assert!(all == before && (0..100_000).all(|key| all.remove(key)));
 }
+
+#[test]
+fn what_churn_leaves_in_an_old_layer_does_not_stop_a_merge() {
+    let [mut ours, mut churned] = [0..5000u64, 100_000..200_000].map(|keys| {
+        let mut filter = coucal::GrowingFilter::new(1000, 0.001).unwrap();
+        filter.insert_many(&Vec::from_iter(keys)).unwrap();
+        filter
+    });
+    churned.remove_many(&Vec::from_iter(100_000..150_000u64));
+    ours.merge(&churned).unwrap();
+    let mut reopened = coucal::GrowingFilter::from_bytes(&ours.to_bytes()).unwrap();
+    assert!(reopened == ours && reopened.expected_false_positive_rate() <= 0.001);
+    assert!((0..5000u64).chain(150_000..200_000).all(|key| reopened.remove(key)) && reopened.is_empty());
+}

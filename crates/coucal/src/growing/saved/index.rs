@@ -148,7 +148,7 @@ impl Index {
         let (mut layers, mut offset) = (Vec::<(Identity, _)>::new(), Self::length(header, payload));
         for record in records {
             let identity = Geometry::new(first.shape(), record.fingerprint_bits.get(), record.groups.get())
-                .filter(|geometry| record.ceiling.get() <= geometry.slots())
+                .filter(|&geometry| record.ceiling.get() <= Identity::highest_ceiling(geometry))
                 .map(|geometry| Identity::new(geometry, record.ceiling.get()))
                 .filter(|identity| {
                     layers.last().map_or(identity.geometry == first, |(older, _)| identity.nests_in(older))
