@@ -30,7 +30,7 @@
 #define COUCAL_GROWING 2
 
 /**
- * A kind of filter: like COUCAL_CUCKOO, but a fifth larger, and a lookup reads one cache line.
+ * A kind of filter: like COUCAL_CUCKOO, but 30% larger, and a lookup reads one cache line.
  */
 #define COUCAL_BLOCKED 3
 

@@ -12,7 +12,7 @@ use crate::status::{Failure, Status, guarded};
 pub const COUCAL_CUCKOO: u32 = 1;
 /// A kind of filter: it grows past its first capacity, and can remove.
 pub const COUCAL_GROWING: u32 = 2;
-/// A kind of filter: like COUCAL_CUCKOO, but a fifth larger, and a lookup reads one cache line.
+/// A kind of filter: like COUCAL_CUCKOO, but 30% larger, and a lookup reads one cache line.
 pub const COUCAL_BLOCKED: u32 = 3;
 /// A kind of filter: it cannot remove.
 pub const COUCAL_BLOOM: u32 = 4;

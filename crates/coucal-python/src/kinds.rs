@@ -42,7 +42,7 @@ impl GrowingFilter {
     }
 }
 
-/// Like CuckooFilter, but a fifth larger, and faster when too large for the cache.
+/// Like CuckooFilter, but 30% larger, and faster when too large for the cache.
 #[pyclass(module = "coucal", extends = PyFilter, frozen)]
 pub struct BlockedFilter;
 

@@ -15,7 +15,7 @@ use crate::{numbers, report, store};
 enum KindName {
     /// Deletes, and is smaller than a Bloom filter at low rates
     Cuckoo,
-    /// Deletes, and reads one cache line a lookup: a fifth larger, and faster when too large for the CPU's cache
+    /// Deletes, and reads one cache line a lookup: 30% larger, and faster when too large for the CPU's cache
     Blocked,
     /// Cannot delete; smaller than a cuckoo filter at most rates above 1.1%
     Bloom,
