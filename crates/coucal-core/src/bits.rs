@@ -17,6 +17,18 @@ pub trait Bits {
         // A read takes a whole word, so it may reach further than the bits themselves.
         self.prefetch(bit + length.max(63));
     }
+
+    /// The 16 bytes from number `byte` on. The table must have at least one more after them.
+    #[inline(always)]
+    fn window(&self, byte: u64) -> u128 {
+        u128::from(self.read(8 * byte + 64)) << 64 | u128::from(self.read(8 * byte))
+    }
+
+    /// Starts loading a [`window`](Self::window).
+    #[inline(always)]
+    fn prefetch_window(&self, byte: u64) {
+        self.prefetch_range(8 * byte, 127);
+    }
 }
 
 /// Memory that buckets are written to.
@@ -40,6 +52,18 @@ impl Bits for [u8] {
     #[inline(always)]
     fn prefetch(&self, bit: u64) {
         prefetch(self.as_ptr().wrapping_add((bit / 8) as usize));
+    }
+
+    #[inline(always)]
+    fn window(&self, byte: u64) -> u128 {
+        u128::from_le(bytemuck::pod_read_unaligned(&self[byte as usize..byte as usize + 16]))
+    }
+
+    #[inline(always)]
+    fn prefetch_window(&self, byte: u64) {
+        let first = self.as_ptr().wrapping_add(byte as usize);
+        prefetch(first);
+        prefetch(first.wrapping_add(15));
     }
 }
 

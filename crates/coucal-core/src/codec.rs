@@ -2,7 +2,7 @@
 
 use crate::bits::{Bits, BitsMut};
 use crate::geometry::Fingerprints;
-use crate::mapping::Mapping;
+use crate::mapping::{Home, Mapping};
 
 /// One way to store buckets as bits.
 pub trait Codec: Copy {
@@ -27,10 +27,30 @@ pub trait Codec: Copy {
     /// Changes one slot that holds `old`, which the bucket must have, to `new`.
     fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32);
 
+    /// Stores a key in the first free slot of its candidate with the most [`room`](Self::room), and says whether any had some.
+    #[inline(always)]
+    fn place<B: BitsMut + ?Sized>(&self, bits: &mut B, home: Home) -> bool {
+        crate::engine::place(*self, bits, home)
+    }
+
     /// Writes a whole bucket that is empty. There is one element for each slot, and zero leaves it empty.
     #[inline(always)]
     fn fill<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, fingerprints: &[u32]) {
         fingerprints.iter().filter(|&&new| new != 0).for_each(|&new| self.replace(bits, bucket, 0, new));
+    }
+
+    /// Writes all buckets of a table that is empty and has four slots in each.
+    #[inline(always)]
+    fn fill_all(&self, table: &mut [u8], buckets: &[[u32; 4]]) {
+        (0..).zip(buckets).for_each(|(bucket, fingerprints)| self.fill(table, bucket, fingerprints));
+    }
+
+    /// What [`read`](Self::read) gives for a full bucket of four slots that was filled with these.
+    #[inline(always)]
+    fn in_stored_order(&self, fingerprints: [u32; 4]) -> Fingerprints {
+        let bucket = &mut [0u8; 24][..];
+        self.fill(bucket, 0, &fingerprints);
+        self.read(bucket, 0)
     }
 
     /// How many slots of a bucket hold `fingerprint`.

@@ -10,23 +10,28 @@ use crate::mapping::{Home, Mapping};
 /// Stores one more copy of a key. A refusal changes nothing.
 #[inline(always)]
 pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
-    let bucket = match roomiest(&EncodedTable { codec, bits }, home) {
-        Some(bucket) => bucket,
-        None => make_room(codec, bits, home)?,
-    };
+    if codec.place(bits, home) { Ok(()) } else { insert_by_moving(codec, bits, home) }
+}
+
+/// Stores a key in its candidate with the most room, and says whether any had some.
+#[inline(always)]
+pub(crate) fn place<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> bool {
+    let Some(bucket) = roomiest(&EncodedTable { codec, bits }, home) else { return false };
     codec.replace(bits, bucket, 0, home.fingerprint);
-    Ok(())
+    true
 }
 
 #[inline(never)]
-fn make_room<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<u32, NoRoom> {
+fn insert_by_moving<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
     if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
         && codec.mapping().candidates(home).all(only_copies)
     {
         return Err(NoRoom::TooManyCopies);
     }
-    evict(&mut EncodedTable { codec, bits }, home).ok_or(NoRoom::Full)
+    let bucket = evict(&mut EncodedTable { codec, bits }, home).ok_or(NoRoom::Full)?;
+    codec.replace(bits, bucket, 0, home.fingerprint);
+    Ok(())
 }
 
 /// Removes one copy of a key, from its first candidate that has one, and says whether it did.
@@ -50,8 +55,11 @@ pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) 
 /// Whether a key's fingerprint is in any of its candidates. Every backend must agree with this.
 #[inline(always)]
 pub fn contains<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
-    let holds = |bucket| codec.holds(bits, bucket, home.fingerprint);
-    codec.mapping().candidates(home).fold(false, |found, bucket| found | holds(bucket))
+    let (mapping, mut found) = (codec.mapping(), false);
+    for side in 0..mapping.sides {
+        found |= codec.holds(bits, mapping.bucket(home, side), home.fingerprint);
+    }
+    found
 }
 
 /// How many slots of a key's candidates hold its fingerprint.
@@ -63,7 +71,9 @@ pub fn count<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> u32 {
 /// Starts loading a key's candidates.
 #[inline(always)]
 pub fn prefetch<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) {
-    codec.mapping().candidates(home).for_each(|bucket| codec.prefetch(bits, bucket));
+    for side in 0..codec.mapping().sides {
+        codec.prefetch(bits, codec.mapping().bucket(home, side));
+    }
 }
 
 /// The homes of the entries in a bucket.

@@ -1,9 +1,11 @@
 //! The packed layout: fingerprints side by side with no padding. Entries keep their slots.
 
+use core::hint::select_unpredictable;
+
 use crate::bits::{Bits, BitsMut, Fields, low_mask};
 use crate::codec::Codec;
 use crate::geometry::{Fingerprints, Geometry, Layout, MAX_SLOTS, Shape};
-use crate::mapping::Mapping;
+use crate::mapping::{Home, Mapping};
 
 /// Packed buckets of any shape, read a slot at a time.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +43,18 @@ impl Codec for Packed {
         debug_assert!(slot < self.slots());
         let position = self.position(bucket) + slot as u64 * u64::from(self.0.bits());
         bits.flip(position, (old ^ new).into());
+    }
+}
+
+/// Writes slots of up to 28 bits from the start of a table on. It never reads the table: a load that overlaps
+/// the last store has to wait for it.
+fn write_pairs(width: u32, table: &mut [u8], buckets: &[[u32; 4]]) {
+    let (mut at, mut pending, mut pending_bits) = (0, 0u64, 0);
+    for &[low, high] in buckets.as_flattened().as_chunks().0 {
+        pending |= (u64::from(high) << width | u64::from(low)) << pending_bits;
+        table[at..at + 8].copy_from_slice(&pending.to_le_bytes());
+        let bits = pending_bits + 2 * width;
+        (at, pending, pending_bits) = (at + bits as usize / 8, pending >> (bits & !7), bits % 8);
     }
 }
 
@@ -118,6 +132,16 @@ impl Codec for PackedWord {
     }
 
     #[inline(always)]
+    fn fill_all(&self, table: &mut [u8], buckets: &[[u32; 4]]) {
+        write_pairs(self.width, table, buckets);
+    }
+
+    #[inline(always)]
+    fn in_stored_order(&self, [a, b, c, d]: [u32; 4]) -> Fingerprints {
+        [a, b, c, d, 0, 0, 0, 0]
+    }
+
+    #[inline(always)]
     fn holds<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> bool {
         self.find(bits, bucket, fingerprint) != 0
     }
@@ -139,6 +163,8 @@ pub struct PackedPairs {
     fingerprint_mask: u32,
     /// The two fields of a pair.
     fields: Fields,
+    /// Multiplying by this brings the top bit of each field to bit 61.
+    to_top: u64,
 }
 
 impl PackedPairs {
@@ -149,13 +175,35 @@ impl PackedPairs {
         (geometry.shape() == Shape::standard(Layout::Packed) && (17..=28).contains(&width)).then(|| {
             let low = 1 | 1 << width;
             let fields = Fields { low, high: low << (width - 1) };
-            Self { groups: mapping.groups, width, fingerprint_mask: mapping.fingerprint_mask, fields }
+            Self {
+                groups: mapping.groups,
+                width,
+                fingerprint_mask: mapping.fingerprint_mask,
+                fields,
+                to_top: low << (62 - 2 * width),
+            }
         })
     }
 
     #[inline(always)]
     fn pairs<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> [u64; 2] {
         [bits.read(self.position(bucket)), bits.read(self.position(bucket) + u64::from(2 * self.width))]
+    }
+
+    /// For each pair, the top bit of each slot that is empty.
+    #[inline(always)]
+    fn empty_slots<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> [u64; 2] {
+        // Adding ones to all but a field's top bit carries into that bit unless they are all zero.
+        let (rest, [first, second]) = (self.fields.high - self.fields.low, self.pairs(bits, bucket));
+        let empty = |pair: u64| !(((pair & rest) + rest) | pair) & self.fields.high;
+        [empty(first), empty(second)]
+    }
+
+    /// How many flags [`empty_slots`](Self::empty_slots) has set.
+    #[inline(always)]
+    fn count_flags(&self, [first, second]: [u64; 2]) -> u64 {
+        // The multiply adds the sum for the low slots to that for the high ones, and moves it to the top.
+        (first + second).wrapping_mul(self.to_top) >> 61
     }
 
     /// Each pair with `fingerprint` XORed into both of its slots.
@@ -193,9 +241,19 @@ impl Codec for PackedPairs {
     fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
         let [first, second] = self.differences(bits, bucket, old).map(|pair| self.fields.first_zero(pair));
         debug_assert!(first | second != 0);
-        let (flags, pair_start) = core::hint::select_unpredictable(first != 0, (first, 0), (second, 2 * self.width));
+        let (flags, pair_start) = select_unpredictable(first != 0, (first, 0), (second, 2 * self.width));
         let slot_start = pair_start + flags.trailing_zeros() + 1 - self.width;
         bits.flip(self.position(bucket) + u64::from(slot_start), (old ^ new).into());
+    }
+
+    #[inline(always)]
+    fn fill_all(&self, table: &mut [u8], buckets: &[[u32; 4]]) {
+        write_pairs(self.width, table, buckets);
+    }
+
+    #[inline(always)]
+    fn in_stored_order(&self, [a, b, c, d]: [u32; 4]) -> Fingerprints {
+        [a, b, c, d, 0, 0, 0, 0]
     }
 
     #[inline(always)]
@@ -207,10 +265,25 @@ impl Codec for PackedPairs {
     /// The number of empty slots.
     #[inline(always)]
     fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {
-        let (low_slot, high_slot) = (u64::from(self.fingerprint_mask), u64::from(self.fingerprint_mask) << self.width);
-        self.pairs(bits, bucket)
-            .map(|pair| u64::from(pair & low_slot == 0) + u64::from(pair & high_slot == 0))
-            .iter()
-            .sum()
+        self.count_flags(self.empty_slots(bits, bucket))
+    }
+
+    /// Reads each bucket only once.
+    #[inline(always)]
+    fn place<B: BitsMut + ?Sized>(&self, bits: &mut B, home: Home) -> bool {
+        let buckets = [self.mapping().bucket(home, 0), self.mapping().bucket(home, 1)];
+        let (first, second) = (self.empty_slots(bits, buckets[0]), self.empty_slots(bits, buckets[1]));
+        let (start, [low_pair, high_pair]) = select_unpredictable(
+            self.count_flags(second) > self.count_flags(first),
+            (self.position(buckets[1]), second),
+            (self.position(buckets[0]), first),
+        );
+        let flags = select_unpredictable(low_pair != 0, low_pair, high_pair);
+        if flags == 0 {
+            return false;
+        }
+        let slot_end = select_unpredictable(low_pair != 0, 1, 1 + 2 * self.width) + flags.trailing_zeros();
+        bits.flip(start + u64::from(slot_end - self.width), home.fingerprint.into());
+        true
     }
 }

@@ -76,8 +76,9 @@ impl<const BITS: u32> SemiSortedWord<BITS> {
     fn encode(&self, keys: [u32; 4]) -> u64 {
         let (keys, width) = (sorted(keys), self.width());
         let (code, first) = pattern::encode(keys.map(|key| key >> 16));
-        let remainder = |slot: usize| u64::from(keys[(first + slot) % 4] as u16) << (CODE_BITS + slot as u32 * width);
-        u64::from(code) | remainder(0) | remainder(1) | remainder(2) | remainder(3)
+        let remainder = |slot: u32| u64::from(keys[slot as usize] as u16) << (slot * width);
+        let (in_order, turn) = (remainder(0) | remainder(1) | remainder(2) | remainder(3), first as u32 % 4 * width);
+        u64::from(code) | (in_order >> turn | in_order << (4 * width - turn)) << CODE_BITS & self.bucket_mask()
     }
 
     #[inline(always)]

@@ -36,6 +36,8 @@ pub enum Backend {
 
 #[cfg(sse2)]
 cpufeatures::new!(has_avx2, "avx2");
+#[cfg(sse2)]
+cpufeatures::new!(has_bit_instructions, "bmi1", "bmi2");
 #[cfg(avx512)]
 cpufeatures::new!(has_avx512, "avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl");
 
@@ -127,6 +129,9 @@ enum Vector {
 pub struct SupportedBackend {
     backend: Backend,
     vector: Vector,
+    /// Whether the backend is AVX2 or wider, and the CPU also has BMI1 and BMI2. Some virtual machines hide those.
+    #[cfg(sse2)]
+    has_bit_instructions: bool,
 }
 
 impl SupportedBackend {
@@ -154,7 +159,12 @@ impl SupportedBackend {
             #[cfg(not(simd128))]
             Backend::Simd128 => None,
         };
-        vector.map(|vector| Self { backend, vector }).ok_or(backend.name())
+        Ok(Self {
+            backend,
+            vector: vector.ok_or(backend.name())?,
+            #[cfg(sse2)]
+            has_bit_instructions: matches!(backend, Backend::Avx2 | Backend::Avx512) && has_bit_instructions::get(),
+        })
     }
 
     /// See [`Backend::detect`].
@@ -172,7 +182,7 @@ impl SupportedBackend {
     fn fastest() -> Self {
         let supported = Backend::ALL.into_iter().filter_map(|backend| Self::new(backend).ok());
         let mut worthwhile = supported.filter(|each| each.backend != Backend::Avx512 || crate::cpu::prefers_avx512());
-        worthwhile.next_back().unwrap_or(Self { backend: Backend::Scalar, vector: Vector::Scalar })
+        worthwhile.next_back().expect("every CPU runs the scalar backend")
     }
 
     /// Which backend this is.
@@ -188,6 +198,28 @@ impl SupportedBackend {
             return Self { vector: Vector::Avx2, ..self };
         }
         self
+    }
+
+    /// Runs scalar code, with the CPU's bit instructions if this backend has them. Mark `work` as `#[inline(always)]`.
+    #[inline(always)]
+    pub fn run_scalar<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(sse2)]
+        if self.has_bit_instructions {
+            // SAFETY: `new` saw that the CPU has AVX2, BMI1 and BMI2.
+            return unsafe { lanes::avx2::run_scalar(work) };
+        }
+        work()
+    }
+
+    /// Runs a job that is mostly scalar work, which gains more from BMI2 than from the widest vectors.
+    #[inline(always)]
+    pub(crate) fn run_with_bit_instructions<J: Job>(self, job: J) -> J::Output {
+        #[cfg(sse2)]
+        if self.has_bit_instructions {
+            // SAFETY: `new` saw that the CPU has AVX2, BMI1 and BMI2.
+            return unsafe { lanes::avx2::run_with_bit_instructions(job) };
+        }
+        if self.vector == Vector::Scalar { lanes::run::<u64, J>(job) } else { lanes::run::<lanes::Baseline, J>(job) }
     }
 
     /// Runs a job, compiled for this backend's instructions.

@@ -22,12 +22,16 @@ mod hashing;
 mod lanes;
 #[allow(unsafe_code)]
 mod locate;
-pub mod pairs;
+mod pairs;
 mod params;
 mod pipeline;
+mod rebuild;
 mod scan;
 #[allow(unsafe_code)]
 mod scanner;
+pub mod segments;
+#[cfg(sse2)]
+mod shuffles;
 #[cfg(sse2)]
 mod single;
 #[cfg(test)]

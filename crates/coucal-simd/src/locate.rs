@@ -11,15 +11,26 @@ use coucal_core::memory::prefetch;
 use crate::lanes::Lanes;
 use crate::params::ScanParams;
 
+/// How many groups past their homes the keys' buckets on side 1 lie.
+#[inline(always)]
+pub(crate) fn distance<V: Lanes>(fingerprints: V, groups: V) -> V {
+    let spread = fingerprints.mul32(V::splat(SPREAD.into()));
+    spread.mul32_low(spread.xor(V::splat(SALTS[0].into()))).mul32(groups).shr(32)
+}
+
+/// The groups of the keys' buckets on side 1.
+#[inline(always)]
+pub(crate) fn other_group<V: Lanes>(homes: V, fingerprints: V, groups: V) -> V {
+    homes.add(distance(fingerprints, groups)).wrap(groups)
+}
+
 /// The keys' fingerprints, and for each side the byte offsets of their groups.
 #[inline(always)]
 pub(crate) fn locate<V: Lanes>(params: ScanParams, hashes: V) -> (V, [V; 2]) {
     let constant = |value: u32| V::splat(value.into());
     let fingerprints = hashes.and(constant(params.fingerprint_mask)).at_least_one();
     let home = hashes.scale(constant(params.groups));
-    let spread = fingerprints.mul32(constant(SPREAD));
-    let distance = spread.mul32_low(spread.xor(constant(SALTS[0]))).mul32(constant(params.groups)).shr(32);
-    let away = home.add(distance).wrap(constant(params.groups));
+    let away = other_group(home, fingerprints, constant(params.groups));
     (fingerprints, [home.mul32(constant(params.group_bytes)), away.mul32(constant(params.group_bytes))])
 }
 

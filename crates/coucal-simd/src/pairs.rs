@@ -49,18 +49,39 @@ pub(crate) fn any_holds(masks: &PairMasks, fingerprint: u64, pair: impl Fn(usize
     found.any()
 }
 
-/// Whether a fingerprint is in the side 0 bucket of the first group or the side 1 bucket of the second,
-/// in a packed table of the standard shape. A group of `width`-bit fingerprints is `width` bytes.
+/// Where the 16 bytes that hold a group's second bucket start within the group. They end with it if it is long enough.
 #[inline(always)]
-pub fn contains<B: Bits + ?Sized>(table: &B, width: u32, groups: [u32; 2], fingerprint: u32) -> bool {
-    let Some(masks) = PAIR_MASKS.get(width as usize) else { return contains_wide(table, width, groups, fingerprint) };
-    let (width, starts) = (u64::from(width), groups.map(|group| u64::from(group) * u64::from(width)));
-    any_holds(masks, fingerprint.into(), |pair| table.read(8 * (starts[pair / 2] + width * pair as u64 / 4)))
+fn second_window<V: Lanes>(group_bytes: V) -> V {
+    // The high half of a negative difference is all ones.
+    let difference = group_bytes.sub(V::splat(16));
+    difference.and(V::splat(u32::MAX.into()).xor(difference.shr(32)))
+}
+
+/// Where the 16 bytes start that hold the side 0 bucket of the first group, and the side 1 bucket of the second.
+#[inline(always)]
+pub(crate) fn windows<V: Lanes>([first, second]: [V; 2], group_bytes: V) -> [V; 2] {
+    [first.mul32(group_bytes), second.mul32(group_bytes).add(second_window(group_bytes))]
+}
+
+/// Whether a fingerprint is in the buckets of these [`windows`], in a packed table of the standard shape.
+/// A group of `width`-bit fingerprints is `width` bytes.
+#[inline(always)]
+pub(crate) fn contains<V: Lanes, B: Bits + ?Sized>(table: &B, width: u32, windows: [u64; 2], fingerprint: u32) -> bool {
+    if let Some(found) = V::buckets_hold(table, width, windows, fingerprint) {
+        return found;
+    }
+    let starts = [windows[0], windows[1] - second_window(u64::from(width))];
+    match PAIR_MASKS.get(width as usize).filter(|_| V::COUNT <= Baseline::COUNT) {
+        Some(masks) => any_holds(masks, fingerprint.into(), |pair| {
+            table.read(8 * (starts[pair / 2] + u64::from(width) * pair as u64 / 4))
+        }),
+        None => contains_slotwise(table, width, starts[0], starts[1], fingerprint),
+    }
 }
 
 #[cold]
-fn contains_wide<B: Bits + ?Sized>(table: &B, width: u32, groups: [u32; 2], fingerprint: u32) -> bool {
+fn contains_slotwise<B: Bits + ?Sized>(table: &B, width: u32, first: u64, second: u64, fingerprint: u32) -> bool {
     let slot =
-        |slot: u64| table.read((8 * u64::from(groups[slot as usize / 4]) + slot) * u64::from(width)) & low_mask(width);
+        |slot: u64| table.read(8 * if slot < 4 { first } else { second } + slot * u64::from(width)) & low_mask(width);
     (0..8).fold(false, |found, at| found | (slot(at) == u64::from(fingerprint)))
 }

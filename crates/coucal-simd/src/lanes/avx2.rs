@@ -9,9 +9,11 @@ use core::arch::x86::*;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
+use coucal_core::bits::Bits;
 use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
 
 use super::{Job, Lanes};
+use crate::shuffles::SlotShuffle;
 
 /// Runs a job on AVX2.
 #[target_feature(enable = "avx2")]
@@ -20,7 +22,21 @@ pub(crate) fn run<J: Job>(job: J) -> J::Output {
     job.run::<Avx2>()
 }
 
-/// This type is private, so it is only ever used through `run`, and so only on a CPU with AVX2.
+/// Runs a job on AVX2, with the shifts and multiplies of BMI2 for its scalar parts.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[inline(never)]
+pub(crate) fn run_with_bit_instructions<J: Job>(job: J) -> J::Output {
+    job.run::<Avx2>()
+}
+
+/// Runs scalar code with the same instructions.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[inline(never)]
+pub(crate) fn run_scalar<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// This type is private, so it is only ever used through the functions above, and so only on a CPU with AVX2.
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 
@@ -116,6 +132,19 @@ unsafe impl Lanes for Avx2 {
     fn wrap(self, limit: Self) -> Self {
         // A lane that is already in range wraps round to something larger.
         Self(avx2!(_mm256_min_epu32(self.0, _mm256_sub_epi32(self.0, limit.0))))
+    }
+
+    /// One shuffle spreads the eight slots of both buckets over eight 32-bit lanes.
+    #[inline(always)]
+    fn buckets_hold<B: Bits + ?Sized>(table: &B, width: u32, windows: [u64; 2], fingerprint: u32) -> Option<bool> {
+        let shuffle = SlotShuffle::for_width(width)?;
+        let (first, second) = (table.window(windows[0]), table.window(windows[1]));
+        Some(avx2!({
+            let slots = _mm256_shuffle_epi8(_mm256_setr_m128i(cast(first), cast(second)), cast(shuffle.bytes));
+            // Shifting each slot to the top of its lane and back clears its neighbours' bits.
+            let slots = _mm256_srlv_epi32(_mm256_sllv_epi32(slots, cast(shuffle.up)), cast(shuffle.down));
+            _mm256_movemask_epi8(_mm256_cmpeq_epi32(slots, _mm256_set1_epi32(fingerprint.cast_signed()))) != 0
+        }))
     }
 }
 

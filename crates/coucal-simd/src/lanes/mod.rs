@@ -23,6 +23,7 @@ pub(crate) use v128::V128 as Baseline;
 #[cfg(not(v128))]
 pub(crate) type Baseline = u64;
 
+use coucal_core::bits::Bits;
 use coucal_core::blocked::LineScan;
 
 use crate::params::SlotMasks;
@@ -105,6 +106,12 @@ pub(crate) unsafe trait Lanes: Copy {
         self.mul32(low).add(self.shr(32).mul32(low).add(self.mul32(high)).shl(32))
     }
 
+    /// The low 64 bits of the product of each lane's low 32 bits with `factor`.
+    #[inline(always)]
+    fn mul32_by_64(self, factor: u64) -> Self {
+        self.mul32(Self::splat(factor)).add(self.mul32(Self::splat(factor >> 32)).shl(32))
+    }
+
     /// The high 64 bits of the product with `size`, which is below 2^32.
     #[inline(always)]
     fn scale(self, size: Self) -> Self {
@@ -127,6 +134,12 @@ pub(crate) unsafe trait Lanes: Copy {
     /// lanes can look them up without going to memory.
     #[inline(always)]
     fn distances(_buckets: [Self; 2], _stride: u32) -> Option<[Self; 2]> {
+        None
+    }
+
+    /// [`pairs::contains`](crate::pairs::contains), if these lanes have a faster way for this width.
+    #[inline(always)]
+    fn buckets_hold<B: Bits + ?Sized>(_table: &B, _width: u32, _windows: [u64; 2], _fingerprint: u32) -> Option<bool> {
         None
     }
 

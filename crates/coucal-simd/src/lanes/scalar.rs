@@ -90,6 +90,11 @@ unsafe impl Lanes for u64 {
         self.wrapping_mul(factor)
     }
 
+    #[inline(always)]
+    fn mul32_by_64(self, factor: u64) -> Self {
+        u64::from(self as u32).wrapping_mul(factor)
+    }
+
     /// Without BMI2, a shift by a variable takes three micro-operations and a multiply one.
     #[inline(always)]
     fn shl_by_factor(self, _bits: u32, factor: u64) -> Self {

@@ -72,10 +72,16 @@ impl<const STRIPES: usize> SharedBits<STRIPES> {
         }
     }
 
+    /// The counter that is bumped before a slot with this fingerprint is cleared.
+    #[inline(always)]
+    pub(crate) fn counter(&self, fingerprint: u32) -> u64 {
+        self.stripe(fingerprint).load(Acquire)
+    }
+
     /// Runs `scan` once, and says whether every entry with this fingerprint was sure to be seen.
     #[inline(always)]
     pub(crate) fn watch<T>(&self, fingerprint: u32, scan: impl FnOnce() -> T) -> (T, bool) {
-        let before = self.stripe(fingerprint).load(Acquire);
+        let before = self.counter(fingerprint);
         let seen = scan();
         (seen, self.stripe(fingerprint).load(Relaxed) == before)
     }
@@ -91,6 +97,22 @@ impl<const STRIPES: usize> Bits for SharedBits<STRIPES> {
     #[inline(always)]
     fn prefetch(&self, bit: u64) {
         prefetch(self.words.as_ptr().wrapping_add((bit / 64) as usize));
+    }
+
+    /// The last word is loaded first, so that one bounds check serves all three.
+    #[inline(always)]
+    fn window(&self, byte: u64) -> u128 {
+        let (at, shift) = ((byte / 8) as usize, byte % 8 * 8);
+        let [high, middle, low] = [at + 2, at + 1, at].map(|at| u128::from(self.words[at].load(Acquire)));
+        let halves = [(middle << 64 | low) >> shift, (high << 64 | middle) >> shift].map(|half| half as u64);
+        u128::from(halves[1]) << 64 | u128::from(halves[0])
+    }
+
+    #[inline(always)]
+    fn prefetch_window(&self, byte: u64) {
+        let first = self.words.as_ptr().wrapping_add((byte / 8) as usize);
+        prefetch(first);
+        prefetch(first.wrapping_add(2));
     }
 }
 

@@ -11,8 +11,8 @@ use coucal_core::codec::Codec;
 use coucal_core::engine;
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
+use coucal_core::tags::Tag;
 
-use super::identity::Tag;
 use crate::InsertError;
 
 /// What a count is reckoned to cost: its 16 bytes, and as much again for the spare room of its list.

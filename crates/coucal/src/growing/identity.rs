@@ -5,8 +5,8 @@
 //! holds. Its *ceiling* is the most that it may hold within its share of the rate.
 
 use coucal_core::geometry::{Geometry, MAX_BITS};
-use coucal_core::mapping::{Home, Mapping, scale};
 use coucal_core::sizing;
+use coucal_core::tags::TagMapping;
 
 /// There are at most 2^31 groups, and in a version 1 file they double with each layer.
 pub(crate) const MOST_LAYERS: u8 = 32;
@@ -17,38 +17,16 @@ const GROWTH_FACTOR: u64 = 32;
 /// A later layer has at least this many groups, which is over a million keys, if fingerprints allow.
 const LEAST_GROUPS: u64 = 140_000;
 
-/// 2^64 divided by the golden ratio. Its multiples are spread evenly.
-const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
-
-/// A key as a layer sees it, scrambled so that sorted hashes do not crowd one part of the storage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tag {
-    /// The scrambled home in the high 32 bits. The low 32 are a fraction that depends on the fingerprint.
-    pub(super) scrambled: u64,
-    pub(super) fingerprint: u32,
-    /// Where the tag lies in the layer's storage, as a fraction of 2^64.
-    pub(super) position: u64,
-}
-
-impl Tag {
-    /// A number that no other tag has.
-    pub(super) fn number(self) -> u64 {
-        self.scrambled >> 32 << 32 | u64::from(self.fingerprint)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Identity {
     pub(crate) geometry: Geometry,
     pub(crate) ceiling: u64,
-    /// The distance between the positions of neighbouring homes.
-    pub(super) step: u64,
-    mapping: Mapping,
+    pub(super) tags: TagMapping,
 }
 
 impl Identity {
     pub(crate) fn new(geometry: Geometry, ceiling: u64) -> Self {
-        Self { geometry, ceiling, step: u64::MAX / geometry.groups(), mapping: geometry.mapping() }
+        Self { geometry, ceiling, tags: TagMapping::new(geometry) }
     }
 
     /// The identity with the highest ceiling that keeps `rate`.
@@ -84,46 +62,6 @@ impl Identity {
     pub(crate) fn nests_in(&self, coarser: &Self) -> bool {
         self.geometry.groups().is_multiple_of(coarser.geometry.groups())
             && self.geometry.bits() >= coarser.geometry.bits()
-    }
-
-    /// How far a fingerprint's homes are rotated, in groups, with 32 bits of fraction.
-    #[inline(always)]
-    pub(super) fn rotation(&self, fingerprint: u32) -> u64 {
-        scale(u64::from(fingerprint).wrapping_mul(GOLDEN_RATIO), u64::from(self.mapping.groups) << 32)
-    }
-
-    #[inline(always)]
-    pub(crate) fn tag(&self, hash: u64) -> Tag {
-        self.tag_of_home(self.mapping.home(hash))
-    }
-
-    #[inline(always)]
-    pub(super) fn tag_of_home(&self, home: Home) -> Tag {
-        let rotated = (u64::from(home.group) << 32) + self.rotation(home.fingerprint);
-        self.tag_at(rotated.min(rotated.wrapping_sub(u64::from(self.mapping.groups) << 32)), home.fingerprint)
-    }
-
-    #[inline(always)]
-    pub(super) fn tag_at(&self, scrambled: u64, fingerprint: u32) -> Tag {
-        Tag { scrambled, fingerprint, position: ((u128::from(scrambled) * u128::from(self.step)) >> 32) as u64 }
-    }
-
-    /// The tag that has this [number](Tag::number).
-    pub(super) fn numbered_tag(&self, number: u64) -> Tag {
-        let fingerprint = number as u32;
-        self.tag_at(number >> 32 << 32 | self.rotation(fingerprint) & 0xffff_ffff, fingerprint)
-    }
-
-    /// Some hash that has this tag. In every coarser layer it has the tag that the real key has there.
-    pub(super) fn hash_of(&self, tag: Tag) -> u64 {
-        let groups = u64::from(self.mapping.groups);
-        let home = ((tag.scrambled >> 32) + groups - (self.rotation(tag.fingerprint) >> 32)) % groups;
-        self.mapping.hash_of(Home { group: home as u32, fingerprint: tag.fingerprint })
-    }
-
-    #[inline(always)]
-    pub(super) fn fingerprint_mask(&self) -> u32 {
-        self.mapping.fingerprint_mask
     }
 }
 

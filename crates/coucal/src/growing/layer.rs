@@ -3,11 +3,13 @@
 use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
+use coucal_core::geometry::Encoding;
+use coucal_core::tags::{SegmentMapping, Tag, TagMapping};
+use coucal_simd::segments::LayerReader;
 
 use super::contents::Removed;
-use super::identity::{Identity, Tag};
+use super::identity::Identity;
 use super::placement::{Placement, directory_index};
-use super::search::{LayerReader, SegmentReader};
 use super::segment::Segment;
 use super::totals::LayerTotals;
 
@@ -30,7 +32,32 @@ impl Directory {
 
     #[inline(always)]
     pub(super) fn find(&self, position: u64) -> usize {
-        self.entries[directory_index(position, self.depth)] as usize
+        self.finder()(position)
+    }
+
+    /// [`find`](Self::find), as a function that does not need to read `self` again.
+    #[inline(always)]
+    pub(super) fn finder(&self) -> impl Fn(u64) -> usize + Copy {
+        let (entries, depth) = (self.entries.as_slice(), self.depth);
+        move |position| entries[directory_index(position, depth)] as usize
+    }
+}
+
+/// A set of positions that keeps only their top bits, so it may mistake one for another.
+pub(super) struct SeenPositions([u64; 512]);
+
+impl Default for SeenPositions {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
+impl SeenPositions {
+    /// Adds a position, and says whether it seemed to be there already.
+    #[inline(always)]
+    fn add(&mut self, position: u64) -> bool {
+        let (word, bit) = (&mut self.0[(position >> 55) as usize], 1 << ((position >> 49) % 64));
+        core::mem::replace(word, *word | bit) & bit != 0
     }
 }
 
@@ -85,11 +112,30 @@ impl Layer {
     }
 
     /// Gives a tag one more slot, and says whether there was room without rebuilding its segment.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_slot(&mut self, tag: Tag, is_new: bool) -> bool {
         let segment = &mut self.segments[self.directory.find(tag.position)];
         let stored = segment.take_slot(segment.placement.home(&self.identity, tag), is_new);
         self.totals.distinct += u64::from(stored && is_new);
+        stored
+    }
+
+    /// Stores keys that are sure to be new, and says how many. It stops at one that may not be, or that needs a rebuild.
+    #[inline(always)]
+    pub(super) fn add_while_new(&mut self, hashes: &[u64], were_present: &[bool], seen: &mut SeenPositions) -> usize {
+        let (tags, find, segments, mut stored) =
+            (self.identity.tags, self.directory.finder(), self.segments.as_mut_slice(), 0);
+        for (&hash, &was_present) in hashes.iter().zip(were_present) {
+            let tag = tags.tag(hash);
+            let segment = &mut segments[find(tag.position)];
+            if seen.add(tag.position) | was_present
+                || !segment.take_slot(segment.placement.mapping().home(&tags, tag), true)
+            {
+                break;
+            }
+            stored += 1;
+        }
+        self.totals.distinct += stored as u64;
         stored
     }
 
@@ -119,7 +165,7 @@ impl Layer {
     }
 
     pub(super) fn count(&self, hash: u64) -> u64 {
-        let tag = self.identity.tag(hash);
+        let tag = self.identity.tags.tag(hash);
         match self.slots_held(tag) {
             0 => 0,
             slots => self.segment(tag).contents.counted_copies(tag).saturating_add(slots.into()),
@@ -128,7 +174,7 @@ impl Layer {
 
     /// Removes one copy of a key, and says whether it did.
     pub(super) fn remove(&mut self, hash: u64) -> bool {
-        let (tag, identity) = (self.identity.tag(hash), self.identity);
+        let (tag, identity) = (self.identity.tags.tag(hash), self.identity);
         let removed = self.segment_mut(tag).remove(&identity, tag);
         self.totals.distinct -= u64::from(removed == Some(Removed::Tag));
         self.totals.counts -= u64::from(removed == Some(Removed::Count));
@@ -136,30 +182,26 @@ impl Layer {
     }
 }
 
-impl SegmentReader for &Segment {
-    type Memory = [u8];
-
-    #[inline(always)]
-    fn placement(&self) -> &Placement {
-        &self.placement
-    }
-
-    #[inline(always)]
-    fn memory(&self) -> &[u8] {
-        self.table.bytes()
-    }
-}
-
 impl<'a> LayerReader for &'a Layer {
-    type Segment = &'a Segment;
+    type Table = &'a [u8];
 
     #[inline(always)]
-    fn identity(&self) -> &Identity {
-        &self.identity
+    fn tags(&self) -> &TagMapping {
+        &self.identity.tags
     }
 
     #[inline(always)]
-    fn segment_at(&self, position: u64) -> &'a Segment {
-        &self.segments[self.directory.find(position)]
+    fn encoding(&self) -> Encoding {
+        self.identity.geometry.shape().encoding()
+    }
+
+    #[inline(always)]
+    fn segment_finder(self) -> impl Fn(u64) -> (SegmentMapping, Self::Table) + Copy {
+        let (find, segments) = (self.directory.finder(), self.segments.as_slice());
+        #[inline(always)]
+        move |position| {
+            let segment = &segments[find(position)];
+            (segment.placement.mapping(), segment.table.bytes())
+        }
     }
 }

@@ -7,11 +7,13 @@
 use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
+use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+use coucal_core::tags::Tag;
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
+use coucal_simd::segments;
 
-use super::identity::Tag;
-use super::layer::Layer;
+use super::layer::{Layer, SeenPositions};
 use super::segment::Segment;
 use super::settings::GrowthSettings;
 use super::totals::{self, Statistics};
@@ -20,6 +22,9 @@ use crate::error::batch_error;
 use crate::params::{FilterParams, to_usize};
 use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
+
+/// Keys of a batch whose buckets are fetched together before they are changed.
+const UPDATE_CHUNK: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Layers {
@@ -80,6 +85,7 @@ impl Layers {
             layer.segment(tag),
             (tag, is_new),
             (self.settings.split_entries, layer.segment_count()),
+            self.backend,
         )?;
         self.check_memory(grown.iter().map(Segment::table_bytes).sum::<u64>().saturating_sub(old_bytes), 0)?;
         self.layers[index].replace(tag, grown);
@@ -88,7 +94,7 @@ impl Layers {
 
     /// Adds copies of a key that a layer already matches. They use none of its ceiling.
     pub(super) fn add_repeats(&mut self, index: usize, hash: u64, copies: u64) -> Result<(), InsertError> {
-        let tag = self.layers[index].identity.tag(hash);
+        let tag = self.layers[index].identity.tags.tag(hash);
         // If a second slot cannot be had, a count may still fit.
         if copies == 1 && self.layers[index].slots_held(tag) == 1 && self.add_slot(index, tag, false).is_ok() {
             return Ok(());
@@ -104,7 +110,7 @@ impl Layers {
     /// The newest layer that matches a key, among those that `eligible` accepts.
     #[inline(always)]
     pub(super) fn holder(&self, hash: u64, eligible: impl Fn(&Layer) -> bool) -> Option<usize> {
-        self.layers.iter().rposition(|layer| eligible(layer) && search::layer_contains(layer, hash))
+        self.layers.iter().rposition(|layer| eligible(layer) && segments::layer_contains(layer, hash))
     }
 
     /// Stores a key that no layer matches. The newest layer with room takes it, so that churn drains the old ones.
@@ -114,7 +120,7 @@ impl Layers {
             return Err(InsertError::Full);
         }
         match self.layers.iter().rposition(Layer::has_room) {
-            Some(index) => self.add_slot(index, self.layers[index].identity.tag(hash), true),
+            Some(index) => self.add_slot(index, self.layers[index].identity.tags.tag(hash), true),
             None => self.add_layer(hash),
         }
     }
@@ -124,7 +130,7 @@ impl Layers {
         let identity = self.settings.next_identity(self.layers.iter().map(|layer| layer.identity))?;
         self.check_memory(resize::empty_layer_bytes(&identity), 0)?;
         let mut layer = Layer::new(identity, resize::fitted(&identity, 0)?);
-        layer.take_slot(identity.tag(first_hash), true);
+        layer.take_slot(identity.tags.tag(first_hash), true);
         self.layers.push(layer);
         Ok(())
     }
@@ -133,19 +139,48 @@ impl Layers {
         self.layers.iter().fold(0, |count, layer| count.saturating_add(layer.count(hash)))
     }
 
+    /// The layer that takes all of the next `keys` new keys, if one does.
+    fn layer_with_room_for(&self, keys: u64) -> Option<usize> {
+        let index = self.layers.iter().rposition(Layer::has_room)?;
+        let Layer { identity, totals, .. } = &self.layers[index];
+        (totals.distinct + keys <= identity.ceiling && self.distinct() + keys <= self.settings.key_bound())
+            .then_some(index)
+    }
+
+    /// Inserts a batch, and tells `record` whether each key was stored.
+    ///
+    /// Each chunk is first looked up, which also brings its buckets into the cache. A key that was absent then is
+    /// still absent unless an earlier key of the chunk had its tag, so most keys go straight into a slot.
     #[inline(always)]
-    fn try_each(
+    fn insert_batch(
         &mut self,
         batch: Batch<'_>,
-        apply: impl FnMut(&mut Self, usize, u64) -> Result<(), InsertError>,
+        insert: fn(&mut Self, u64) -> Result<bool, InsertError>,
+        mut record: impl FnMut(usize, bool),
     ) -> Result<(), BatchError> {
-        let prefetch = |filter: &Self, hash| {
-            let large = filter.layers.iter().filter(|layer| layer.totals.table_bytes > search::PREFETCH_ABOVE_BYTES);
-            large.for_each(|layer| search::prefetch(layer, hash));
-        };
-        // The filter may be far larger by the end of the batch.
-        let bytes = to_usize(self.size_in_bytes()).saturating_add(batch.len());
-        batch.try_each(self, bytes, prefetch, apply).map_err(batch_error)
+        let (mut buffer, mut were_present) = ([0; UPDATE_CHUNK], [false; UPDATE_CHUNK]);
+        for start in (0..batch.len()).step_by(UPDATE_CHUNK) {
+            let hashes = self.backend.hashes(&batch, start, &mut buffer);
+            self.contains_many(&Batch::Hashes(hashes), &mut were_present[..hashes.len()]);
+            let (target, mut at) = (self.layer_with_room_for(hashes.len() as u64), 0);
+            let mut seen = SeenPositions::default();
+            while at < hashes.len() {
+                if let Some(layer) = target.map(|index| &mut self.layers[index]) {
+                    let (hashes, were_present, seen) = (&hashes[at..], &were_present[at..], &mut seen);
+                    let stored = self.backend.run_scalar(
+                        #[inline(always)]
+                        || layer.add_while_new(hashes, were_present, seen),
+                    );
+                    (start + at..).take(stored).for_each(|at| record(at, true));
+                    (at, self.len) = (at + stored, self.len.saturating_add(stored as u64));
+                }
+                if let Some(&hash) = hashes.get(at) {
+                    record(start + at, insert(self, hash).map_err(|cause| batch_error((start + at, cause)))?);
+                    at += 1;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -176,7 +211,7 @@ impl Lookups for Layers {
     }
 
     fn contains(&self, hash: u64) -> bool {
-        search::contains(self.layers.iter().rev(), hash)
+        self.backend.layers_contain(self.layers.iter().rev(), hash)
     }
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
@@ -186,7 +221,7 @@ impl Lookups for Layers {
 
 impl Updates for Layers {
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
-        match self.holder(hash, |_| true) {
+        match self.contains(hash).then(|| self.holder(hash, |_| true)).flatten() {
             Some(index) => self.add_repeats(index, hash, 1)?,
             None => self.add_new(hash)?,
         }
@@ -204,11 +239,11 @@ impl Updates for Layers {
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.try_each(batch, |filter, _, hash| filter.insert(hash))
+        self.insert_batch(batch, |filter, hash| filter.insert(hash).map(|()| true), |_, _| ())
     }
 
     fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        self.try_each(batch, |filter, at, hash| filter.insert_unique(hash).map(|new| stored[at] = new))
+        self.insert_batch(batch, Self::insert_unique, |at, is_new| stored[at] = is_new)
     }
 
     fn remove(&mut self, hash: u64) -> bool {
@@ -218,11 +253,12 @@ impl Updates for Layers {
     }
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {
-        let mut removed = 0;
-        let _never_fails = self.try_each(batch, |filter, _, hash| {
-            removed += usize::from(filter.remove(hash));
-            Ok(())
-        });
+        let prefetch = |filter: &Self, hash| {
+            let large = filter.layers.iter().filter(|layer| layer.totals.table_bytes > PREFETCH_ABOVE_BYTES as u64);
+            large.for_each(|layer| segments::prefetch(layer, hash));
+        };
+        let (bytes, mut removed) = (to_usize(self.size_in_bytes()), 0);
+        batch.each(self, bytes, prefetch, |filter, _, hash| removed += usize::from(filter.remove(hash)));
         removed
     }
 

@@ -7,6 +7,7 @@ use super::layer::Layer;
 use super::layers::Layers;
 use super::resize;
 use super::settings::GrowthSettings;
+use super::tag_list::TagList;
 use crate::cuckoo::merge::check_same_geometry;
 use crate::params::check_same;
 use crate::state::Lookups;
@@ -71,16 +72,17 @@ impl Layers {
     pub(super) fn absorb(&mut self, source: &Layer, plan: &[Identity]) -> Result<(), InsertError> {
         let identity = &source.identity;
         let eligible = |layer: &Layer| identity.nests_in(&layer.identity);
-        for segment in scattered(source.segments().collect()) {
-            let tags = resize::tags_of(identity, core::slice::from_ref(segment))?;
-            for hash in scattered(tags).map(|tag| identity.hash_of(tag)) {
+        let segments: Vec<_> = source.segments().collect();
+        for segment in scattered(segments.len()).map(|at| segments[at]) {
+            let tags = TagList::of(identity, self.backend, core::slice::from_ref(segment))?;
+            for hash in scattered(tags.len()).map(|at| identity.tags.hash_of(tags.get(at))) {
                 match self.holder(hash, eligible) {
                     Some(index) => self.add_repeats(index, hash, 1)?,
                     None => self.add_entry(hash, identity, plan)?,
                 }
             }
             for count in &segment.contents.counts {
-                let hash = identity.hash_of(identity.numbered_tag(count.tag_number));
+                let hash = identity.tags.hash_of(identity.tags.numbered_tag(count.tag_number));
                 self.holder(hash, eligible).map_or(Ok(()), |index| self.add_repeats(index, hash, count.copies))?;
             }
         }
@@ -93,7 +95,7 @@ impl Layers {
             if let Some(index) =
                 self.layers.iter().rposition(|layer| layer.has_room() && source.nests_in(&layer.identity))
             {
-                return self.add_slot(index, self.layers[index].identity.tag(hash), true);
+                return self.add_slot(index, self.layers[index].identity.tags.tag(hash), true);
             }
             let next = plan.get(self.layers.len()).filter(|next| source.nests_in(next)).ok_or(InsertError::Full)?;
             self.layers.push(Layer::new(*next, resize::fitted(next, 0)?));
@@ -101,10 +103,10 @@ impl Layers {
     }
 }
 
-/// The items in an order whose every prefix is spread evenly over them.
+/// The numbers below `count`, in an order whose every prefix is spread evenly over them.
 ///
 /// In table order, tags would fill one end of a segment while the rest is empty, and it would grow without need.
-fn scattered<T: Copy>(items: Vec<T>) -> impl Iterator<Item = T> {
-    let bits = items.len().next_power_of_two().trailing_zeros();
-    (0..1usize << bits).filter_map(move |at| items.get(at.reverse_bits().unbounded_shr(usize::BITS - bits)).copied())
+fn scattered(count: usize) -> impl Iterator<Item = usize> {
+    let bits = count.next_power_of_two().trailing_zeros();
+    (0..1usize << bits).map(move |at| at.reverse_bits().unbounded_shr(usize::BITS - bits)).filter(move |&at| at < count)
 }

@@ -21,6 +21,7 @@ mod settings;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod shared;
 mod shrink;
+mod tag_list;
 mod totals;
 
 use core::fmt;

@@ -1,13 +1,13 @@
-//! Where a tag lies in a *segment*: an ordinary small cuckoo table that holds one range of positions.
+//! The part of a layer that a *segment* holds, and the dimensions of its table.
 //!
-//! The position picks the segment, and a group within it. Several homes share a group, so the stored
-//! fingerprint is the tag's own with the low bits of its home above it. Those bits tell the homes of
-//! one group apart, so the tag can be worked out again from the entry, and stored in a table of any size.
+//! An entry keeps the low bits of its home, and those tell the homes of one group apart. So its tag can be worked
+//! out again, and stored in a table of any size.
 
 use coucal_core::geometry::{Geometry, MAX_BITS};
-use coucal_core::mapping::{Home, Mapping, scale};
+use coucal_core::mapping::Home;
+use coucal_core::tags::{SegmentMapping, Tag};
 
-use super::identity::{Identity, Tag};
+use super::identity::Identity;
 
 /// The most times that a layer's positions are halved. Segments then hold 16 billion keys.
 pub(crate) const MAX_DEPTH: u32 = 20;
@@ -53,10 +53,10 @@ pub(super) fn directory_index(position: u64, depth: u32) -> usize {
 pub(crate) struct Placement {
     pub(super) span: Span,
     pub(super) geometry: Geometry,
-    mapping: Mapping,
+    fingerprint_mask: u32,
 }
 
-/// The homes of a span, times 2^16, with a margin for the rounding in [`TagDecoder::tag`].
+/// The homes of a span, times 2^16, with a margin for the rounding on the way from an entry back to its tag.
 fn scaled_homes(identity: &Identity, depth: u32) -> u64 {
     (identity.geometry.groups() * ((1 << 16) + 1)).div_ceil(1 << depth)
 }
@@ -73,7 +73,7 @@ impl Placement {
             scaled_homes(identity, span.depth).div_ceil(groups.checked_mul(1 << 16).filter(|&n| n != 0)?);
         let bits = identity.geometry.bits() + homes_per_group.next_power_of_two().trailing_zeros();
         let geometry = Geometry::new(identity.geometry.shape(), bits, groups)?;
-        Some(Self { span, geometry, mapping: geometry.mapping() })
+        Some(Self { span, geometry, fingerprint_mask: geometry.mapping().fingerprint_mask })
     }
 
     /// A segment of at least `groups` groups. It has more if fingerprints would otherwise be too wide.
@@ -82,58 +82,14 @@ impl Placement {
     }
 
     #[inline(always)]
-    pub(super) fn mapping(&self) -> Mapping {
-        Mapping { sides: 2, ..self.mapping }
+    pub(super) fn mapping(&self) -> SegmentMapping {
+        SegmentMapping { geometry: self.geometry, fingerprint_mask: self.fingerprint_mask, depth: self.span.depth }
     }
 
     /// The group and the stored fingerprint of a tag.
     #[inline(always)]
     pub(super) fn home(&self, identity: &Identity, tag: Tag) -> Home {
-        let with_home_bits = (tag.scrambled >> 32 << identity.geometry.bits()) as u32 | tag.fingerprint;
-        Home {
-            group: scale(tag.position << self.span.depth, self.mapping.groups.into()) as u32,
-            fingerprint: with_home_bits & self.mapping.fingerprint_mask,
-        }
-    }
-
-    pub(super) fn decoder(&self, identity: &Identity) -> TagDecoder {
-        TagDecoder {
-            identity: *identity,
-            span: self.span,
-            half_group: (1 << 63) / self.geometry.groups(),
-            homes: ((1u128 << 96) / u128::from(identity.step)) as u64,
-            home_bits: self.geometry.bits() - identity.geometry.bits(),
-        }
-    }
-}
-
-/// The inverse of [`Placement::home`].
-pub(super) struct TagDecoder {
-    identity: Identity,
-    span: Span,
-    /// Half the width of a group, as a fraction of the span.
-    half_group: u64,
-    /// The homes in the whole layer, with 32 bits of fraction.
-    homes: u64,
-    /// How many low bits of its home an entry keeps.
-    home_bits: u32,
-}
-
-impl TagDecoder {
-    /// Of the homes that have the entry's low bits, its own is the nearest to the middle of its group.
-    ///
-    /// A forged table can hold any entry, so the arithmetic wraps and the fingerprint is kept above zero.
-    #[inline(always)]
-    pub(super) fn tag(&self, entry: Home) -> Tag {
-        let fingerprint = (entry.fingerprint & self.identity.fingerprint_mask()).max(1);
-        let low_bits = u64::from(entry.fingerprint) >> self.identity.geometry.bits();
-        let fraction = self.identity.rotation(fingerprint) & 0xffff_ffff;
-
-        let middle = self.span.start | ((2 * u64::from(entry.group) + 1) * self.half_group) >> self.span.depth;
-        let window_start = scale(middle, self.homes).wrapping_sub(fraction).wrapping_sub(1 << (self.home_bits + 31));
-        let lowest = window_start.wrapping_add(0xffff_ffff) >> 32;
-        let home = lowest.wrapping_add(low_bits.wrapping_sub(lowest) & ((1 << self.home_bits) - 1));
-        self.identity.tag_at(home << 32 | fraction, fingerprint)
+        self.mapping().home(&identity.tags, tag)
     }
 }
 
@@ -141,6 +97,7 @@ impl TagDecoder {
 mod tests {
     use coucal_core::geometry::{Layout, Shape};
     use coucal_simd::hash::of_word;
+    use coucal_simd::{Backend, SupportedBackend};
 
     use super::*;
 
@@ -153,7 +110,7 @@ mod tests {
             let geometry = Geometry::new(Shape::standard(Layout::Packed), 4 + random(2) as u32 % 29, groups).unwrap();
             let (identity, depth) = (Identity::new(geometry, 0), random(3) as u32 % (MAX_DEPTH + 1));
             for hash in (4..20).map(random).chain([0, u64::MAX]) {
-                let tag = identity.tag(hash);
+                let tag = identity.tags.tag(hash);
                 let span = Span::nth(depth, directory_index(tag.position, depth) as u64);
                 // The tightest fit for a width is where rounding would show.
                 let bits = geometry.bits() + (hash % u64::from(33 - geometry.bits())) as u32;
@@ -163,13 +120,27 @@ mod tests {
                     else {
                         continue;
                     };
-                    assert_eq!(
-                        placement.decoder(&identity).tag(placement.home(&identity, tag)),
-                        tag,
-                        "{identity:?} {placement:?}"
-                    );
+                    let (mapping, home) = (placement.mapping(), placement.home(&identity, tag));
+                    let bucket = mapping.mapping().bucket(home, case as u32 / 2 % 2);
+                    for backend in Backend::available().map(|backend| SupportedBackend::new(backend).unwrap()) {
+                        // Five entries take both the vector and the remainder.
+                        let (mut first, mut second) =
+                            ([u64::from(bucket) << 32 | u64::from(home.fingerprint); 5], [0; 5]);
+                        backend.entries_to_tags(identity.tags, mapping, span.start, &mut first, &mut second);
+                        assert_eq!(
+                            (first, second),
+                            ([tag.number(); 5], [tag.position; 5]),
+                            "{identity:?} {placement:?}"
+                        );
+                        backend.tags_to_homes(identity.tags, mapping, &mut first, &mut second);
+                        assert_eq!(first, [u64::from(home.group) << 32 | u64::from(home.fingerprint); 5]);
+                        assert_eq!(second, [mapping.mapping().group(home, 1).into(); 5]);
+                    }
                 }
-                assert_eq!((identity.tag(identity.hash_of(tag)), identity.numbered_tag(tag.number())), (tag, tag));
+                assert_eq!(
+                    (identity.tags.tag(identity.tags.hash_of(tag)), identity.tags.numbered_tag(tag.number())),
+                    (tag, tag)
+                );
             }
         }
     }

@@ -4,18 +4,19 @@
 
 use alloc::vec::Vec;
 
-use coucal_core::engine;
 use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::{Geometry, MAX_BITS};
-use coucal_core::mapping::{Home, scale};
+use coucal_core::mapping::scale;
+use coucal_core::tags::Tag;
+use coucal_simd::SupportedBackend;
 use coucal_simd::hash::of_word;
 
 use super::contents::Count;
-use super::identity::{Identity, Tag};
+use super::identity::Identity;
 use super::placement::{MAX_DEPTH, Placement, Span};
 use super::segment::Segment;
+use super::tag_list::TagList;
 use crate::InsertError;
-use crate::cuckoo::codecs::{AnyCodec, with_codec};
 
 /// A segment that fills is split once it has this many entries, which bounds the time of a rebuild.
 /// The number is saved with a filter.
@@ -25,11 +26,26 @@ pub(super) const SPLIT_ENTRIES: u64 = 32_000;
 /// are within a percent of even, and they need no more spare room than a fixed filter.
 const RESERVED_ENTRIES: u64 = 1 << 18;
 
-/// A segment is rebuilt at this load, in percent. Inserts slow down beyond it.
-const FULL_PERCENT: u64 = 93;
+/// The loads between which a segment stays while it grows, in percent.
+#[derive(Clone, Copy)]
+struct Loads {
+    /// The least load after growing.
+    grown: u64,
+    /// The load at which it is rebuilt. Inserts slow down beyond it.
+    full: u64,
+}
 
-/// The least load after growing, in percent. The sizes that a segment takes are 1.41 times apart.
-const GROWN_PERCENT: u64 = 66;
+const USUAL_LOADS: Loads = Loads { grown: 66, full: 93 };
+
+/// Once a layer has left the CPU's cache, each move of an entry waits for memory. So it grows in emptier segments.
+const LARGE_LAYER_LOADS: Loads = Loads { grown: 59, full: 89 };
+
+/// A layer whose segments are this deep holds about half a million keys or more.
+const LARGE_LAYER_DEPTH: u32 = 5;
+
+fn loads(span: Span) -> Loads {
+    if span.depth < LARGE_LAYER_DEPTH { USUAL_LOADS } else { LARGE_LAYER_LOADS }
+}
 
 /// The highest load after growing, in percent. A table of pairs refuses keys at about 88.
 const SNUG_PERCENT: u64 = 80;
@@ -62,13 +78,14 @@ pub(super) fn fitted_groups(entries: u64) -> u64 {
 fn grown_groups(span: Span, entries: u64, distinct: u64, is_new_span: bool) -> u64 {
     // A segment that is filled by repeats never needs more than two slots for each of its tags.
     let least = groups_at(SNUG_PERCENT, entries);
-    let usual = groups_at(GROWN_PERCENT, entries).min(groups_at(SNUG_PERCENT, 2 * distinct)).max(least);
+    let usual = groups_at(loads(span).grown, entries).min(groups_at(SNUG_PERCENT, 2 * distinct)).max(least);
     if is_new_span { least + scale(of_word(span.start, span.depth.into()), usual - least + 1) } else { usual }
 }
 
 /// Whether a segment is emptier than growth ever leaves one, and so worth shrinking.
 pub(super) fn is_sparse(segment: &Segment) -> bool {
-    u64::from(segment.contents.entries) * 100 < segment.placement.geometry.slots() * (GROWN_PERCENT - 6)
+    u64::from(segment.contents.entries) * 100
+        < segment.placement.geometry.slots() * (loads(segment.placement.span).grown - 6)
 }
 
 /// Whether two neighbouring segments are small enough to become one.
@@ -144,42 +161,21 @@ impl Reservation {
 /// An empty segment of at least `groups` groups, with the usual limit.
 pub(super) fn growable(identity: &Identity, span: Span, groups: u64) -> Result<Segment, InsertError> {
     let placement = Placement::at_least(identity, span, groups).ok_or(InsertError::Full)?;
-    Ok(Segment::empty(placement, placement.geometry.slots() * FULL_PERCENT / 100)?)
-}
-
-/// The tags of some segments: one element for each slot in use.
-pub(super) fn tags_of(identity: &Identity, segments: &[Segment]) -> Result<Vec<Tag>, OutOfMemory> {
-    let slots: u64 = segments.iter().map(|segment| segment.placement.geometry.slots()).sum();
-    let mut tags = Vec::new();
-    tags.try_reserve_exact(slots as usize + 1).map_err(|_| OutOfMemory(slots * size_of::<Tag>() as u64))?;
-    for segment in segments {
-        let Ok(()) = segment.try_each_tag(identity, |tag| {
-            tags.push(tag);
-            Ok::<(), core::convert::Infallible>(())
-        });
-    }
-    Ok(tags)
-}
-
-/// Stores tags in an empty segment, and says whether all fit.
-fn fill(segment: &mut Segment, identity: &Identity, tags: &[Tag]) -> bool {
-    let (placement, bytes) = (segment.placement, segment.table.bytes_mut());
-    let homes = tags.iter().map(|&tag| -> Home { placement.home(identity, tag) });
-    with_codec!(AnyCodec::new(placement.geometry), |codec| { homes }
-        .all(|home| engine::insert(codec, bytes, home).is_ok()))
+    Ok(Segment::empty(placement, placement.geometry.slots() * USUAL_LOADS.full / 100)?)
 }
 
 /// A segment of at least `groups` groups that holds these tags and counts.
 pub(super) fn build(
-    identity: &Identity,
     span: Span,
     mut groups: u64,
-    (tags, distinct): (&[Tag], u32),
+    (tags, distinct): (&TagList<'_>, u32),
     counts: impl Iterator<Item = Count> + Clone,
 ) -> Result<Segment, InsertError> {
     for _ in 0..ATTEMPTS {
-        let mut segment = growable(identity, span, groups)?;
-        if fill(&mut segment, identity, tags) {
+        let mut segment = growable(tags.identity, span, groups)?;
+        let filled = tags.fill(&mut segment);
+        if filled != Err(InsertError::Full) {
+            filled?;
             let contents = &mut segment.contents;
             contents.counts.try_reserve_exact(counts.clone().count()).map_err(|_| InsertError::OutOfMemory)?;
             contents.counts.extend(counts);
@@ -191,6 +187,19 @@ pub(super) fn build(
     Err(InsertError::Full)
 }
 
+/// [`build`], for a segment that is likely to go on filling.
+fn build_to_grow(
+    span: Span,
+    groups: u64,
+    tags: (&TagList<'_>, u32),
+    counts: impl Iterator<Item = Count> + Clone,
+) -> Result<Segment, InsertError> {
+    let mut segment = build(span, groups, tags, counts)?;
+    segment.contents.limit =
+        (segment.placement.geometry.slots() * loads(span).full / 100).try_into().unwrap_or(u32::MAX);
+    Ok(segment)
+}
+
 /// The one or two segments that replace a full one. They hold its tags, and one more slot for `tag`.
 ///
 /// `segments` is how many the layer has, which bounds the depth. Keys that are chosen to fall in one span
@@ -200,6 +209,7 @@ pub(super) fn grow(
     full: &Segment,
     (tag, is_new): (Tag, bool),
     (split_entries, segments): (u64, usize),
+    backend: SupportedBackend,
 ) -> Result<Vec<Segment>, InsertError> {
     let (span, contents) = (full.placement.span, &full.contents);
     // Only keys chosen to collide are refused by a table this empty. They must not multiply the memory at will.
@@ -207,48 +217,28 @@ pub(super) fn grow(
     if slots >= 1024 && contents.entries < contents.limit && u64::from(contents.entries) < slots / 4 {
         return Err(InsertError::Full);
     }
-    let mut tags = tags_of(identity, core::slice::from_ref(full))?;
+    let mut tags = TagList::of(identity, backend, core::slice::from_ref(full))?;
     tags.push(tag);
     let (entries, distinct) = (tags.len() as u64, contents.distinct.saturating_add(is_new.into()));
     let counts = contents.counts.iter().copied();
     if entries <= split_entries || span.depth >= MAX_DEPTH || 1 << span.depth > 64 * segments {
         let groups = grown_groups(span, entries, distinct.into(), false).max(full.placement.geometry.groups() * 9 / 8);
-        return Ok(alloc::vec![build(identity, span, groups, (&tags, distinct), counts)?]);
+        return Ok(alloc::vec![build_to_grow(span, groups, (&tags, distinct), counts)?]);
     }
 
-    let is_low = move |tag: Tag| tag.position << span.depth >> 63 == 0;
-    let (low, high) = split(&mut tags, is_low);
+    let is_low = move |position: u64| position << span.depth >> 63 == 0;
+    let high = tags.split_off(is_low)?;
     let mut halves = Vec::with_capacity(2);
-    for (half, tags, wanted) in [(span.halves()[0], low, true), (span.halves()[1], high, false)] {
-        let counts = counts.clone().filter(move |count| is_low(identity.numbered_tag(count.tag_number)) == wanted);
-        let mut segment = build(
-            identity,
-            half,
-            grown_groups(half, tags.len() as u64, u64::from(distinct) * tags.len() as u64 / entries, true),
-            (tags, 0),
-            counts,
-        )?;
+    for (half, tags, wanted) in [(span.halves()[0], &tags, true), (span.halves()[1], &high, false)] {
+        let counts =
+            counts.clone().filter(move |count| is_low(identity.tags.numbered_tag(count.tag_number).position) == wanted);
+        let groups = grown_groups(half, tags.len() as u64, u64::from(distinct) * tags.len() as u64 / entries, true);
+        let mut segment = build_to_grow(half, groups, (tags, 0), counts)?;
         segment.contents.distinct = match halves.first() {
-            None => count_distinct(&segment, identity, tags).min(distinct),
+            None => tags.count_distinct(&segment)?.min(distinct),
             Some(Segment { contents: low, .. }) => distinct - low.distinct,
         };
         halves.push(segment);
     }
     Ok(halves)
-}
-
-/// Moves the tags that pass a test to the front, with no branch on the test, and gives both parts.
-fn split(tags: &mut [Tag], is_low: impl Fn(Tag) -> bool) -> (&[Tag], &[Tag]) {
-    let mut low = 0;
-    for at in 0..tags.len() {
-        tags.swap(low, at);
-        low += usize::from(is_low(tags[low]));
-    }
-    tags.split_at(low)
-}
-
-/// A tag with two slots is in `tags` twice.
-fn count_distinct(segment: &Segment, identity: &Identity, tags: &[Tag]) -> u32 {
-    let doubled = tags.iter().filter(|&&tag| segment.slots_held(segment.placement.home(identity, tag)) > 1).count();
-    (tags.len() - doubled / 2) as u32
 }

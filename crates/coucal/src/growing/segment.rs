@@ -1,12 +1,12 @@
 //! A segment in plain memory.
 
-use coucal_core::engine;
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
 use coucal_core::table::Table;
+use coucal_core::tags::Tag;
 
 use super::contents::{Contents, Removed, slots_held};
-use super::identity::{Identity, Tag};
+use super::identity::Identity;
 use super::placement::Placement;
 use crate::cuckoo::codecs::{AnyCodec, with_codec};
 
@@ -17,7 +17,7 @@ pub(crate) struct Segment {
     pub(super) placement: Placement,
     pub(super) table: Table,
     pub(super) contents: Contents,
-    codec: AnyCodec,
+    pub(super) codec: AnyCodec,
 }
 
 impl Segment {
@@ -50,7 +50,7 @@ impl Segment {
     }
 
     /// See [`Contents::take_slot`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_slot(&mut self, home: Home, is_new: bool) -> bool {
         with_codec!(self.codec, |codec| self.contents.take_slot(codec, self.table.bytes_mut(), home, is_new))
     }
@@ -58,18 +58,5 @@ impl Segment {
     pub(super) fn remove(&mut self, identity: &Identity, tag: Tag) -> Option<Removed> {
         let home = self.placement.home(identity, tag);
         with_codec!(self.codec, |codec| self.contents.remove(codec, self.table.bytes_mut(), home, tag))
-    }
-
-    /// Calls `visit` with the tag of each slot in use, until it fails.
-    #[inline(always)]
-    pub(super) fn try_each_tag<E>(
-        &self,
-        identity: &Identity,
-        mut visit: impl FnMut(Tag) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let decoder = self.placement.decoder(identity);
-        with_codec!(self.codec, |codec| (0..self.placement.geometry.buckets()).try_for_each(|bucket| {
-            engine::entries(codec, self.table.bytes(), bucket as u32).try_for_each(|entry| visit(decoder.tag(entry)))
-        }))
     }
 }

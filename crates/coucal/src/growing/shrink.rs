@@ -2,17 +2,26 @@
 
 use alloc::vec::Vec;
 
+use coucal_simd::SupportedBackend;
+
 use super::identity::Identity;
 use super::layer::Layer;
 use super::layers::Layers;
 use super::placement::{Placement, Span};
 use super::resize;
 use super::segment::Segment;
+use super::tag_list::TagList;
 use crate::state::Lookups;
 
 /// One smaller segment in place of `old`, which cover `span`. There is none if it would not be smaller, or
 /// if there is no memory for it.
-fn smaller(identity: &Identity, old: &[Segment], span: Span, least_groups: u64) -> Option<Segment> {
+fn smaller(
+    identity: &Identity,
+    backend: SupportedBackend,
+    old: &[Segment],
+    span: Span,
+    least_groups: u64,
+) -> Option<Segment> {
     let entries: u64 = old.iter().map(|segment| u64::from(segment.contents.entries)).sum();
     let (groups, old_bytes) =
         (resize::fitted_groups(entries).max(least_groups), old.iter().map(Segment::table_bytes).sum());
@@ -20,8 +29,7 @@ fn smaller(identity: &Identity, old: &[Segment], span: Span, least_groups: u64) 
 
     let distinct = old.iter().fold(0, |sum, segment| segment.contents.distinct.saturating_add(sum));
     let counts = old.iter().flat_map(|segment| segment.contents.counts.iter().copied());
-    let mut new =
-        resize::build(identity, span, groups, (&resize::tags_of(identity, old).ok()?, distinct), counts).ok()?;
+    let mut new = resize::build(span, groups, (&TagList::of(identity, backend, old).ok()?, distinct), counts).ok()?;
     new.contents.counts.sort_unstable_by_key(|count| count.tag_number);
     new.contents.counts.dedup_by_key(|count| count.tag_number);
     if groups == least_groups {
@@ -32,13 +40,19 @@ fn smaller(identity: &Identity, old: &[Segment], span: Span, least_groups: u64) 
 }
 
 /// Shrinks sparse segments and joins small neighbours, one step at a time. `least_groups` is the floor for a span.
-fn shrink_layer(layer: Layer, split_entries: u64, least_groups: impl Fn(Span) -> u64) -> Layer {
+fn shrink_layer(
+    layer: Layer,
+    split_entries: u64,
+    backend: SupportedBackend,
+    least_groups: impl Fn(Span) -> u64,
+) -> Layer {
     let (identity, mut done) = (layer.identity, Vec::<Segment>::new());
     for segment in layer.into_segments() {
         let span = segment.placement.span;
         let sparse = core::slice::from_ref(&segment);
-        let shrunk =
-            resize::is_sparse(&segment).then(|| smaller(&identity, sparse, span, least_groups(span))).flatten();
+        let shrunk = resize::is_sparse(&segment)
+            .then(|| smaller(&identity, backend, sparse, span, least_groups(span)))
+            .flatten();
         done.push(shrunk.unwrap_or(segment));
         while let Some(pair @ [low, high]) = done.last_chunk()
             && let Some(span) = low.placement.span.joined(high.placement.span)
@@ -46,7 +60,7 @@ fn shrink_layer(layer: Layer, split_entries: u64, least_groups: impl Fn(Span) ->
                 8 * least_groups(span) + u64::from(low.contents.entries) + u64::from(high.contents.entries),
                 split_entries,
             )
-            && let Some(joined) = smaller(&identity, pair, span, least_groups(span))
+            && let Some(joined) = smaller(&identity, backend, pair, span, least_groups(span))
         {
             done.truncate(done.len() - 2);
             done.push(joined);
@@ -67,8 +81,9 @@ impl Layers {
         let (reservation, split_entries) = (self.settings.reservation, self.settings.split_entries);
         let floor = |index: usize, span: Span| if index == 0 { reservation.groups_in(span) } else { 0 };
         let layers = core::mem::take(&mut self.layers).into_iter().enumerate();
-        self.layers =
-            layers.map(|(index, layer)| shrink_layer(layer, split_entries, |span| floor(index, span))).collect();
+        self.layers = layers
+            .map(|(index, layer)| shrink_layer(layer, split_entries, self.backend, |span| floor(index, span)))
+            .collect();
     }
 
     /// The filter with the tags of its newest layer moved into older ones, if they fit and that is no larger.

@@ -77,7 +77,7 @@ pub(super) fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Laye
             if !in_range || copies == 0 || last.replace(number) >= Some(number) {
                 return Err(IMPOSSIBLE_COUNTS);
             }
-            if filter.layers[index].slots_held(identity.tag_of_home(home)) != 0 {
+            if filter.layers[index].slots_held(identity.tags.tag_of_home(home)) != 0 {
                 filter.add_repeats(index, mapping.hash_of(home), copies).map_err(refused)?;
             }
         }
@@ -94,7 +94,7 @@ fn add_layer(filter: &mut Layers, identity: Identity, table: &[u8], entries: u64
     let mapping = identity.geometry.mapping();
     with_codec!(AnyCodec::new(identity.geometry), |codec| {
         for home in (0..identity.geometry.buckets()).flat_map(|bucket| engine::entries(codec, table, bucket as u32)) {
-            let tag = identity.tag_of_home(home);
+            let tag = identity.tags.tag_of_home(home);
             match filter.layers[index].slots_held(tag) {
                 0 => filter.add_slot(index, tag, true)?,
                 1.. => filter.add_repeats(index, mapping.hash_of(home), 1)?,

@@ -4,8 +4,11 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use coucal_core::geometry::Encoding;
+use coucal_core::tags::{SegmentMapping, TagMapping};
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
+use coucal_simd::segments::LayerReader;
 use zerocopy::FromBytes;
 
 use super::index::{Index, IndexedSegment, SAVED_COUNT_BYTES, first_geometry};
@@ -14,8 +17,7 @@ use crate::cuckoo::search::Searcher;
 use crate::format::WRONG_LENGTH;
 use crate::growing::identity::Identity;
 use crate::growing::layer::Directory;
-use crate::growing::placement::Placement;
-use crate::growing::search::{self, LayerReader, SegmentReader};
+use crate::growing::search;
 use crate::growing::totals::{LayerTotals, Statistics};
 use crate::state::PayloadIndex;
 use crate::{FileHeader, LoadError};
@@ -59,44 +61,49 @@ impl SavedLayers {
     }
 }
 
-/// A placement, and the payload from its table on.
-impl SegmentReader for (&Placement, &[u8]) {
-    type Memory = [u8];
-
-    #[inline(always)]
-    fn placement(&self) -> &Placement {
-        self.0
-    }
-
-    #[inline(always)]
-    fn memory(&self) -> &[u8] {
-        self.1
-    }
+#[derive(Clone, Copy)]
+struct LayerView<'a> {
+    layer: &'a SavedLayer,
+    payload: &'a [u8],
 }
 
-/// A layer, and the whole payload.
-impl<'a> LayerReader for (&'a SavedLayer, &'a [u8]) {
-    type Segment = (&'a Placement, &'a [u8]);
+impl<'a> LayerReader for LayerView<'a> {
+    /// The payload from the segment's table on.
+    type Table = &'a [u8];
 
     #[inline(always)]
-    fn identity(&self) -> &Identity {
-        &self.0.identity
+    fn tags(&self) -> &TagMapping {
+        &self.layer.identity.tags
     }
 
     #[inline(always)]
-    fn segment_at(&self, position: u64) -> Self::Segment {
-        let segment = &self.0.segments[self.0.directory.find(position)];
-        (&segment.placement, &self.1[segment.offset as usize..])
+    fn encoding(&self) -> Encoding {
+        self.layer.identity.geometry.shape().encoding()
+    }
+
+    #[inline(always)]
+    fn segment_finder(self) -> impl Fn(u64) -> (SegmentMapping, Self::Table) + Copy {
+        let (find, segments) = (self.layer.directory.finder(), self.layer.segments.as_slice());
+        #[inline(always)]
+        move |position| {
+            let segment = &segments[find(position)];
+            (segment.placement.mapping(), &self.payload[segment.offset as usize..])
+        }
     }
 }
 
 impl PayloadIndex for SavedLayers {
     fn contains_in(&self, payload: &[u8], hash: u64) -> bool {
-        search::contains(self.layers.iter().rev().map(|layer| (layer, payload)), hash)
+        self.backend.layers_contain(self.layers.iter().rev().map(|layer| LayerView { layer, payload }), hash)
     }
 
     fn contains_many_in(&self, payload: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
-        search::contains_many(self.layers.iter().rev().map(|layer| (layer, payload)), self.backend, batch, found);
+        search::contains_many(
+            self.layers.iter().rev().map(|layer| LayerView { layer, payload }),
+            self.backend,
+            batch,
+            found,
+        );
     }
 
     fn load_and_rate(&self, _payload: &[u8]) -> (f64, f64) {
@@ -159,7 +166,11 @@ impl PayloadIndex for OldTables {
             batch,
             found,
             |(searcher, range), hashes, answers| {
-                searcher.contains_many(&payload[range.clone()], &Batch::Hashes(hashes), &mut answers[..hashes.len()]);
+                searcher.contains_many(
+                    &payload[range.clone()],
+                    &Batch::Hashes(hashes.as_flattened()),
+                    answers.as_flattened_mut(),
+                );
             },
         );
     }

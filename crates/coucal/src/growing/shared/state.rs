@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use coucal_core::error::OutOfMemory;
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
+use coucal_simd::segments;
 
 use super::gate::{Closed, Gate};
 use super::snapshot::GrowingSnapshot;
@@ -18,7 +19,7 @@ use crate::growing::identity::Identity;
 use crate::growing::layer::Layer;
 use crate::growing::layers::Layers;
 use crate::growing::resize;
-use crate::growing::search::{self, LayerReader};
+use crate::growing::search;
 use crate::growing::settings::GrowthSettings;
 use crate::growing::totals::{self, Statistics};
 use crate::params::FilterParams;
@@ -38,7 +39,7 @@ pub(crate) struct SharedLayers {
     pub(super) settings: GrowthSettings,
     /// Each snapshot holds a clone, so the count says whether any is alive.
     pub(super) snapshots: Arc<()>,
-    backend: SupportedBackend,
+    pub(super) backend: SupportedBackend,
 }
 
 fn tree_of(layers: Vec<Layer>, generation: u64) -> Result<(Arc<Tree>, Usage), OutOfMemory> {
@@ -157,14 +158,14 @@ impl SharedLayers {
 
     pub(super) fn count(&self, hash: u64) -> u64 {
         let count_in = |layer: &SharedLayer| {
-            let tag = layer.identity.tag(hash);
+            let tag = layer.identity.tags.tag(hash);
             let segment = layer.segment_at(tag.position);
             let (guarded, home) = (lock(&segment.writer.lock), segment.placement.home(&layer.identity, tag));
             guarded.contents.counted_copies(tag).saturating_add(segment.slots_held(home).into())
         };
         let tree = self.tree.load();
         tree.newest_first()
-            .filter(|&layer| search::layer_contains(layer, hash))
+            .filter(|&layer| segments::layer_contains(layer, hash))
             .map(count_in)
             .fold(0, u64::saturating_add)
     }
@@ -206,7 +207,7 @@ impl Lookups for SharedLayers {
     }
 
     fn contains(&self, hash: u64) -> bool {
-        search::contains(self.tree.load().newest_first(), hash)
+        self.backend.layers_contain(self.tree.load().newest_first(), hash)
     }
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {

@@ -9,7 +9,10 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
 use coucal_core::error::OutOfMemory;
+use coucal_core::geometry::Encoding;
 use coucal_core::table::Table;
+use coucal_core::tags::{SegmentMapping, TagMapping};
+use coucal_simd::segments::{LayerReader, TableReader};
 
 use crate::concurrent::memory::SharedBits;
 use crate::concurrent::packing::into_packed;
@@ -21,7 +24,6 @@ use crate::growing::identity::Identity;
 use crate::growing::layer::{Directory, Layer};
 use crate::growing::placement::Placement;
 use crate::growing::saved::SavedSegment;
-use crate::growing::search::{LayerReader, SegmentReader};
 use crate::growing::segment::Segment;
 use crate::growing::totals::LayerTotals;
 
@@ -99,6 +101,11 @@ impl SharedLayer {
         Ok(Layer::new(self.identity, segments.collect::<Result<_, _>>()?))
     }
 
+    #[inline(always)]
+    pub(super) fn segment_at(&self, position: u64) -> &SharedSegment {
+        &self.segments[self.directory.find(position)]
+    }
+
     /// The same layer, with other segments in the place of the one that holds `position`.
     pub(super) fn replacing(&self, position: u64, replacements: Vec<Arc<SharedSegment>>) -> Arc<Self> {
         let (mut segments, index) = (self.segments.clone(), self.directory.find(position));
@@ -134,41 +141,34 @@ impl Tree {
     }
 }
 
-impl SegmentReader for &SharedSegment {
-    type Memory = SegmentBits;
-
+impl TableReader for &SegmentBits {
     #[inline(always)]
-    fn placement(&self) -> &Placement {
-        &self.placement
-    }
-
-    #[inline(always)]
-    fn memory(&self) -> &SegmentBits {
-        &self.bits
-    }
-
-    #[inline(always)]
-    fn validated(&self, fingerprint: u32, scan: impl Fn() -> bool) -> bool {
-        loop {
-            // Hits and misses take the same branch, so a mix of them costs no mispredictions.
-            if let (found, true) = self.bits.watch(fingerprint, &scan) {
-                return found;
-            }
-        }
+    fn changes(self, fingerprint: u32) -> u64 {
+        self.counter(fingerprint)
     }
 }
 
 impl<'a> LayerReader for &'a SharedLayer {
-    type Segment = &'a SharedSegment;
+    type Table = &'a SegmentBits;
 
     #[inline(always)]
-    fn identity(&self) -> &Identity {
-        &self.identity
+    fn tags(&self) -> &TagMapping {
+        &self.identity.tags
     }
 
     #[inline(always)]
-    fn segment_at(&self, position: u64) -> &'a SharedSegment {
-        &self.segments[self.directory.find(position)]
+    fn encoding(&self) -> Encoding {
+        Encoding::Packed
+    }
+
+    #[inline(always)]
+    fn segment_finder(self) -> impl Fn(u64) -> (SegmentMapping, Self::Table) + Copy {
+        let (find, segments) = (self.directory.finder(), self.segments.as_slice());
+        #[inline(always)]
+        move |position| {
+            let segment = &segments[find(position)];
+            (segment.placement.mapping(), &segment.bits)
+        }
     }
 }
 

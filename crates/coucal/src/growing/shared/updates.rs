@@ -9,7 +9,9 @@ use core::sync::atomic::{Ordering::Acquire, fence};
 
 use coucal_core::mapping::Home;
 use coucal_core::memory::prefetch;
+use coucal_core::tags::Tag;
 use coucal_simd::batch::Batch;
+use coucal_simd::segments;
 
 use super::gate::Pass;
 use super::state::{SharedLayers, Usage};
@@ -19,9 +21,8 @@ use crate::concurrent::sync::{MutexGuard, lock};
 use crate::cuckoo::codecs::with_packed_codec;
 use crate::error::batch_error;
 use crate::growing::contents::{Removed, slots_held};
-use crate::growing::identity::Tag;
 use crate::growing::resize;
-use crate::growing::search::{self, LayerReader};
+
 use crate::growing::segment::Segment;
 use crate::state::Updates;
 use crate::{BatchError, InsertError};
@@ -68,8 +69,8 @@ impl SharedLayers {
     #[inline(always)]
     fn lock_segment<'a>(&self, tree: &'a Tree, layer: usize, hash: u64) -> Result<Locked<'a>, Interrupted> {
         let identity = &tree.layers[layer].identity;
-        let tag = identity.tag(hash);
-        let segment = tree.layers[layer].as_ref().segment_at(tag.position);
+        let tag = identity.tags.tag(hash);
+        let segment = tree.layers[layer].segment_at(tag.position);
         let mut locked = Locked {
             tree,
             layer,
@@ -143,13 +144,14 @@ impl SharedLayers {
             &segment.to_plain(contents)?,
             (locked.tag, is_new),
             (self.settings.split_entries, layer.segments.len()),
+            self.backend,
         )?;
         self.publish(locked, grown)
     }
 
     #[inline(always)]
     fn try_insert(&self, pass: &mut Pass<'_>, tree: &Tree, hash: u64, unique: bool) -> Result<bool, Interrupted> {
-        let holder = tree.layers.iter().rposition(|layer| search::layer_contains(layer.as_ref(), hash));
+        let holder = tree.layers.iter().rposition(|layer| segments::layer_contains(layer.as_ref(), hash));
         if unique && holder.is_some() {
             return Ok(false);
         }
@@ -177,7 +179,7 @@ impl SharedLayers {
     #[inline(always)]
     fn try_remove(&self, pass: &mut Pass<'_>, tree: &Tree, hash: u64) -> Result<bool, Interrupted> {
         for layer in
-            (0..tree.layers.len()).rev().filter(|&layer| search::layer_contains(tree.layers[layer].as_ref(), hash))
+            (0..tree.layers.len()).rev().filter(|&layer| segments::layer_contains(tree.layers[layer].as_ref(), hash))
         {
             let Locked { tag, home, segment, mut guarded, .. } = self.lock_segment(tree, layer, hash)?;
             match with_packed_codec!(segment.writer.codec, |codec| guarded.contents.remove(
@@ -260,9 +262,9 @@ impl SharedLayers {
 
 #[inline(always)]
 fn prefetch_for_writing(tree: &Tree, hash: u64) {
-    tree.newest_first().take(2).for_each(|layer| search::prefetch(layer, hash));
+    tree.newest_first().take(2).for_each(|layer| segments::prefetch(layer, hash));
     let target = tree.layers[tree.target].as_ref();
-    prefetch(&raw const target.segment_at(target.identity.tag(hash).position).writer);
+    prefetch(&raw const target.segment_at(target.identity.tags.tag(hash).position).writer);
 }
 
 impl Updates for &SharedLayers {
