@@ -4,7 +4,7 @@
 #![no_std]
 
 extern crate alloc;
-#[cfg(test)]
+#[cfg(any(feature = "std", test))]
 extern crate std;
 
 pub mod bits;
@@ -19,6 +19,7 @@ pub mod mapping;
 #[allow(unsafe_code)]
 pub mod memory;
 pub mod packed;
+pub mod scouts;
 pub mod sizing;
 pub mod table;
 pub mod tags;

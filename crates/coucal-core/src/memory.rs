@@ -98,3 +98,20 @@ pub fn prefetch<T>(address: *const T) {
     }
     let _ = address;
 }
+
+/// [`prefetch`], for a line that is about to be written and that another core may hold.
+#[cfg(feature = "std")]
+#[inline(always)]
+pub fn prefetch_to_write<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    {
+        static HAS_PREFETCHW: std::sync::LazyLock<bool> =
+            std::sync::LazyLock::new(|| core::arch::x86_64::__cpuid(0x8000_0001).ecx & 1 << 8 != 0);
+        if *HAS_PREFETCHW {
+            // SAFETY: the CPU has the instruction, and a prefetch never faults and changes no state.
+            unsafe { core::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) };
+            return;
+        }
+    }
+    prefetch(address);
+}

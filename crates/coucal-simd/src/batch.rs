@@ -17,6 +17,15 @@ pub enum Batch<'a> {
         /// The filter's seed.
         seed: u64,
     },
+    /// 32-bit integers, still to be widened and hashed.
+    HalfWords {
+        /// The keys.
+        halves: &'a [u32],
+        /// The top bit if they are signed, and otherwise zero.
+        sign_bit: u32,
+        /// The filter's seed.
+        seed: u64,
+    },
     /// Finished hashes.
     Hashes(&'a [u64]),
     /// Any other keys.
@@ -28,12 +37,28 @@ pub enum Batch<'a> {
     },
 }
 
+/// Extends a 32-bit integer with its sign, if it has one.
+#[inline(always)]
+pub(crate) fn widen(half: u32, sign_bit: u32) -> u64 {
+    u64::from(half ^ sign_bit).wrapping_sub(sign_bit.into())
+}
+
 impl Batch<'_> {
+    /// The filter's seed, if the keys are integers that lanes can hash.
+    #[inline(always)]
+    pub(crate) fn seed_of_numbers(&self) -> Option<u64> {
+        match *self {
+            Self::Words { seed, .. } | Self::HalfWords { seed, .. } => Some(seed),
+            Self::Hashes(_) | Self::Keys { .. } => None,
+        }
+    }
+
     /// The number of keys.
     #[inline]
     pub fn len(&self) -> usize {
         match *self {
             Self::Words { words, .. } | Self::Hashes(words) => words.len(),
+            Self::HalfWords { halves, .. } => halves.len(),
             Self::Keys { len, .. } => len,
         }
     }
@@ -53,6 +78,11 @@ impl Batch<'_> {
             Self::Words { words, seed } => {
                 for (hash, word) in hashes.iter_mut().zip(&words[start..]) {
                     *hash = hash::of_word(*word, seed);
+                }
+            }
+            Self::HalfWords { halves, sign_bit, seed } => {
+                for (hash, &half) in hashes.iter_mut().zip(&halves[start..]) {
+                    *hash = hash::of_word(widen(half, sign_bit), seed);
                 }
             }
             Self::Hashes(all) => hashes.copy_from_slice(&all[start..start + count]),

@@ -3,7 +3,7 @@
 use coucal_core::memory::prefetch;
 
 use crate::backend::SupportedBackend;
-use crate::batch::{BLOCK, Batch};
+use crate::batch::{BLOCK, Batch, widen};
 use crate::hash;
 use crate::lanes::{Job, Lanes};
 
@@ -13,14 +13,36 @@ pub(crate) fn vectors<V: Lanes, const N: usize>() -> impl Iterator<Item = usize>
     (0..N / V::COUNT).map(|vector| vector * V::COUNT)
 }
 
-/// The CPU's own prefetcher falls behind on the keys when it is busy with buckets.
+/// Starts loading the keys a few blocks after these. The CPU's own prefetcher falls behind when it is busy with buckets.
 #[inline(always)]
-pub(crate) fn prefetch_later_keys(words: &[u64]) {
-    (0..words.len()).step_by(8).for_each(|at| prefetch(words.as_ptr().wrapping_add(at + 4 * BLOCK)));
+pub fn prefetch_later_keys<K>(keys: &[K]) {
+    let later = keys.as_ptr().wrapping_add(4 * BLOCK).cast::<u8>();
+    (0..size_of_val(keys)).step_by(64).for_each(|at| prefetch(later.wrapping_add(at)));
 }
 
 #[repr(align(64))]
 pub(crate) struct Buffer<const N: usize>(pub(crate) [u64; N]);
+
+/// The `N` keys from `start` on as 64-bit integers, if they are integers.
+#[inline(always)]
+pub(crate) fn words<'a, const N: usize>(
+    batch: Batch<'a>,
+    start: usize,
+    Buffer(buffer): &'a mut Buffer<N>,
+) -> Option<&'a [u64; N]> {
+    match batch {
+        Batch::Words { words, .. } => words[start..].first_chunk().inspect(|words| prefetch_later_keys(*words)),
+        Batch::HalfWords { halves, sign_bit, .. } => {
+            let halves = &halves[start..start + N];
+            prefetch_later_keys(halves);
+            for at in 0..N {
+                buffer[at] = widen(halves[at], sign_bit);
+            }
+            Some(buffer)
+        }
+        Batch::Hashes(_) | Batch::Keys { .. } => None,
+    }
+}
 
 /// The hashes of the `N` keys from `start` on.
 #[inline(always)]
@@ -36,17 +58,25 @@ pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
             for at in vectors::<V::Hashing, N>() {
                 hash::begin(V::Hashing::load(&words[at..]), seed_mask).store(&mut buffer[at..]);
             }
-            for at in vectors::<V::Hashing, N>() {
-                hash::finish(V::Hashing::load(&buffer[at..])).store(&mut buffer[at..]);
-            }
-            buffer
         }
-        Batch::Hashes(hashes) => &hashes[start..start + N],
+        Batch::HalfWords { halves, sign_bit, seed } => {
+            let (halves, seed_mask) = (&halves[start..start + N], hash::seed_mask(seed));
+            prefetch_later_keys(halves);
+            for at in vectors::<V::Hashing, N>() {
+                let words = V::Hashing::from_fn(|lane| widen(halves[at + lane], sign_bit));
+                hash::begin(words, seed_mask).store(&mut buffer[at..]);
+            }
+        }
+        Batch::Hashes(hashes) => return &hashes[start..start + N],
         Batch::Keys { fill, .. } => {
             fill(start, buffer);
-            buffer
+            return buffer;
         }
     }
+    for at in vectors::<V::Hashing, N>() {
+        hash::finish(V::Hashing::load(&buffer[at..])).store(&mut buffer[at..]);
+    }
+    buffer
 }
 
 struct HashJob<'a> {

@@ -40,4 +40,5 @@ mod tests;
 
 pub use aligned::AlignedScan;
 pub use backend::{Backend, ParseBackendError, SupportedBackend};
+pub use hashing::prefetch_later_keys;
 pub use scanner::Scanner;

@@ -6,7 +6,7 @@ use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
-use crate::hashing::{Buffer, hash_block, prefetch_later_keys, vectors};
+use crate::hashing::{Buffer, hash_block, vectors, words};
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
@@ -115,13 +115,14 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
 
     // For integers, the same loop also hashes the block after next.
     let mut done = 0;
-    if let Batch::Words { words, seed } = batch
+    if let Some(seed) = batch.seed_of_numbers()
         && others.len() > 1
     {
         hash_block::<V, BLOCK>(batch, BLOCK, &mut buffer);
-        let (later, seed_mask) = (words[2 * BLOCK..].as_chunks::<BLOCK>().0, hash::seed_mask(seed));
-        for (block, (answers, words)) in others.iter_mut().zip(later).enumerate() {
-            prefetch_later_keys(words);
+        let (mut widened, seed_mask) = (Buffer([0; BLOCK]), hash::seed_mask(seed));
+        done = others.len() - 1;
+        for (block, answers) in others[..done].iter_mut().enumerate() {
+            let words = words(batch, (block + 2) * BLOCK, &mut widened).expect("the keys are integers");
             for at in vectors::<V, BLOCK>() {
                 S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);
                 fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &buffer.0[at..]);
@@ -130,7 +131,6 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
                 }
             }
         }
-        done = later.len();
     }
 
     for (block, answers) in others.iter_mut().enumerate().skip(done) {

@@ -142,3 +142,26 @@ fn of_two_threads_that_insert_one_new_key_only_one_stores_it() {
     };
     race(GrowingFilter::new(1, 0.001).unwrap(), 2, insert, insert);
 }
+
+#[test]
+fn what_one_writer_changes_while_another_rebuilds_the_segment_is_kept() {
+    let builder = GrowingFilter::builder().capacity(1).grow_to(1000);
+    let (start, newcomer) = about_to_grow(builder, |before, after| after.size_in_bytes() > before.size_in_bytes());
+    for other in [newcomer, newcomer + 1] {
+        let (start, mut model) = (start.clone(), loom::model::Builder::new());
+        model.preemption_bound = Some(1);
+        model.max_branches = 100_000;
+        model.check(move || {
+            let filter = Arc::new(ConcurrentGrowingFilter::from(start.clone()));
+            let rebuilder =
+                spawn(filter.clone(), move |filter: &ConcurrentGrowingFilter| filter.insert(newcomer).unwrap());
+            let changer = spawn(filter.clone(), move |filter: &ConcurrentGrowingFilter| {
+                assert!(filter.remove(0u64) && filter.insert_many(&[other, 1, 1]).is_ok());
+            });
+            rebuilder.join().unwrap();
+            changer.join().unwrap();
+            let twice = usize::from(other == newcomer);
+            assert_eq!([0, 1, newcomer, other].map(|key| filter.count(key)), [0, 3, 1 + twice, 1 + twice]);
+        });
+    }
+}

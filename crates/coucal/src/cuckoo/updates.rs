@@ -4,13 +4,63 @@
 
 use coucal_core::codec::Codec;
 use coucal_core::engine;
+use coucal_core::error::NoRoom;
+use coucal_core::scouts::{self, Scouts};
 use coucal_simd::batch::Batch;
 
 use super::Fixed;
 use super::codecs::with_codec;
 use crate::error::batch_error;
+use crate::key::hashing::CHUNK;
 use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
+
+/// From this size on, a search's reads miss the cache.
+const SCOUT_ABOVE_BYTES: usize = 4 << 20;
+
+/// From this load on, in percent, enough inserts have to search.
+const SCOUT_ABOVE_LOAD: u64 = 88;
+
+impl Fixed {
+    /// Whether inserts gain from [`Scouts`] once `more` keys have been added.
+    fn needs_scouts(&self, more: usize) -> bool {
+        let geometry = self.table.geometry();
+        self.table.bytes().len() > SCOUT_ABOVE_BYTES
+            && geometry.shape().is_standard()
+            && self.len.saturating_add(more as u64) > geometry.slots() / 100 * SCOUT_ABOVE_LOAD
+    }
+
+    /// An error comes with the position of the key that was refused.
+    fn insert_prefetching(&mut self, batch: Batch<'_>) -> Result<(), (usize, NoRoom)> {
+        let (size, len) = (self.table.bytes().len(), &mut self.len);
+        with_codec!(self.searcher.codec, |codec| batch.try_each(
+            &mut self.table.bytes_mut(),
+            size,
+            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+            |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
+        ))
+    }
+
+    /// The same, with each block of keys scouted for first.
+    fn insert_scouting(&mut self, hashes: &[u64]) -> Result<(), (usize, NoRoom)> {
+        let (bytes, mut scouts) = (self.table.bytes_mut(), Scouts::default());
+        with_codec!(self.searcher.codec, |codec| {
+            let home = |&hash: &u64| codec.mapping().home(hash);
+            hashes.iter().take(scouts::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
+            for (at, hash) in hashes.iter().enumerate() {
+                if at % scouts::KEYS == 0 {
+                    scouts.scout(codec, bytes, hashes[at..].iter().map(home));
+                }
+                if let Some(later) = hashes.get(at + scouts::KEYS) {
+                    engine::prefetch(codec, bytes, home(later));
+                }
+                engine::insert(codec, bytes, home(hash)).map_err(|cause| (at, cause))?;
+                self.len += 1;
+            }
+        });
+        Ok(())
+    }
+}
 
 impl Updates for Fixed {
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
@@ -29,14 +79,19 @@ impl Updates for Fixed {
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        let (size, len) = (self.table.bytes().len(), &mut self.len);
-        with_codec!(self.searcher.codec, |codec| batch.try_each(
-            &mut self.table.bytes_mut(),
-            size,
-            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
-            |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
-        ))
-        .map_err(batch_error)
+        if !self.needs_scouts(batch.len()) {
+            return self.insert_prefetching(batch).map_err(batch_error);
+        }
+        let mut buffer = [0; CHUNK];
+        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
+            let hashes = batch.hashes(start, &mut buffer);
+            let outcome = if self.needs_scouts(0) {
+                self.insert_scouting(hashes)
+            } else {
+                self.insert_prefetching(Batch::Hashes(hashes))
+            };
+            outcome.map_err(|(at, cause)| batch_error((start + at, cause)))
+        })
     }
 
     fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {

@@ -2,6 +2,7 @@
 
 use coucal_simd::batch::{BLOCK, Batch};
 use coucal_simd::hash::of_word;
+use coucal_simd::prefetch_later_keys;
 
 use super::KeyHasher;
 use crate::state::{Lookups, TOKEN};
@@ -23,6 +24,7 @@ pub(crate) fn with_batch<K, H: KeyHasher<K>, R>(
     work: impl FnOnce(Batch<'_>) -> R,
 ) -> R {
     let fill = |start: usize, hashes: &mut [u64]| {
+        prefetch_later_keys(&keys[start..start + hashes.len()]);
         // Near the end it looks less far ahead, which spares a check for each key.
         let later = &keys[(start + BLOCK).min(keys.len().saturating_sub(hashes.len()))..];
         for ((slot, key), later) in hashes.iter_mut().zip(&keys[start..]).zip(later) {

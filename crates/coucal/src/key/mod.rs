@@ -73,7 +73,7 @@ pub trait Key {
     /// The key's 64-bit hash under `seed`.
     fn stable_hash(&self, seed: u64) -> u64;
 
-    /// Lets vector code read a slice of 64-bit keys in place.
+    /// Lets vector code read a slice of integers in place.
     #[doc(hidden)]
     #[inline]
     fn in_place(_keys: &[Self], _seed: u64) -> Option<Batch<'_>>

@@ -44,6 +44,40 @@ impl Key for i64 {
     }
 }
 
+impl Key for u32 {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        u64::from(*self).stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        Some((*self).into())
+    }
+
+    #[inline]
+    fn in_place(halves: &[Self], seed: u64) -> Option<Batch<'_>> {
+        Some(Batch::HalfWords { halves, sign_bit: 0, seed })
+    }
+}
+
+impl Key for i32 {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        i64::from(*self).stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        i64::from(*self).as_u64()
+    }
+
+    #[inline]
+    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
+        Some(Batch::HalfWords { halves: bytemuck::cast_slice(keys), sign_bit: 1 << 31, seed })
+    }
+}
+
 impl Key for [u8] {
     #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
@@ -126,11 +160,9 @@ macro_rules! hash_as {
 hash_as! {
     [] u8: |key| u64::from(*key);
     [] u16: |key| u64::from(*key);
-    [] u32: |key| u64::from(*key);
     [] usize: |key| *key as u64;
     [] i8: |key| i64::from(*key);
     [] i16: |key| i64::from(*key);
-    [] i32: |key| i64::from(*key);
     [] isize: |key| *key as i64;
     [] u128: |key| key.to_le_bytes();
     [] i128: |key| key.to_le_bytes();

@@ -2,6 +2,7 @@
 
 mod gate;
 mod operations;
+mod rebuild;
 mod saving;
 mod snapshot;
 mod state;

@@ -11,9 +11,10 @@ use core::ops::ControlFlow;
 use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::Encoding;
 use coucal_core::table::Table;
-use coucal_core::tags::{SegmentMapping, TagMapping};
+use coucal_core::tags::{SegmentMapping, Tag, TagMapping};
 use coucal_simd::segments::{LayerReader, TableReader};
 
+use super::rebuild::Change;
 use crate::concurrent::memory::SharedBits;
 use crate::concurrent::packing::into_packed;
 use crate::concurrent::sync::{Mutex, lock};
@@ -36,18 +37,20 @@ pub(super) struct Guarded {
     /// The number of snapshots that had been taken when this segment was last known to be in none.
     pub(super) generation: u64,
     pub(super) is_retired: bool,
+    /// While a writer rebuilds a copy of the segment, what the others have changed since.
+    pub(super) changes: Option<Vec<(Tag, Change)>>,
 }
 
 /// Kept off the cache lines that every lookup reads.
 #[repr(align(128))]
 pub(super) struct WriterSide {
     pub(super) lock: Mutex<Guarded>,
-    pub(super) codec: PackedCodec,
 }
 
 pub(super) struct SharedSegment {
     pub(super) placement: Placement,
     pub(super) bits: SegmentBits,
+    pub(super) codec: PackedCodec,
     pub(super) writer: WriterSide,
 }
 
@@ -57,12 +60,15 @@ impl SharedSegment {
         let Segment { placement, table, contents, .. } = segment;
         let placement =
             Placement::new(identity, placement.span, placement.geometry.groups()).expect("only the layout differs");
-        let (lock, codec) =
-            (Mutex::new(Guarded { contents, generation, is_retired: false }), PackedCodec::new(placement.geometry));
+        let (lock, codec) = (
+            Mutex::new(Guarded { contents, generation, is_retired: false, changes: None }),
+            PackedCodec::new(placement.geometry),
+        );
         Ok(Arc::new(Self {
             placement,
             bits: SharedBits::new(into_packed(table)?.into_words()),
-            writer: WriterSide { lock, codec },
+            codec,
+            writer: WriterSide { lock },
         }))
     }
 

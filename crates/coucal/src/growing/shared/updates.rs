@@ -4,53 +4,82 @@
 //! lock, locks the segment that it needs, and starts again if that segment has been replaced meanwhile.
 
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::sync::atomic::{Ordering::Acquire, fence};
 
 use coucal_core::mapping::Home;
-use coucal_core::memory::prefetch;
+use coucal_core::memory::prefetch_to_write;
 use coucal_core::tags::Tag;
 use coucal_simd::batch::Batch;
 use coucal_simd::segments;
 
 use super::gate::Pass;
+use super::rebuild::Change;
 use super::state::{SharedLayers, Usage};
-use super::tree::{Guarded, SharedSegment, Tree};
+use super::tree::{Guarded, SharedLayer, SharedSegment, Tree};
 use crate::concurrent::memory::Writer;
 use crate::concurrent::sync::{MutexGuard, lock};
 use crate::cuckoo::codecs::with_packed_codec;
 use crate::error::batch_error;
 use crate::growing::contents::{Removed, slots_held};
-use crate::growing::resize;
+use crate::growing::search;
 
-use crate::growing::segment::Segment;
 use crate::state::Updates;
 use crate::{BatchError, InsertError};
 
 /// Keys of a batch that are applied in one pass through the gate. A snapshot waits for no more than these.
 const CHUNK: usize = 256;
 
-/// How many keys ahead a batch prefetches.
+/// How many keys ahead a batch prefetches a segment's lock.
 const AHEAD: usize = 8;
 
 impl SharedSegment {
     pub(super) fn slots_held(&self, home: Home) -> u32 {
-        with_packed_codec!(self.writer.codec, |codec| slots_held(codec, &self.bits, home))
+        with_packed_codec!(self.codec, |codec| slots_held(codec, &self.bits, home))
     }
 }
 
 /// A key's place in one layer, with its segment locked.
-struct Locked<'a> {
-    tree: &'a Tree,
-    layer: usize,
-    tag: Tag,
-    home: Home,
-    segment: &'a SharedSegment,
-    guarded: MutexGuard<'a, Guarded>,
+pub(super) struct Locked<'a> {
+    pub(super) tree: &'a Tree,
+    pub(super) layer: usize,
+    pub(super) tag: Tag,
+    pub(super) home: Home,
+    pub(super) segment: &'a SharedSegment,
+    pub(super) guarded: MutexGuard<'a, Guarded>,
+}
+
+impl Locked<'_> {
+    /// Tells any writer that is rebuilding the segment.
+    #[inline(always)]
+    fn record(&mut self, change: Change) {
+        if let Some(changes) = &mut self.guarded.changes {
+            changes.push((self.tag, change));
+        }
+    }
+
+    /// Gives the key one more slot, and says whether there was room without rebuilding.
+    #[inline(always)]
+    fn take_slot(&mut self, is_new: bool) -> bool {
+        let (contents, bits) = (&mut self.guarded.contents, &mut Writer(&self.segment.bits));
+        let stored = with_packed_codec!(self.segment.codec, |codec| contents.take_slot(codec, bits, self.home, is_new));
+        if stored {
+            self.record(Change::AddSlot { is_new });
+        }
+        stored
+    }
+
+    #[inline(always)]
+    fn remove(mut self) -> Option<Removed> {
+        let (contents, bits) = (&mut self.guarded.contents, &mut Writer(&self.segment.bits));
+        let removed =
+            with_packed_codec!(self.segment.codec, |codec| contents.remove(codec, bits, self.home, self.tag))?;
+        self.record(Change::Remove);
+        Some(removed)
+    }
 }
 
 /// Why an attempt did not finish.
-enum Interrupted {
+pub(super) enum Interrupted {
     /// The tree that it read is out of date.
     Stale,
     /// The target layer has no room left to share out.
@@ -95,63 +124,18 @@ impl SharedLayers {
         Ok(locked)
     }
 
-    /// Puts new segments in the place of a locked one, and retires it.
-    #[cold]
-    fn publish(&self, locked: &mut Locked<'_>, replacements: Vec<Segment>) -> Result<(), InsertError> {
-        let (identity, generation) = (&locked.tree.layers[locked.layer].identity, locked.tree.generation);
-        let new_bytes: u64 = replacements.iter().map(Segment::table_bytes).sum();
-        let shared = replacements
-            .into_iter()
-            .map(|segment| SharedSegment::new(identity, segment, generation))
-            .collect::<Result<_, _>>()?;
-
-        let mut usage = lock(&self.usage);
-        let changed = Usage {
-            table_bytes: usage.table_bytes + new_bytes - locked.segment.placement.geometry.table_bytes(),
-            ..*usage
-        };
-        self.change_usage(&mut usage, changed)?;
-        // Other writers may have published since this one read the tree.
-        let mut tree = Tree::clone(&self.tree.load());
-        tree.layers[locked.layer] = tree.layers[locked.layer].replacing(locked.tag.position, shared);
-        self.tree.store(Arc::new(tree));
-        locked.guarded.is_retired = true;
-        Ok(())
-    }
-
-    /// Gives the key one more slot, and rebuilds its segment larger if need be.
+    /// `may_be_present` is false if no layer matched the key earlier in this pass. Only the target can since have got it.
     #[inline(always)]
-    fn add_slot(&self, locked: &mut Locked<'_>, is_new: bool) -> Result<(), InsertError> {
-        let (segment, contents) = (locked.segment, &mut locked.guarded.contents);
-        if with_packed_codec!(segment.writer.codec, |codec| contents.take_slot(
-            codec,
-            &mut Writer(&segment.bits),
-            locked.home,
-            is_new
-        )) {
-            return Ok(());
-        }
-        let mut usage = *lock(&self.usage);
-        let least = Usage {
-            table_bytes: usage.table_bytes + segment.placement.geometry.table_bytes() / resize::LEAST_GROWTH_DIVISOR,
-            ..usage
-        };
-        self.change_usage(&mut usage, least)?;
-
-        let layer = &locked.tree.layers[locked.layer];
-        let grown = resize::grow(
-            &layer.identity,
-            &segment.to_plain(contents)?,
-            (locked.tag, is_new),
-            (self.settings.split_entries, layer.segments.len()),
-            self.backend,
-        )?;
-        self.publish(locked, grown)
-    }
-
-    #[inline(always)]
-    fn try_insert(&self, pass: &mut Pass<'_>, tree: &Tree, hash: u64, unique: bool) -> Result<bool, Interrupted> {
-        let holder = tree.layers.iter().rposition(|layer| segments::layer_contains(layer.as_ref(), hash));
+    fn try_insert(
+        &self,
+        pass: &mut Pass<'_>,
+        tree: &Tree,
+        hash: u64,
+        may_be_present: bool,
+        unique: bool,
+    ) -> Result<bool, Interrupted> {
+        let matches = |layer: &Arc<SharedLayer>| segments::layer_contains(layer.as_ref(), hash);
+        let holder = if may_be_present { tree.layers.iter().rposition(matches) } else { None };
         if unique && holder.is_some() {
             return Ok(false);
         }
@@ -161,16 +145,21 @@ impl SharedLayers {
             0 if holder.is_some() => return Err(Interrupted::Stale),
             0 if !pass.has_allowance() => return Err(Interrupted::NeedsRoom),
             0 => {
-                self.add_slot(&mut locked, true)?;
+                if !locked.take_slot(true) {
+                    self.grow_beside_others(locked)?;
+                }
                 *pass.allowance -= 1;
             }
             1.. if unique => return Ok(false),
-            1 if self.add_slot(&mut locked, false).is_ok() => {}
-            1.. => locked.guarded.contents.count_copies(locked.tag, 1, || {
-                let mut usage = lock(&self.usage);
-                let changed = Usage { counts: usage.counts + 1, ..*usage };
-                self.change_usage(&mut usage, changed)
-            })?,
+            1 if locked.take_slot(false) || self.grow_locked(&mut locked, false).is_ok() => {}
+            1.. => {
+                locked.guarded.contents.count_copies(locked.tag, 1, || {
+                    let mut usage = lock(&self.usage);
+                    let changed = Usage { counts: usage.counts + 1, ..*usage };
+                    self.change_usage(&mut usage, changed)
+                })?;
+                locked.record(Change::CountCopy);
+            }
         }
         pass.add_to_len(1);
         Ok(true)
@@ -181,13 +170,7 @@ impl SharedLayers {
         for layer in
             (0..tree.layers.len()).rev().filter(|&layer| segments::layer_contains(tree.layers[layer].as_ref(), hash))
         {
-            let Locked { tag, home, segment, mut guarded, .. } = self.lock_segment(tree, layer, hash)?;
-            match with_packed_codec!(segment.writer.codec, |codec| guarded.contents.remove(
-                codec,
-                &mut Writer(&segment.bits),
-                home,
-                tag
-            )) {
+            match self.lock_segment(tree, layer, hash)?.remove() {
                 None => continue,
                 Some(Removed::Tag) => *pass.allowance += u64::from(layer == tree.target),
                 Some(Removed::Count) => lock(&self.usage).counts -= 1,
@@ -199,20 +182,23 @@ impl SharedLayers {
         Ok(false)
     }
 
-    /// Applies `attempt` to each hash until it finishes, and hands each outcome to `record` with its position.
+    /// Applies `attempt` to each of up to [`CHUNK`] hashes until it finishes, and hands each outcome to `record` with its position.
+    ///
+    /// The keys are first looked up together, which brings their buckets into the cache. `attempt` is given the answer.
     #[inline(always)]
     fn apply(
         &self,
         hashes: &[u64],
-        attempt: impl Fn(&mut Pass<'_>, &Tree, u64) -> Result<bool, Interrupted>,
+        attempt: impl Fn(&mut Pass<'_>, &Tree, u64, bool) -> Result<bool, Interrupted>,
         mut record: impl FnMut(usize, bool),
     ) -> Result<(), (usize, InsertError)> {
-        let mut at = 0;
+        let (mut at, mut found) = (0, [false; CHUNK]);
         while at < hashes.len() {
-            let (mut pass, tree) = (self.gate.enter(), self.tree.load());
-            let outcome = hashes[at..].iter().try_for_each(|&hash| {
-                hashes.get(at + AHEAD).inspect(|&&later| prefetch_for_writing(&tree, later));
-                record(at, attempt(&mut pass, &tree, hash)?);
+            let (mut pass, tree, found) = (self.gate.enter(), self.tree.load(), &mut found[at..hashes.len()]);
+            search::contains_many(tree.newest_first(), self.backend, &Batch::Hashes(&hashes[at..]), found);
+            let outcome = hashes[at..].iter().zip(found).try_for_each(|(&hash, &mut was_present)| {
+                hashes.get(at + AHEAD).inspect(|&&later| prefetch_lock(&tree, later));
+                record(at, attempt(&mut pass, &tree, hash, was_present)?);
                 at += 1;
                 Ok(())
             });
@@ -232,7 +218,11 @@ impl SharedLayers {
         unique: bool,
         record: &mut dyn FnMut(usize, bool),
     ) -> Result<(), (usize, InsertError)> {
-        self.apply(hashes, |pass, tree, hash| self.try_insert(pass, tree, hash, unique), record)
+        self.apply(
+            hashes,
+            |pass, tree, hash, was_present| self.try_insert(pass, tree, hash, was_present, unique),
+            record,
+        )
     }
 
     fn insert_batch(
@@ -252,7 +242,7 @@ impl SharedLayers {
         let mut removed = 0;
         self.apply(
             hashes,
-            |pass, tree, hash| self.try_remove(pass, tree, hash),
+            |pass, tree, hash, was_present| if was_present { self.try_remove(pass, tree, hash) } else { Ok(false) },
             |_, found| removed += usize::from(found),
         )
         .expect("there is memory to copy a segment that a snapshot holds");
@@ -261,10 +251,11 @@ impl SharedLayers {
 }
 
 #[inline(always)]
-fn prefetch_for_writing(tree: &Tree, hash: u64) {
-    tree.newest_first().take(2).for_each(|layer| segments::prefetch(layer, hash));
-    let target = tree.layers[tree.target].as_ref();
-    prefetch(&raw const target.segment_at(target.identity.tags.tag(hash).position).writer);
+fn prefetch_lock(tree: &Tree, hash: u64) {
+    let target = &tree.layers[tree.target];
+    let lock = &raw const target.segment_at(target.identity.tags.tag(hash).position).writer.lock;
+    prefetch_to_write(lock);
+    prefetch_to_write(lock.wrapping_byte_add(64));
 }
 
 impl Updates for &SharedLayers {
