@@ -84,9 +84,9 @@ pub fn entries<C: Codec, B: Bits + ?Sized>(codec: C, bits: &B, bucket: u32) -> i
 }
 
 /// A table's bits together with the codec that reads them, which is what eviction works on.
-struct EncodedTable<'a, C, B: ?Sized> {
-    codec: C,
-    bits: &'a mut B,
+pub(crate) struct EncodedTable<'a, C, B: ?Sized> {
+    pub(crate) codec: C,
+    pub(crate) bits: &'a mut B,
 }
 
 impl<C: Codec, B: BitsMut + ?Sized> Relocate for EncodedTable<'_, C, B> {
@@ -108,6 +108,11 @@ impl<C: Codec, B: BitsMut + ?Sized> Relocate for EncodedTable<'_, C, B> {
     #[inline(always)]
     fn room(&self, bucket: u32) -> u64 {
         self.codec.room(self.bits, bucket)
+    }
+
+    #[inline(always)]
+    fn has_room(&self, bucket: u32) -> bool {
+        self.codec.holds(self.bits, bucket, 0)
     }
 
     /// Copies before it clears, so that the entry is in the table at every moment.

@@ -32,6 +32,12 @@ pub trait Relocate {
     /// Zero for a full bucket, and larger for a bucket that should be filled sooner.
     fn room(&self, bucket: u32) -> u64;
 
+    /// Whether [`room`](Self::room) is not zero, which may be quicker to tell.
+    #[inline(always)]
+    fn has_room(&self, bucket: u32) -> bool {
+        self.room(bucket) != 0
+    }
+
     /// Moves an entry with this fingerprint into a bucket that has room.
     fn relocate(&mut self, from: u32, to: u32, fingerprint: u32);
 }
@@ -103,7 +109,7 @@ fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home) -> Option<u
             for turn in 1..mapping.sides {
                 // These loads do not depend on each other, so the CPU overlaps their cache misses.
                 let child = mapping.alternate(bucket, fingerprint, turn);
-                if table.room(child) != 0 {
+                if table.has_room(child) {
                     table.relocate(bucket, child, fingerprint);
                     return Some(follow_path(table, &queue, node));
                 }
@@ -119,7 +125,7 @@ fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home) -> Option<u
 
 /// Passes the free slot at `node` up to its root, and names the root's bucket.
 #[inline(always)]
-fn follow_path(table: &mut impl Relocate, queue: &[u32], mut node: usize) -> u32 {
+pub(crate) fn follow_path(table: &mut impl Relocate, queue: &[u32], mut node: usize) -> u32 {
     let roots = table.mapping().sides as usize;
     let children = table.slots() * (roots - 1);
     while let Some(rank) = node.checked_sub(roots) {

@@ -1,64 +1,123 @@
-//! Prefetching the buckets that inserts into a large, nearly full table are about to search.
+//! Running the searches of many inserts side by side, in a table that is large and nearly full.
 //!
-//! A search waits for memory at each step. *Scouts* run the searches of many keys side by side and only read, so
-//! their waits overlap. The inserts then find those buckets in the cache, and do just what they would have done.
+//! A search waits for memory at each step. *Scouts* take their steps in turn and only read, so their waits
+//! overlap. Each insert then follows the path that its scout found, unless an earlier insert has changed
+//! something on the way. Either way it does just what [`engine::insert`] would have done.
 
 use crate::codec::Codec;
+use crate::engine::{self, EncodedTable};
+use crate::error::NoRoom;
+use crate::eviction::{Relocate, follow_path};
 use crate::mapping::Home;
 
 /// The most keys that are scouted for at once.
 pub const KEYS: usize = 64;
 
-/// The buckets that a scout may reach. Few searches get further.
-const QUEUE: usize = 64;
+/// The buckets whose entries a scout may try to move. Few searches need more.
+const NODES: usize = 16;
 
-/// The buckets that a scout expands in a round: a key's two candidates at first.
-const STEP: usize = 2;
+/// The buckets that a scout has reached once it has tried the entries of `nodes` of them.
+const fn reached(nodes: usize) -> usize {
+    2 + 4 * nodes
+}
 
-/// The buckets of one key's [search](crate::eviction), in the order in which it reads them.
-type Queue = [u32; QUEUE];
+/// One key's [search](crate::eviction).
+#[derive(Clone, Copy)]
+struct Scout {
+    /// The buckets in the order in which the search reads them.
+    queue: [u32; reached(NODES)],
+    /// What the first of them held.
+    contents: [[u32; 4]; NODES],
+    /// Where in the queue the first bucket with room is, or zero if the scout has no path.
+    goal: usize,
+}
 
-/// Working memory for [`scout`](Self::scout).
-pub struct Scouts([Queue; KEYS]);
+/// The scouts for a block of keys, in a table of the standard shape.
+pub struct Scouts([Scout; KEYS]);
 
 impl Default for Scouts {
     fn default() -> Self {
-        Self([[0; QUEUE]; KEYS])
+        Self([Scout { queue: [0; _], contents: [[0; 4]; _], goal: 0 }; KEYS])
     }
 }
 
 impl Scouts {
-    /// Loads what the inserts of up to [`KEYS`] keys will read, in a table of the standard shape.
-    /// Their candidates should have been prefetched.
+    /// Finds paths for up to [`KEYS`] keys, whose candidates should have been prefetched.
     #[inline(always)]
     pub fn scout(&mut self, codec: impl Codec, table: &[u8], homes: impl Iterator<Item = Home>) {
         let (mapping, mut active, mut count) = (codec.mapping(), [0u8; KEYS], 0);
-        for (queue, home) in self.0.iter_mut().zip(homes) {
-            queue[..2].copy_from_slice(&[mapping.bucket(home, 0), mapping.bucket(home, 1)]);
-            (active[count], count) = (count as u8, count + 1);
+        for ((key, scout), home) in (0..).zip(&mut self.0).zip(homes) {
+            let [first, second] = [mapping.bucket(home, 0), mapping.bucket(home, 1)];
+            (scout.queue[0], scout.queue[1], scout.goal, active[count % KEYS]) = (first, second, 0, key);
+            count += usize::from(!codec.holds(table, first, 0) & !codec.holds(table, second, 0));
         }
-        // In each round, the buckets in `newest` have been prefetched. If all are full, those at `next` are expanded.
-        let (mut newest, mut next) = (0..2, 0);
-        while count != 0 && newest.end + 4 * STEP <= QUEUE {
-            for at in 0..core::mem::take(&mut count) {
-                let (key, mut has_room) = (active[at], false);
-                for &bucket in &self.0[usize::from(key)][newest.clone()] {
-                    has_room |= codec.holds(table, bucket, 0);
-                }
-                (active[count], count) = (key, count + usize::from(!has_room));
-            }
+        for node in 0..NODES {
             for &key in &active[..count] {
-                let queue = &mut self.0[usize::from(key)];
-                for step in 0..STEP {
-                    let bucket = queue[next + step];
-                    for (slot, &fingerprint) in codec.read(table, bucket)[..4].iter().enumerate() {
-                        let child = mapping.alternate(bucket, fingerprint, 1);
-                        codec.prefetch(table, child);
-                        queue[newest.end + 4 * step + slot] = child;
-                    }
+                let scout = &mut self.0[usize::from(key) % KEYS];
+                let bucket = scout.queue[node];
+                for (slot, &fingerprint) in codec.read(table, bucket)[..4].iter().enumerate() {
+                    let child = mapping.alternate(bucket, fingerprint, 1);
+                    codec.prefetch(table, child);
+                    (scout.contents[node][slot], scout.queue[reached(node) + slot]) = (fingerprint, child);
                 }
             }
-            (newest, next) = (newest.end..newest.end + 4 * STEP, next + STEP);
+            for at in 0..core::mem::take(&mut count) {
+                let (key, mut with_room) = (active[at], 0u32);
+                let scout = &mut self.0[usize::from(key) % KEYS];
+                for slot in 0..4 {
+                    with_room |= u32::from(codec.holds(table, scout.queue[reached(node) + slot], 0)) << slot;
+                }
+                scout.goal = usize::from(with_room != 0) * (reached(node) + with_room.trailing_zeros() as usize);
+                (active[count % KEYS], count) = (key, count + usize::from(with_room == 0));
+            }
+        }
+    }
+
+    /// Inserts the key that was number `key` of those scouted for. Only inserts may have changed the table since.
+    #[inline(always)]
+    pub fn insert(&self, key: usize, codec: impl Codec, table: &mut [u8], home: Home) -> Result<(), NoRoom> {
+        let Scout { queue, contents, goal } = &self.0[key];
+        // Inserts leave full buckets full. So the search would take this path if it would reach the same buckets.
+        if let Some(rank) = goal.checked_sub(reached(0))
+            && codec.holds(table, queue[*goal], 0)
+            && (0..=rank / 4).all(|node| codec.read(table, queue[node])[..4] == contents[node])
+        {
+            let encoded = &mut EncodedTable { codec, bits: &mut *table };
+            encoded.relocate(queue[rank / 4], queue[*goal], contents[rank / 4][rank % 4]);
+            let bucket = follow_path(encoded, queue, rank / 4);
+            codec.replace(table, bucket, 0, home.fingerprint);
+            return Ok(());
+        }
+        engine::insert(codec, table, home)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::geometry::{Geometry, Layout, Shape};
+    use crate::packed::PackedWord;
+
+    /// The tables are small, so that keys of one block often get in each other's way.
+    #[test]
+    fn scouted_inserts_leave_the_bytes_of_plain_ones_up_to_and_past_a_full_table() {
+        for (bits, groups) in [(13, 5), (13, 60), (4, 300), (16, 3000)] {
+            let geometry = Geometry::new(Shape::standard(Layout::Packed), bits, groups).unwrap();
+            let (codec, mut scouts) = (PackedWord::new(geometry).unwrap(), Scouts::default());
+            let [mut plain, mut scouted] = [(); 2].map(|()| alloc::vec![0u8; geometry.table_bytes() as usize]);
+            let home = |key: u64| geometry.mapping().home(xxhash_rust::xxh3::xxh3_64(&key.to_le_bytes()));
+            for block in Vec::from_iter((0..geometry.slots() + 100).map(home)).chunks(KEYS) {
+                scouts.scout(codec, &scouted, block.iter().copied());
+                for (key, &home) in block.iter().enumerate() {
+                    assert_eq!(
+                        scouts.insert(key, codec, &mut scouted, home),
+                        engine::insert(codec, plain.as_mut_slice(), home)
+                    );
+                }
+                assert!(plain == scouted, "{bits} bits, {groups} groups");
+            }
         }
     }
 }

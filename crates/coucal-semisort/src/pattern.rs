@@ -94,10 +94,15 @@ const fn distance_tables<const STRIDES: usize>() -> [[u64; 256]; STRIDES] {
 /// The others follow it round the clock.
 #[inline(always)]
 pub fn encode(sorted: [u32; 4]) -> (u32, usize) {
-    let [a, b, c, d] = sorted;
+    let (pattern, first) = find(sorted);
+    (sorted[first] << 8 | pattern, first)
+}
+
+/// [`encode`] without the base: the low 8 bits of the code, and which nibble comes first.
+#[inline(always)]
+pub(crate) fn find([a, b, c, d]: [u32; 4]) -> (u32, usize) {
     let (pattern, first) = ENCODING[((b - a) << 8 | (c - a) << 4 | (d - a)) as usize & 4095];
-    let first = usize::from(first) % 4;
-    (sorted[first] << 8 | u32::from(pattern), first)
+    (pattern.into(), usize::from(first) % 4)
 }
 
 /// The four nibbles of a code. Bits above its 12 are ignored.

@@ -77,8 +77,39 @@ impl<const BITS: u32> SemiSortedWord<BITS> {
         let (keys, width) = (sorted(keys), self.width());
         let (code, first) = pattern::encode(keys.map(|key| key >> 16));
         let remainder = |slot: u32| u64::from(keys[slot as usize] as u16) << (slot * width);
-        let (in_order, turn) = (remainder(0) | remainder(1) | remainder(2) | remainder(3), first as u32 % 4 * width);
-        u64::from(code) | (in_order >> turn | in_order << (4 * width - turn)) << CODE_BITS & self.bucket_mask()
+        let in_order = remainder(0) | remainder(1) | remainder(2) | remainder(3);
+        u64::from(code) | self.turned(in_order, first as u32 * width) << CODE_BITS
+    }
+
+    /// Four fields, turned round so that the one at bit `first` comes first.
+    #[inline(always)]
+    fn turned(&self, fields: u64, first: u32) -> u64 {
+        (fields >> first | fields << (4 * self.width() - first)) & low_mask(4 * self.width())
+    }
+
+    /// The bucket with one copy of `fingerprint` taken out. Its slots stay in order, so there is nothing to sort.
+    /// A remainder must have at least five bits.
+    #[inline(always)]
+    fn without(&self, bucket: u64, fingerprint: u32) -> u64 {
+        let (width, low) = (self.width(), self.fields().low);
+        // The slots go round the clock from the base. The least of them is the first that has passed 15.
+        let sums = self.distances(bucket) + (bucket >> 8 & 15) * low;
+        let least = (sums >> 4 & low | 1 << (4 * width)).trailing_zeros();
+        let nibbles = self.turned(sums & (15 * low), least);
+        let remainders = self.turned(bucket >> CODE_BITS & low_mask(4 * width), least);
+
+        let differences =
+            nibbles ^ (u64::from(fingerprint & 15) * low) | remainders ^ (u64::from(fingerprint >> 4) * low);
+        let flags = self.fields().first_zero(differences);
+        debug_assert!(flags != 0);
+        // The slots below the one that goes move up, and leave an empty one first.
+        let moving = flags ^ flags.wrapping_sub(1);
+        let [nibbles, remainders] = [nibbles, remainders].map(|fields| fields ^ (fields ^ fields << width) & moving);
+
+        let nibble = |bit: u32| (nibbles >> bit) as u32 & 15;
+        let (pattern, first) = pattern::find([0, nibble(width), nibble(2 * width), nibble(3 * width)]);
+        u64::from(nibble(first as u32 * width) << 8 | pattern)
+            | self.turned(remainders, first as u32 * width) << CODE_BITS
     }
 
     #[inline(always)]
@@ -117,6 +148,9 @@ impl<const BITS: u32> Codec for SemiSortedWord<BITS> {
     #[inline(always)]
     fn replace<B: BitsMut + ?Sized>(&self, bits: &mut B, bucket: u32, old: u32, new: u32) {
         let before = bits.read(self.position(bucket));
+        if new == 0 && self.width() > 4 {
+            return bits.flip(self.position(bucket), before & self.bucket_mask() ^ self.without(before, old));
+        }
         // XOR takes one copy of the old key out of a sum of all four, and the order of the rest does not matter.
         let ([a, b, c, d], old) = (self.sort_keys(before), sort_key(old));
         debug_assert!([a, b, c, d].contains(&old));

@@ -96,6 +96,26 @@ fn fetch<V: Lanes, const PREFETCH: bool>(keys: &mut LocatedKeys<'_, RING>, at: u
     }
 }
 
+/// Where a block's keys are in the ring.
+#[inline(always)]
+fn ring(block: usize) -> usize {
+    block % 2 * BLOCK
+}
+
+/// Scans one block, and locates the next from its `hashes`.
+#[inline(always)]
+fn advance<V: Lanes, S: Scan, const PREFETCH: bool>(
+    keys: &mut LocatedKeys<'_, RING>,
+    block: usize,
+    hashes: &[u64],
+    answers: &mut [bool; BLOCK],
+) {
+    for at in vectors::<V, BLOCK>() {
+        fetch::<V, PREFETCH>(keys, ring(block + 1) + at, &hashes[at..]);
+        S::scan::<V, RING>(keys, ring(block) + at).store_nonzero(&mut answers[at..]);
+    }
+}
+
 /// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
 /// loads, and the memory system is never idle and never flooded.
 #[inline(always)]
@@ -107,7 +127,6 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     let Some((last, others)) = blocks.split_last_mut() else { return };
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
     let mut keys = buckets.located_keys::<RING>(&mut room);
-    let ring = |block: usize| block % 2 * BLOCK;
     let first = &hash_block::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
     for at in vectors::<V, BLOCK>() {
         fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
@@ -133,12 +152,24 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
         }
     }
 
-    for (block, answers) in others.iter_mut().enumerate().skip(done) {
-        let hashes = &hash_block::<V, BLOCK>(batch, (block + 1) * BLOCK, &mut buffer)[..BLOCK];
-        for at in vectors::<V, BLOCK>() {
-            fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &hashes[at..]);
-            S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);
+    // Other keys are hashed one by one, a block sooner than need be: a vector load of freshly stored scalars has to wait.
+    let (mut current, mut next, count) = (&mut buffer, &mut Buffer([0; BLOCK]), others.len());
+    if let Batch::Keys { fill, .. } = batch
+        && count > 1
+    {
+        fill(BLOCK, &mut current.0);
+        done = count - 1;
+        for (block, answers) in others[..done].iter_mut().enumerate() {
+            fill((block + 2) * BLOCK, &mut next.0);
+            advance::<V, S, PREFETCH>(&mut keys, block, &current.0, answers);
+            core::mem::swap(&mut current, &mut next);
         }
+    }
+    for (block, answers) in others.iter_mut().enumerate().skip(done) {
+        // Both loops above leave the hashes of the last block in the buffer.
+        let hashes =
+            if done == 0 { &hash_block::<V, BLOCK>(batch, (block + 1) * BLOCK, current)[..BLOCK] } else { &current.0 };
+        advance::<V, S, PREFETCH>(&mut keys, block, hashes, answers);
     }
     for at in vectors::<V, BLOCK>() {
         S::scan::<V, RING>(&keys, ring(others.len()) + at).store_nonzero(&mut last[at..]);

@@ -1,7 +1,8 @@
 //! Lookups in a layer of a growing filter, where each key may lie in another segment.
 //!
 //! This is `coucal_core::tags` in lanes. A block of keys passes through four loops: their tags, their segments,
-//! their groups there, and the scan. The scan of one block prefetches for the next.
+//! their groups there, and the scan. Segments are too small for huge pages, so in a large layer most prefetches wait
+//! for a walk of the page tables. They are spread over two of the loops, which keeps the walks going all the time.
 
 use core::ops::Deref;
 
@@ -179,7 +180,19 @@ impl<T: TableReader> Block<T> {
     }
 
     #[inline(always)]
-    fn locate<V: Lanes>(&mut self, layer: impl LayerReader<Table = T>, encoding: Encoding, hashes: &[u64; BLOCK]) {
+    fn prefetch(&self, at: usize, side: usize) {
+        self.tables[at].prefetch_window(self.windows[side][at]);
+    }
+
+    /// Meanwhile it prefetches side 0 of an `earlier` block.
+    #[inline(always)]
+    fn locate<V: Lanes>(
+        &mut self,
+        layer: impl LayerReader<Table = T>,
+        encoding: Encoding,
+        hashes: &[u64; BLOCK],
+        earlier: &Self,
+    ) {
         let (tag_mapping, segment_at) = (*layer.tags(), layer.segment_finder());
         for at in vectors::<V, BLOCK>() {
             let (positions, fingerprints) = tags(&tag_mapping, V::load(&hashes[at..]));
@@ -188,6 +201,7 @@ impl<T: TableReader> Block<T> {
         }
         for at in 0..BLOCK {
             let (SegmentMapping { geometry, fingerprint_mask, depth }, table) = segment_at(self.homes[at]);
+            earlier.prefetch(at, 0);
             self.homes[at] <<= depth;
             self.fingerprints[at] &= u64::from(fingerprint_mask);
             (self.groups[at], self.widths[at], self.tables[at]) = (geometry.groups(), geometry.bits().into(), table);
@@ -226,23 +240,28 @@ impl<L: LayerReader> BatchJob<'_, L> {
     #[inline(always)]
     fn scan<V: Lanes>(self, encoding: Encoding) {
         let Self { layer, hashes, found } = self;
-        let Some((last, others)) = found[..hashes.len()].split_last_mut() else { return };
         let (_, any) = layer.segment_finder()(0);
-        let (mut current, mut next) = (&mut Block::new(any), &mut Block::new(any));
-        current.locate::<V>(layer, encoding, &hashes[0]);
-        for at in 0..BLOCK {
-            current.probe(at).prefetch();
-        }
-        for (answers, hashes) in others.iter_mut().zip(&hashes[1..]) {
-            next.locate::<V>(layer, encoding, hashes);
-            for (at, answer) in answers.iter_mut().enumerate() {
-                next.probe(at).prefetch();
-                *answer = current.probe(at).is_match::<V>(encoding);
+        let [mut scanned, mut fetched, mut located] =
+            [&mut Block::new(any), &mut Block::new(any), &mut Block::new(any)];
+        for step in 0..hashes.len() + 2 {
+            let is_fetching = (1..=hashes.len()).contains(&step);
+            match hashes.get(step) {
+                // Until the first block is located, this prefetches the start of some table, which does no harm.
+                Some(hashes) => located.locate::<V>(layer, encoding, hashes, fetched),
+                None if is_fetching => (0..BLOCK).for_each(|at| fetched.prefetch(at, 0)),
+                None => {}
             }
-            core::mem::swap(&mut current, &mut next);
-        }
-        for (at, answer) in last.iter_mut().enumerate() {
-            *answer = current.probe(at).is_match::<V>(encoding);
+            match step.checked_sub(2) {
+                Some(block) => {
+                    for (at, answer) in found[block].iter_mut().enumerate() {
+                        fetched.prefetch(at, 1);
+                        *answer = scanned.probe(at).is_match::<V>(encoding);
+                    }
+                }
+                None if is_fetching => (0..BLOCK).for_each(|at| fetched.prefetch(at, 1)),
+                None => {}
+            }
+            (scanned, fetched, located) = (fetched, located, scanned);
         }
     }
 }

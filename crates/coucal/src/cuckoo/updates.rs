@@ -33,32 +33,40 @@ impl Fixed {
     /// An error comes with the position of the key that was refused.
     fn insert_prefetching(&mut self, batch: Batch<'_>) -> Result<(), (usize, NoRoom)> {
         let (size, len) = (self.table.bytes().len(), &mut self.len);
-        with_codec!(self.searcher.codec, |codec| batch.try_each(
-            &mut self.table.bytes_mut(),
-            size,
-            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
-            |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
+        let backend = self.searcher.scanner.chosen_backend();
+        with_codec!(self.searcher.codec, |codec| backend.run_scalar(
+            #[inline(always)]
+            || batch.try_each(
+                &mut self.table.bytes_mut(),
+                size,
+                |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+                |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
+            )
         ))
     }
 
     /// The same, with each block of keys scouted for first.
     fn insert_scouting(&mut self, hashes: &[u64]) -> Result<(), (usize, NoRoom)> {
         let (bytes, mut scouts) = (self.table.bytes_mut(), Scouts::default());
-        with_codec!(self.searcher.codec, |codec| {
-            let home = |&hash: &u64| codec.mapping().home(hash);
-            hashes.iter().take(scouts::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
-            for (at, hash) in hashes.iter().enumerate() {
-                if at % scouts::KEYS == 0 {
-                    scouts.scout(codec, bytes, hashes[at..].iter().map(home));
+        let backend = self.searcher.scanner.chosen_backend();
+        with_codec!(self.searcher.codec, |codec| backend.run_scalar(
+            #[inline(always)]
+            || {
+                let home = |&hash: &u64| codec.mapping().home(hash);
+                hashes.iter().take(scouts::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
+                for (at, hash) in hashes.iter().enumerate() {
+                    if at % scouts::KEYS == 0 {
+                        scouts.scout(codec, bytes, hashes[at..].iter().map(home));
+                    }
+                    if let Some(later) = hashes.get(at + scouts::KEYS) {
+                        engine::prefetch(codec, bytes, home(later));
+                    }
+                    scouts.insert(at % scouts::KEYS, codec, bytes, home(hash)).map_err(|cause| (at, cause))?;
+                    self.len += 1;
                 }
-                if let Some(later) = hashes.get(at + scouts::KEYS) {
-                    engine::prefetch(codec, bytes, home(later));
-                }
-                engine::insert(codec, bytes, home(hash)).map_err(|cause| (at, cause))?;
-                self.len += 1;
+                Ok(())
             }
-        });
-        Ok(())
+        ))
     }
 }
 
@@ -116,11 +124,16 @@ impl Updates for Fixed {
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {
         let (size, mut removals) = (self.table.bytes().len(), Removals { count: 0, len: &mut self.len });
-        with_codec!(self.searcher.codec, |codec| batch.each(
-            &mut self.table.bytes_mut(),
-            size,
-            |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
-            |bytes, _, hash| removals.count += usize::from(engine::remove(codec, *bytes, codec.mapping().home(hash))),
+        let backend = self.searcher.scanner.chosen_backend();
+        with_codec!(self.searcher.codec, |codec| backend.run_scalar(
+            #[inline(always)]
+            || batch.each(
+                &mut self.table.bytes_mut(),
+                size,
+                |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+                |bytes, _, hash| removals.count +=
+                    usize::from(engine::remove(codec, *bytes, codec.mapping().home(hash))),
+            )
         ));
         removals.count
     }

@@ -2,15 +2,18 @@
 
 use alloc::vec::Vec;
 
-use crate::key::hashing::CHUNK;
+use coucal_simd::SupportedBackend;
+
+/// Answers whose positions are gathered on the stack at a time.
+const PIECE: usize = 1024;
 
 /// For each byte, the positions of its set bits, and how many there are.
-static SET_BITS: ([[u32; 8]; 256], [u8; 256]) = {
+static SET_BITS: ([[u8; 8]; 256], [u8; 256]) = {
     let (mut positions, mut counts, mut at) = ([[0; 8]; 256], [0; 256], 0);
     while at < 256 * 8 {
         let (byte, bit) = (at / 8, at % 8);
         if byte >> bit & 1 == 1 {
-            positions[byte][counts[byte] as usize] = bit as u32;
+            positions[byte][counts[byte] as usize] = bit as u8;
             counts[byte] += 1;
         }
         at += 1;
@@ -25,16 +28,27 @@ pub(super) fn pack(answers: [bool; 8]) -> u8 {
     (u64::from_le_bytes(answers.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
-/// Appends `first + i` for each answer `i` that is true. `scratch` is working memory.
-pub(super) fn append_positions(answers: &[[bool; 8]], first: u32, scratch: &mut [u32; CHUNK + 8], rows: &mut Vec<u32>) {
-    let mut count = 0;
-    for (eighth, &eight) in (0u32..).zip(answers) {
-        let (byte, start) = (usize::from(pack(eight)), first.wrapping_add(8 * eighth));
-        // All eight are written. Those past the count are overwritten next time.
-        scratch[count % CHUNK..][..8].copy_from_slice(&SET_BITS.0[byte].map(|bit| start.wrapping_add(bit)));
-        count += usize::from(SET_BITS.1[byte]);
-    }
-    rows.extend_from_slice(&scratch[..count]);
+/// Appends `first + i` for each answer `i` that is true.
+pub(super) fn append_positions(answers: &[[bool; 8]], first: u32, rows: &mut Vec<u32>) {
+    SupportedBackend::detect().run_scalar(
+        #[inline(always)]
+        || {
+            let (mut starts, mut scratch) = ([first; 8], [0; PIECE + 8]);
+            for answers in answers.chunks(PIECE / 8) {
+                let mut count = 0;
+                for &eight in answers {
+                    let byte = usize::from(pack(eight));
+                    // All eight are written. Those past the count are overwritten next time.
+                    for (at, row) in scratch[count % PIECE..][..8].iter_mut().enumerate() {
+                        *row = starts[at].wrapping_add(SET_BITS.0[byte][at].into());
+                        starts[at] = starts[at].wrapping_add(8);
+                    }
+                    count += usize::from(SET_BITS.1[byte]);
+                }
+                rows.extend_from_slice(&scratch[..count]);
+            }
+        },
+    );
 }
 
 #[cfg(test)]

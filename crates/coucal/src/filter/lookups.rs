@@ -4,10 +4,13 @@ use alloc::vec::Vec;
 
 use super::answers;
 use super::iter::Answers;
-use crate::key::hashing::{CHUNK, contains_many, hash};
+use crate::key::hashing::{contains_many, hash};
 use crate::params::to_usize;
 use crate::state::{Lookups, Parts, TOKEN};
 use crate::{KeyHasher, KeyType, Stable};
+
+/// Answers that are kept on the stack at a time. The pipeline restarts for each such chunk, so it is large.
+const ANSWERS: usize = 4096;
 
 /// Lookups in any filter or view. `H` is its hasher.
 ///
@@ -86,14 +89,9 @@ pub trait Filter<H = Stable>: Parts<H> {
         H: KeyHasher<K>,
     {
         assert!(keys.len() as u64 <= 1 << 32, "select got {} keys, more than a u32 can number", keys.len());
-        let (mut found, mut scratch) = ([[false; 8]; CHUNK / 8], [0; CHUNK + 8]);
-        for (chunk, keys) in keys.chunks(CHUNK).enumerate() {
-            answers::append_positions(
-                look_up_in_eights(self, keys, &mut found),
-                (chunk * CHUNK) as u32,
-                &mut scratch,
-                rows,
-            );
+        let mut found = [[false; 8]; ANSWERS / 8];
+        for (chunk, keys) in keys.chunks(ANSWERS).enumerate() {
+            answers::append_positions(look_up_in_eights(self, keys, &mut found), (chunk * ANSWERS) as u32, rows);
         }
     }
 
@@ -118,8 +116,8 @@ pub trait Filter<H = Stable>: Parts<H> {
     {
         let needed = keys.len().div_ceil(8);
         assert!(bitmap.len() == needed, "{} keys need a bitmap of {needed} bytes, not {}", keys.len(), bitmap.len());
-        let mut found = [[false; 8]; CHUNK / 8];
-        for (keys, bytes) in keys.chunks(CHUNK).zip(bitmap.chunks_mut(CHUNK / 8)) {
+        let mut found = [[false; 8]; ANSWERS / 8];
+        for (keys, bytes) in keys.chunks(ANSWERS).zip(bitmap.chunks_mut(ANSWERS / 8)) {
             bytes
                 .iter_mut()
                 .zip(look_up_in_eights(self, keys, &mut found))
@@ -180,7 +178,7 @@ impl<H, F: Filter<H>> Filter<H> for &F {}
 fn look_up_in_eights<'a, K, H: KeyHasher<K>>(
     filter: &(impl Filter<H> + ?Sized),
     keys: &[K],
-    found: &'a mut [[bool; 8]; CHUNK / 8],
+    found: &'a mut [[bool; 8]; ANSWERS / 8],
 ) -> &'a [[bool; 8]] {
     let eights = &mut found[..keys.len().div_ceil(8)];
     let (answers, padding) = eights.as_flattened_mut().split_at_mut(keys.len());
