@@ -24,7 +24,7 @@ use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
 
 /// Keys of a batch whose buckets are fetched together before they are changed.
-const UPDATE_CHUNK: usize = 256;
+const UPDATE_CHUNK: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct Layers {

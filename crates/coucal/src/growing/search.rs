@@ -4,8 +4,11 @@ use coucal_simd::SupportedBackend;
 use coucal_simd::batch::{BLOCK, Batch};
 use coucal_simd::segments::LayerReader;
 
-/// Keys of a batch that are hashed at once and then looked up in each layer.
-const CHUNK: usize = 1024;
+/// Keys of a batch that are hashed at once and then looked up in each layer. The pipeline restarts for each such chunk.
+const LONG_CHUNK: usize = 2048;
+
+/// Batches up to this length get smaller buffers, which are quicker to set up.
+const SHORT_CHUNK: usize = 512;
 
 /// Fewer keys than this are looked up one by one, which needs no buffers.
 const SHORT_BATCH: usize = 12;
@@ -21,27 +24,40 @@ pub(crate) fn in_each_layer<L>(
     found: &mut [bool],
     scan_layer: impl Fn(L, &[[u64; BLOCK]], &mut [[bool; BLOCK]]),
 ) {
+    if found.len() <= SHORT_CHUNK {
+        in_chunks::<L, SHORT_CHUNK>(newest_first, backend, batch, found, scan_layer);
+    } else {
+        in_chunks::<L, LONG_CHUNK>(newest_first, backend, batch, found, scan_layer);
+    }
+}
+
+#[inline(never)]
+fn in_chunks<L, const CHUNK: usize>(
+    newest_first: impl Iterator<Item = L> + Clone,
+    backend: SupportedBackend,
+    batch: &Batch<'_>,
+    found: &mut [bool],
+    scan_layer: impl Fn(L, &[[u64; BLOCK]], &mut [[bool; BLOCK]]),
+) {
     let (mut hashes, mut positions, mut answers) = ([0; CHUNK], [0u16; CHUNK], [false; CHUNK]);
     for (start, found) in (0..).step_by(CHUNK).zip(found.chunks_mut(CHUNK)) {
         let mut open = backend.hashes(batch, start, &mut hashes).len();
-        let mut layers = newest_first.clone().peekable();
-        let mut is_newest = true;
-        while let Some(layer) = layers.next() {
+        for (layers_done, layer) in newest_first.clone().enumerate() {
+            if layers_done != 0 {
+                let mut kept = 0;
+                for (at, &answer) in answers[..open].iter().enumerate() {
+                    let position = if layers_done == 1 { at as u16 } else { positions[at] };
+                    (hashes[kept % CHUNK], positions[kept % CHUNK]) = (hashes[at], position);
+                    kept += usize::from(!answer);
+                }
+                open = kept;
+            }
             let blocks = open.div_ceil(BLOCK);
             scan_layer(layer, &hashes.as_chunks().0[..blocks], &mut answers.as_chunks_mut().0[..blocks]);
-            let answers = &answers[..open];
-            if core::mem::take(&mut is_newest) {
-                found.copy_from_slice(answers);
-                (0..).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);
+            if layers_done == 0 {
+                found.copy_from_slice(&answers[..open]);
             } else {
-                answers.iter().zip(&positions).for_each(|(&answer, &at)| found[usize::from(at)] = answer);
-            }
-            if layers.peek().is_some() {
-                open = 0;
-                for (at, &answer) in answers.iter().enumerate() {
-                    (hashes[open % CHUNK], positions[open % CHUNK]) = (hashes[at], positions[at]);
-                    open += usize::from(!answer);
-                }
+                answers[..open].iter().zip(&positions).for_each(|(&answer, &at)| found[usize::from(at)] = answer);
             }
         }
     }

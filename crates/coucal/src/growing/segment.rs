@@ -10,9 +10,9 @@ use super::identity::Identity;
 use super::placement::Placement;
 use crate::cuckoo::codecs::{AnyCodec, with_codec};
 
-/// The fields that a lookup reads come first, so that they share a cache line or two.
+/// The fields that a lookup reads come first, so that they share one cache line.
 #[derive(Clone)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct Segment {
     pub(super) placement: Placement,
     pub(super) table: Table,

@@ -65,7 +65,9 @@ impl Seen {
         is_new.resize(keys.len(), false);
         let outcome = state.filter.insert_unique_many(keys, is_new);
         is_new.truncate(outcome.err().map_or(keys.len(), |error| error.inserted));
-        state.unwritten.extend(keys.iter().zip(is_new).filter(|(_, is_new)| **is_new).map(|(&key, _)| key));
+        if state.file.is_some() {
+            state.unwritten.extend(keys.iter().zip(is_new).filter(|(_, is_new)| **is_new).map(|(&key, _)| key));
+        }
         outcome.map_err(|error| anyhow!("the filter cannot grow further: {}", filter::growth_problem(error.cause)))
     }
 
