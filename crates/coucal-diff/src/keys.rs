@@ -42,6 +42,8 @@ enum KeyKind {
     Words,
     /// Narrower than a word, and of both signs.
     SmallIntegers,
+    /// Narrower than a word, and with the top bit set in half of them.
+    UnsignedIntegers,
     Bytes,
     /// Tuples of a number and a float.
     Pairs,
@@ -71,7 +73,7 @@ impl Arbitrary<'_> for KeyRun {
             Words,
             Words,
             Words,
-            Words,
+            UnsignedIntegers,
             SmallIntegers,
             Bytes,
             Pairs,
@@ -109,6 +111,9 @@ impl KeyRun {
             }
             KeyKind::SmallIntegers => {
                 return self.visit_as(visitor, |n| n as i32 - 100, |&n| mix(i64::from(n).cast_unsigned(), seed));
+            }
+            KeyKind::UnsignedIntegers => {
+                return self.visit_as(visitor, |n| (n as u32).rotate_right(1), |&n| mix(n.into(), seed));
             }
             KeyKind::Bytes => {
                 let bytes = |n: u64| {

@@ -106,7 +106,8 @@ pub(crate) struct Replicas {
     single: AnyFilter,
     batched: AnyFilter,
     snapshot: (AnyFilter, Copies<u64>),
-    /// Only the blocked filter has writes that depend on the backend, so the backends take turns at writing.
+    /// Those that run different code on this filter. Each looks up every batch, and they take turns at writing.
+    backends: Vec<Backend>,
     writes: usize,
 }
 
@@ -115,7 +116,13 @@ impl Replicas {
         let mut single = AnyFilter::from_bytes(empty_file).expect("the empty file opens");
         set_backend(&mut single, Backend::Scalar);
         model.follow(&Copies::default(), empty_file);
+        let mut backends: Vec<Backend> = Backend::available().collect();
+        if matches!(&single, AnyFilter::Cuckoo(filter) if (filter.slots_per_bucket(), filter.candidates()) != (4, 2)) {
+            // Other shapes have no vector scan, so only the narrowest and the widest backend differ.
+            backends.drain(1..backends.len().max(2) - 1);
+        }
         Self {
+            backends,
             model,
             held: Copies::default(),
             batched: single.clone(),
@@ -188,9 +195,8 @@ impl Replicas {
         counts: &[usize],
         expected: &[bool],
     ) -> Outcome {
-        let backends: Vec<Backend> = Backend::available().collect();
         self.writes += 1;
-        set_backend(&mut self.batched, backends[(self.writes + keys.len()) % backends.len()]);
+        set_backend(&mut self.batched, self.backends[(self.writes + keys.len()) % self.backends.len()]);
         let outcome;
         match &mut self.batched {
             AnyFilter::Cuckoo(plain) if via == Via::SharedFilter && plain.layout() == Layout::Packed => {
@@ -249,7 +255,7 @@ impl Replicas {
         }
         assert_eq!(self.change_batched(verb, via, keys, &counts, &expected), outcome, "{verb:?} in a batch");
         assert!(verb == Verb::Look || self.batched == self.single, "{verb:?} in a batch left other bytes");
-        for backend in Backend::available() {
+        for &backend in &self.backends {
             set_backend(&mut self.batched, backend);
             check_batch(&self.batched, keys, &expected, backend);
         }

@@ -34,18 +34,24 @@ impl<const STANDARD: bool> SemiSorted<STANDARD> {
         let (start, width) = (self.position(bucket), self.remainder_bits());
         let word = bits.read(start);
         let remainders = if width <= MAX_STRIDE {
-            core::array::from_fn(|slot| word >> self.remainder_start(slot))
+            each_slot(|slot| word >> self.remainder_start(slot))
         } else {
-            core::array::from_fn(|slot| bits.read(start + u64::from(self.remainder_start(slot))))
+            each_slot(|slot| bits.read(start + u64::from(self.remainder_start(slot))))
         };
-        ((word & low_mask(CODE_BITS)) as u32, remainders.map(|field| (field & low_mask(width)) as u32))
+        ((word & low_mask(CODE_BITS)) as u32, each_slot(|slot| (remainders[slot] & low_mask(width)) as u32))
     }
 }
 
 #[inline(always)]
 fn fingerprints(code: u32, remainders: [u32; 4]) -> [u32; 4] {
     let nibbles = pattern::decode(code);
-    core::array::from_fn(|slot| remainders[slot] << 4 | nibbles[slot])
+    each_slot(|slot| remainders[slot] << 4 | nibbles[slot])
+}
+
+/// A value for each of the four slots. Unlike `array::from_fn`, it is inlined in a build with sanitizers too.
+#[inline(always)]
+pub(crate) fn each_slot<T>(value: impl Fn(usize) -> T) -> [T; 4] {
+    [value(0), value(1), value(2), value(3)]
 }
 
 /// Sorts with no branch.
@@ -61,9 +67,9 @@ pub(crate) fn sorted(mut keys: [u32; 4]) -> [u32; 4] {
 #[inline(always)]
 fn encode(fingerprints: [u32; 4]) -> (u32, [u32; 4]) {
     // With the nibble on top, one sort orders by nibble and then by remainder.
-    let keys = sorted(fingerprints.map(|fingerprint| fingerprint.rotate_right(4)));
-    let (code, first) = pattern::encode(keys.map(|key| key >> 28));
-    (code, core::array::from_fn(|slot| keys[(first + slot) % 4] & 0x0fff_ffff))
+    let keys = sorted(each_slot(|slot| fingerprints[slot].rotate_right(4)));
+    let (code, first) = pattern::encode(each_slot(|slot| keys[slot] >> 28));
+    (code, each_slot(|slot| keys[(first + slot) % 4] & 0x0fff_ffff))
 }
 
 impl<const STANDARD: bool> Codec for SemiSorted<STANDARD> {

@@ -109,7 +109,7 @@ pub(crate) fn find([a, b, c, d]: [u32; 4]) -> (u32, usize) {
 #[inline(always)]
 pub fn decode(code: u32) -> [u32; 4] {
     let distances = DISTANCES[0][code as usize & 255] as u32;
-    core::array::from_fn(|slot| ((code >> 8 & 15) + (distances >> (4 * slot))) & 15)
+    crate::bucket::each_slot(|slot| ((code >> 8 & 15) + (distances >> (4 * slot))) & 15)
 }
 
 #[cfg(test)]

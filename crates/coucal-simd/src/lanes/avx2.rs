@@ -55,8 +55,8 @@ unsafe impl Lanes for Avx2 {
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
-        let [a, b, c, d] = [lane(0), lane(1), lane(2), lane(3)].map(u64::cast_signed);
-        Self(avx2!(_mm256_setr_epi64x(a, b, c, d)))
+        let (a, b, c, d) = (lane(0), lane(1), lane(2), lane(3));
+        Self(avx2!(_mm256_setr_epi64x(a as i64, b as i64, c as i64, d as i64)))
     }
 
     #[inline(always)]

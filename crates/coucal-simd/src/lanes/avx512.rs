@@ -49,8 +49,8 @@ unsafe impl Lanes for Avx512 {
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
-        let [a, b, c, d, e, f, g, h] =
-            [lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)].map(u64::cast_signed);
+        let [a, b, c, d] = [lane(0) as i64, lane(1) as i64, lane(2) as i64, lane(3) as i64];
+        let [e, f, g, h] = [lane(4) as i64, lane(5) as i64, lane(6) as i64, lane(7) as i64];
         Self(avx512!(_mm512_setr_epi64(a, b, c, d, e, f, g, h)))
     }
 
