@@ -5,7 +5,7 @@ use core::str::FromStr;
 
 use crate::lanes::{self, Job};
 
-/// An instruction set for batch lookups. All backends give the same answers and the same bytes.
+/// An instruction set for batches. All backends give the same answers and the same bytes.
 ///
 /// ```
 /// use coucal::{Backend, CuckooFilter};

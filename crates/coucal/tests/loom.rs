@@ -4,11 +4,24 @@
 use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, GrowingFilter, Key, Prehashed};
 use loom::sync::Arc;
 
-/// The slot that holds a key's entry, read from the saved bytes.
+/// The slot that holds a key's entry, in a saved table whose slots have `width` bits and end with the key's low `bits`.
+fn slot_in(table: &[u8], width: usize, bits: usize, key: Prehashed) -> usize {
+    let bit = |at: usize| u64::from(table[at / 8] >> (at % 8) & 1);
+    (0..).find(|slot| (0..bits).all(|at| bit(slot * width + at) == key.0 >> at & 1)).unwrap()
+}
+
 fn slot_of(filter: &CuckooFilter, key: Prehashed) -> usize {
-    let (bytes, bits) = (filter.to_bytes(), filter.fingerprint_bits() as usize);
-    let bit = |at: usize| u64::from(bytes[96 + at / 8] >> (at % 8) & 1);
-    (0..).find(|slot| (0..bits).all(|at| bit(slot * bits + at) == key.0 >> at & 1)).unwrap()
+    let bits = filter.fingerprint_bits() as usize;
+    slot_in(&filter.to_bytes()[96..], bits, bits, key)
+}
+
+/// The same, in a growing filter of one segment. The offsets and the width are those of `docs/format.md`.
+fn slot_in_segment(filter: &GrowingFilter, key: Prehashed) -> usize {
+    let file = filter.to_bytes();
+    let [groups, bits, its_groups] =
+        [112, 128, 140].map(|at| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize);
+    let extra = (0..).find(|extra| its_groups << (extra + 16) >= groups * 65537).unwrap();
+    slot_in(&file[160..], bits + extra, bits, key)
 }
 
 /// A crowded filter, a key in it, and a key whose insert moves the first between two slots that `is_wanted` accepts.
@@ -164,4 +177,24 @@ fn what_one_writer_changes_while_another_rebuilds_the_segment_is_kept() {
             assert_eq!([0, 1, newcomer, other].map(|key| filter.count(key)), [0, 3, 1 + twice, 1 + twice]);
         });
     }
+}
+
+#[test]
+fn a_key_is_found_while_it_moves_within_a_segment() {
+    let (mut filter, key) = (GrowingFilter::new(200, 0.001).unwrap(), |n: u64| Prehashed(n.stable_hash(0) << 16 | n));
+    let mut moved_by = |next: u64| {
+        let before = filter.clone();
+        filter.insert(key(next)).unwrap();
+        // A reader looks at side 0 first, so it is a move from side 1 that it could miss.
+        let leaves_side_1 =
+            |&old: &Prehashed| [&before, &filter].map(|each| slot_in_segment(each, old) / 4 % 2) == [1, 0];
+        (1..next).map(key).find(leaves_side_1).map(|moved| (before, moved, key(next)))
+    };
+    let (filter, moved, newcomer) = (1..=200).find_map(&mut moved_by).unwrap();
+    race(
+        filter,
+        2,
+        move |filter: &ConcurrentGrowingFilter| filter.insert(newcomer).unwrap(),
+        move |filter: &ConcurrentGrowingFilter| assert!(filter.contains(moved), "a key was missed in its segment"),
+    );
 }

@@ -15,8 +15,12 @@ use crate::key::hashing::CHUNK;
 use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
 
-/// From this size on, a search's reads miss the cache.
-const SCOUT_ABOVE_BYTES: usize = 4 << 20;
+/// From this size on, a search's reads miss the cache. Builds with debug assertions scout in small tables too,
+/// so that the tests and the fuzzer get there.
+const SCOUT_ABOVE_BYTES: usize = if cfg!(debug_assertions) { 200 } else { 4 << 20 };
+
+/// With fewer keys, too few searches overlap to pay for setting up the scouts.
+const SCOUT_FROM_KEYS: usize = 16;
 
 /// From this load on, in percent, enough inserts have to search.
 const SCOUT_ABOVE_LOAD: u64 = 88;
@@ -27,7 +31,7 @@ impl Fixed {
         let geometry = self.table.geometry();
         self.table.bytes().len() > SCOUT_ABOVE_BYTES
             && geometry.shape().is_standard()
-            && self.len.saturating_add(more as u64) > geometry.slots() / 100 * SCOUT_ABOVE_LOAD
+            && self.len.saturating_add(more as u64) > geometry.slots() * SCOUT_ABOVE_LOAD / 100
     }
 
     /// An error comes with the position of the key that was refused.
@@ -87,7 +91,7 @@ impl Updates for Fixed {
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        if !self.needs_scouts(batch.len()) {
+        if batch.len() < SCOUT_FROM_KEYS || !self.needs_scouts(batch.len()) {
             return self.insert_prefetching(batch).map_err(batch_error);
         }
         let mut buffer = [0; CHUNK];

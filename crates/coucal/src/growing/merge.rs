@@ -20,9 +20,10 @@ impl Layers {
         check_same_geometry(self.settings.first.geometry, other.settings.first.geometry)?;
 
         // Layers from a version 1 file differ from new ones. If theirs do not fit into ours, ours may fit into theirs.
-        let mut merged = self.joined(self, other).or_else(|cause| {
-            let with_higher_ceilings = |_| self.joined(&self.with_room_for_leftovers_of(other)?, other);
-            self.joined(other, self).or_else(with_higher_ceilings).map_err(|_| cause)
+        let mut merged = self.joined(self.try_clone()?, other).or_else(|cause| {
+            let other_way_round = || self.joined(other.try_clone()?, self);
+            let with_higher_ceilings = |_| self.joined(self.with_room_for_leftovers_of(other)?, other);
+            other_way_round().or_else(with_higher_ceilings).map_err(|_| cause)
         })?;
         self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes())?;
         let GrowthSettings { params, grow_to, memory_limit, max_layers, split_entries, .. } = self.settings;
@@ -47,14 +48,14 @@ impl Layers {
         Ok(raised)
     }
 
-    /// A copy of `base` with the tags of `added`, within this filter's limits on keys and layers.
-    fn joined(&self, base: &Self, added: &Self) -> Result<Self, InsertError> {
-        let mut joined = Self { layers: base.try_clone()?.layers, ..*self };
+    /// `base` with the tags of `added`, within this filter's limits on keys and layers.
+    fn joined(&self, base: Self, added: &Self) -> Result<Self, InsertError> {
+        let mut joined = Self { layers: base.layers, ..*self };
         joined.settings.memory_limit = None;
         // Where our layers are the first few of theirs, we may go on as they did.
         let theirs: Vec<Identity> = added.layers.iter().map(|layer| layer.identity).collect();
         let same_start =
-            base.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity.geometry == theirs.geometry);
+            joined.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity.geometry == theirs.geometry);
         // Oldest first, since those entries have the fewest layers to choose from.
         added.layers.iter().try_for_each(|layer| joined.absorb(layer, if same_start { &theirs } else { &[] }))?;
         if joined.layers.len() > self.settings.max_layers.into() || joined.distinct() > self.settings.key_bound() {
