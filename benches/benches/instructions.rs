@@ -49,7 +49,7 @@ fn batch_lookup<K: coucal::Key>(mut case: Case<K>) -> Case<K> {
     case
 }
 
-// The other operations are the same code on every backend.
+// The other operations are the same source on every backend.
 
 #[library_benchmark]
 #[bench::packed(half_hits(Packed, Scalar, id))]

@@ -10,7 +10,7 @@ use crate::mapping::{Home, Mapping};
 /// Stores one more copy of a key. A refusal changes nothing.
 #[inline(always)]
 pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
-    if codec.place(bits, home) { Ok(()) } else { insert_by_moving(codec, bits, home) }
+    if codec.place(bits, home) { Ok(()) } else { insert_by_moving(&codec, bits, home) }
 }
 
 /// Stores a key in its candidate with the most room, and says whether any had some.
@@ -22,7 +22,7 @@ pub(crate) fn place<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: 
 }
 
 #[inline(never)]
-fn insert_by_moving<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
+fn insert_by_moving<B: BitsMut + ?Sized>(&codec: &impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
     if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
         && codec.mapping().candidates(home).all(only_copies)

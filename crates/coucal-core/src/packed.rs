@@ -151,6 +151,22 @@ impl Codec for PackedWord {
     fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {
         self.find(bits, bucket, 0)
     }
+
+    /// Reads each bucket only once.
+    #[inline(always)]
+    fn place<B: BitsMut + ?Sized>(&self, bits: &mut B, home: Home) -> bool {
+        let buckets = [self.mapping().bucket(home, 0), self.mapping().bucket(home, 1)];
+        let (first, second) = (self.room(bits, buckets[0]), self.room(bits, buckets[1]));
+        let (start, flags) = (
+            select_unpredictable(second > first, self.position(buckets[1]), self.position(buckets[0])),
+            first.max(second),
+        );
+        if flags == 0 {
+            return false;
+        }
+        bits.flip(start, u64::from(home.fingerprint) << (flags.trailing_zeros() + 1 - self.width));
+        true
+    }
 }
 
 /// Packed buckets of the standard shape and 17 to 28 bits, each read as two pairs of slots.

@@ -3,6 +3,7 @@
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::hash;
+use crate::hashing::widened;
 
 /// Keys hashed at a time, and so how far prefetches run ahead of their use.
 pub const BLOCK: usize = 32;
@@ -37,22 +38,7 @@ pub enum Batch<'a> {
     },
 }
 
-/// Extends a 32-bit integer with its sign, if it has one.
-#[inline(always)]
-pub(crate) fn widen(half: u32, sign_bit: u32) -> u64 {
-    u64::from(half ^ sign_bit).wrapping_sub(sign_bit.into())
-}
-
 impl Batch<'_> {
-    /// The filter's seed, if the keys are integers that lanes can hash.
-    #[inline(always)]
-    pub(crate) fn seed_of_numbers(&self) -> Option<u64> {
-        match *self {
-            Self::Words { seed, .. } | Self::HalfWords { seed, .. } => Some(seed),
-            Self::Hashes(_) | Self::Keys { .. } => None,
-        }
-    }
-
     /// The number of keys.
     #[inline]
     pub fn len(&self) -> usize {
@@ -81,8 +67,8 @@ impl Batch<'_> {
                 }
             }
             Self::HalfWords { halves, sign_bit, seed } => {
-                for (hash, &half) in hashes.iter_mut().zip(&halves[start..]) {
-                    *hash = hash::of_word(widen(half, sign_bit), seed);
+                for (hash, half) in hashes.iter_mut().zip(halves[start..].chunks_exact(1)) {
+                    *hash = hash::of_word(widened(half, sign_bit), seed);
                 }
             }
             Self::Hashes(all) => hashes.copy_from_slice(&all[start..start + count]),

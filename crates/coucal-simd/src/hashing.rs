@@ -3,7 +3,7 @@
 use coucal_core::memory::prefetch;
 
 use crate::backend::SupportedBackend;
-use crate::batch::{BLOCK, Batch, widen};
+use crate::batch::{BLOCK, Batch};
 use crate::hash;
 use crate::lanes::{Job, Lanes};
 
@@ -23,25 +23,11 @@ pub fn prefetch_later_keys<K>(keys: &[K]) {
 #[repr(align(64))]
 pub(crate) struct Buffer<const N: usize>(pub(crate) [u64; N]);
 
-/// The `N` keys from `start` on as 64-bit integers, if they are integers.
+/// A vector of 32-bit keys as 64-bit ones.
 #[inline(always)]
-pub(crate) fn words<'a, const N: usize>(
-    batch: Batch<'a>,
-    start: usize,
-    Buffer(buffer): &'a mut Buffer<N>,
-) -> Option<&'a [u64; N]> {
-    match batch {
-        Batch::Words { words, .. } => words[start..].first_chunk().inspect(|words| prefetch_later_keys(*words)),
-        Batch::HalfWords { halves, sign_bit, .. } => {
-            let halves = &halves[start..start + N];
-            prefetch_later_keys(halves);
-            for at in 0..N {
-                buffer[at] = widen(halves[at], sign_bit);
-            }
-            Some(buffer)
-        }
-        Batch::Hashes(_) | Batch::Keys { .. } => None,
-    }
+pub(crate) fn widened<V: Lanes>(halves: &[u32], sign_bit: u32) -> V {
+    let (halves, sign_bit) = (&halves[..V::COUNT], V::splat(sign_bit.into()));
+    V::from_fn(|lane| halves[lane].into()).xor(sign_bit).sub(sign_bit)
 }
 
 /// The hashes of the `N` keys from `start` on.
@@ -63,7 +49,7 @@ pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
             let (halves, seed_mask) = (&halves[start..start + N], hash::seed_mask(seed));
             prefetch_later_keys(halves);
             for at in vectors::<V::Hashing, N>() {
-                let words = V::Hashing::from_fn(|lane| widen(halves[at + lane], sign_bit));
+                let words: V::Hashing = widened(&halves[at..], sign_bit);
                 hash::begin(words, seed_mask).store(&mut buffer[at..]);
             }
         }

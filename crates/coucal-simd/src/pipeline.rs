@@ -6,7 +6,7 @@ use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
-use crate::hashing::{Buffer, hash_block, vectors, words};
+use crate::hashing::{Buffer, hash_block, prefetch_later_keys, vectors, widened};
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
@@ -116,6 +116,25 @@ fn advance<V: Lanes, S: Scan, const PREFETCH: bool>(
     }
 }
 
+/// [`advance`] with the hashes in `buffer`, which it replaces with those of the block after. `words` loads that block's keys.
+#[inline(always)]
+fn advance_hashing<V: Lanes, S: Scan, const PREFETCH: bool>(
+    keys: &mut LocatedKeys<'_, RING>,
+    block: usize,
+    Buffer(buffer): &mut Buffer<BLOCK>,
+    answers: &mut [bool; BLOCK],
+    seed: u64,
+    words: impl Fn(usize) -> V::Hashing,
+) {
+    for at in vectors::<V, BLOCK>() {
+        S::scan::<V, RING>(keys, ring(block) + at).store_nonzero(&mut answers[at..]);
+        fetch::<V, PREFETCH>(keys, ring(block + 1) + at, &buffer[at..]);
+        for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
+            hash::finish(hash::begin(words(at), hash::seed_mask(seed))).store(&mut buffer[at..]);
+        }
+    }
+}
+
 /// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
 /// loads, and the memory system is never idle and never flooded.
 #[inline(always)]
@@ -132,44 +151,64 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
         fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
     }
 
-    // For integers, the same loop also hashes the block after next.
-    let mut done = 0;
-    if let Some(seed) = batch.seed_of_numbers()
-        && others.len() > 1
-    {
+    if let Some((next_to_last, early)) = others.split_last_mut() {
+        // A loop that hashes keeps the hashes of the next block in the buffer.
         hash_block::<V, BLOCK>(batch, BLOCK, &mut buffer);
-        let (mut widened, seed_mask) = (Buffer([0; BLOCK]), hash::seed_mask(seed));
-        done = others.len() - 1;
-        for (block, answers) in others[..done].iter_mut().enumerate() {
-            let words = words(batch, (block + 2) * BLOCK, &mut widened).expect("the keys are integers");
-            for at in vectors::<V, BLOCK>() {
-                S::scan::<V, RING>(&keys, ring(block) + at).store_nonzero(&mut answers[at..]);
-                fetch::<V, PREFETCH>(&mut keys, ring(block + 1) + at, &buffer.0[at..]);
-                for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
-                    hash::finish(hash::begin(V::Hashing::load(&words[at..]), seed_mask)).store(&mut buffer.0[at..]);
+        let last_hashes: &[u64] = match batch {
+            Batch::Words { words, seed } => {
+                for (block, (answers, words)) in
+                    early.iter_mut().zip(words[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
+                {
+                    prefetch_later_keys(words);
+                    advance_hashing::<V, S, PREFETCH>(
+                        &mut keys,
+                        block,
+                        &mut buffer,
+                        answers,
+                        seed,
+                        #[inline(always)]
+                        |at| V::Hashing::load(&words[at..]),
+                    );
                 }
+                &buffer.0
             }
-        }
-    }
-
-    // Other keys are hashed one by one, a block sooner than need be: a vector load of freshly stored scalars has to wait.
-    let (mut current, mut next, count) = (&mut buffer, &mut Buffer([0; BLOCK]), others.len());
-    if let Batch::Keys { fill, .. } = batch
-        && count > 1
-    {
-        fill(BLOCK, &mut current.0);
-        done = count - 1;
-        for (block, answers) in others[..done].iter_mut().enumerate() {
-            fill((block + 2) * BLOCK, &mut next.0);
-            advance::<V, S, PREFETCH>(&mut keys, block, &current.0, answers);
-            core::mem::swap(&mut current, &mut next);
-        }
-    }
-    for (block, answers) in others.iter_mut().enumerate().skip(done) {
-        // Both loops above leave the hashes of the last block in the buffer.
-        let hashes =
-            if done == 0 { &hash_block::<V, BLOCK>(batch, (block + 1) * BLOCK, current)[..BLOCK] } else { &current.0 };
-        advance::<V, S, PREFETCH>(&mut keys, block, hashes, answers);
+            Batch::HalfWords { halves, sign_bit, seed } => {
+                for (block, (answers, halves)) in
+                    early.iter_mut().zip(halves[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
+                {
+                    prefetch_later_keys(halves);
+                    advance_hashing::<V, S, PREFETCH>(
+                        &mut keys,
+                        block,
+                        &mut buffer,
+                        answers,
+                        seed,
+                        #[inline(always)]
+                        |at| widened(&halves[at..], sign_bit),
+                    );
+                }
+                &buffer.0
+            }
+            Batch::Hashes(hashes) => {
+                for (block, (answers, hashes)) in
+                    early.iter_mut().zip(hashes[BLOCK..].as_chunks::<BLOCK>().0).enumerate()
+                {
+                    advance::<V, S, PREFETCH>(&mut keys, block, hashes, answers);
+                }
+                &hashes[(early.len() + 1) * BLOCK..][..BLOCK]
+            }
+            Batch::Keys { fill, .. } => {
+                // These are hashed a block sooner than need be: a vector load of freshly stored scalars has to wait.
+                let (mut current, mut next) = (&mut buffer, &mut Buffer([0; BLOCK]));
+                for (block, answers) in early.iter_mut().enumerate() {
+                    fill((block + 2) * BLOCK, &mut next.0);
+                    advance::<V, S, PREFETCH>(&mut keys, block, &current.0, answers);
+                    core::mem::swap(&mut current, &mut next);
+                }
+                &{ current.0 }
+            }
+        };
+        advance::<V, S, PREFETCH>(&mut keys, early.len(), last_hashes, next_to_last);
     }
     for at in vectors::<V, BLOCK>() {
         S::scan::<V, RING>(&keys, ring(others.len()) + at).store_nonzero(&mut last[at..]);

@@ -181,16 +181,23 @@ fn what_one_writer_changes_while_another_rebuilds_the_segment_is_kept() {
 
 #[test]
 fn a_key_is_found_while_it_moves_within_a_segment() {
-    let (mut filter, key) = (GrowingFilter::new(200, 0.001).unwrap(), |n: u64| Prehashed(n.stable_hash(0) << 16 | n));
-    let mut moved_by = |next: u64| {
-        let before = filter.clone();
-        filter.insert(key(next)).unwrap();
-        // A reader looks at side 0 first, so it is a move from side 1 that it could miss.
-        let leaves_side_1 =
-            |&old: &Prehashed| [&before, &filter].map(|each| slot_in_segment(each, old) / 4 % 2) == [1, 0];
-        (1..next).map(key).find(leaves_side_1).map(|moved| (before, moved, key(next)))
+    let with_seed = |seed: u64| {
+        let (mut filter, key) = (GrowingFilter::builder().capacity(1).grow_to(1000).build().unwrap(), |n: u64| {
+            Prehashed(n.stable_hash(seed) << 16 | n)
+        });
+        (1..=200).find_map(|next| {
+            let before = filter.clone();
+            filter.insert(key(next)).unwrap();
+            // A reader looks at side 0 first, so it is a move from side 1 that it could miss.
+            let leaves_side_1 =
+                |&old: &Prehashed| [&before, &filter].map(|each| slot_in_segment(each, old) / 4 % 2) == [1, 0];
+            let moved = (1..next)
+                .map(key)
+                .find(|old| before.size_in_bytes() == filter.size_in_bytes() && leaves_side_1(old))?;
+            Some((before, moved, key(next)))
+        })
     };
-    let (filter, moved, newcomer) = (1..=200).find_map(&mut moved_by).unwrap();
+    let (filter, moved, newcomer) = (0..100).find_map(with_seed).unwrap();
     race(
         filter,
         2,

@@ -36,16 +36,19 @@ impl Fixed {
 
     /// An error comes with the position of the key that was refused.
     fn insert_prefetching(&mut self, batch: Batch<'_>) -> Result<(), (usize, NoRoom)> {
-        let (size, len) = (self.table.bytes().len(), &mut self.len);
-        let backend = self.searcher.scanner.chosen_backend();
+        let (bytes, len, backend) = (self.table.bytes_mut(), &mut self.len, self.searcher.scanner.chosen_backend());
         with_codec!(self.searcher.codec, |codec| backend.run_scalar(
             #[inline(always)]
-            || batch.try_each(
-                &mut self.table.bytes_mut(),
-                size,
-                |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
-                |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
-            )
+            move || {
+                // Local copies stay in registers.
+                let (codec, size, mut bytes, len) = (codec, bytes.len(), bytes, len);
+                batch.try_each(
+                    &mut bytes,
+                    size,
+                    |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+                    |bytes, _, hash| engine::insert(codec, *bytes, codec.mapping().home(hash)).map(|()| *len += 1),
+                )
+            }
         ))
     }
 
@@ -127,19 +130,22 @@ impl Updates for Fixed {
     }
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {
-        let (size, mut removals) = (self.table.bytes().len(), Removals { count: 0, len: &mut self.len });
-        let backend = self.searcher.scanner.chosen_backend();
+        let (bytes, len, backend) = (self.table.bytes_mut(), &mut self.len, self.searcher.scanner.chosen_backend());
         with_codec!(self.searcher.codec, |codec| backend.run_scalar(
             #[inline(always)]
-            || batch.each(
-                &mut self.table.bytes_mut(),
-                size,
-                |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
-                |bytes, _, hash| removals.count +=
-                    usize::from(engine::remove(codec, *bytes, codec.mapping().home(hash))),
-            )
-        ));
-        removals.count
+            move || {
+                let (codec, size, mut bytes, mut removals) = (codec, bytes.len(), bytes, Removals { count: 0, len });
+                batch.each(
+                    &mut bytes,
+                    size,
+                    |bytes, hash| engine::prefetch(codec, *bytes, codec.mapping().home(hash)),
+                    |bytes, _, hash| {
+                        removals.count += usize::from(engine::remove(codec, *bytes, codec.mapping().home(hash)))
+                    },
+                );
+                removals.count
+            }
+        ))
     }
 
     fn clear(&mut self) {
