@@ -25,7 +25,6 @@ mod locate;
 mod pairs;
 mod params;
 mod pipeline;
-mod rebuild;
 mod scan;
 #[allow(unsafe_code)]
 mod scanner;

@@ -43,30 +43,12 @@ impl Directory {
     }
 }
 
-/// A set of positions that keeps only their top bits, so it may mistake one for another.
-pub(super) struct SeenPositions([u64; 512]);
-
-impl Default for SeenPositions {
-    fn default() -> Self {
-        Self([0; _])
-    }
-}
-
-impl SeenPositions {
-    /// Adds a position, and says whether it seemed to be there already.
-    #[inline(always)]
-    fn add(&mut self, position: u64) -> bool {
-        let (word, bit) = (&mut self.0[(position >> 55) as usize], 1 << ((position >> 49) % 64));
-        core::mem::replace(word, *word | bit) & bit != 0
-    }
-}
-
 #[derive(Clone)]
 pub(crate) struct Layer {
     pub(crate) identity: Identity,
-    directory: Directory,
+    pub(super) directory: Directory,
     /// In no particular order.
-    segments: Vec<Segment>,
+    pub(super) segments: Vec<Segment>,
     pub(super) totals: LayerTotals,
 }
 
@@ -117,25 +99,6 @@ impl Layer {
         let segment = &mut self.segments[self.directory.find(tag.position)];
         let stored = segment.take_slot(segment.placement.home(&self.identity, tag), is_new);
         self.totals.distinct += u64::from(stored && is_new);
-        stored
-    }
-
-    /// Stores keys that are sure to be new, and says how many. It stops at one that may not be, or that needs a rebuild.
-    #[inline(always)]
-    pub(super) fn add_while_new(&mut self, hashes: &[u64], were_present: &[bool], seen: &mut SeenPositions) -> usize {
-        let (tags, find, segments, mut stored) =
-            (self.identity.tags, self.directory.finder(), self.segments.as_mut_slice(), 0);
-        for (&hash, &was_present) in hashes.iter().zip(were_present) {
-            let tag = tags.tag(hash);
-            let segment = &mut segments[find(tag.position)];
-            if seen.add(tag.position) | was_present
-                || !segment.take_slot(segment.placement.mapping().home(&tags, tag), true)
-            {
-                break;
-            }
-            stored += 1;
-        }
-        self.totals.distinct += stored as u64;
         stored
     }
 

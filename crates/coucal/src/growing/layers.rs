@@ -13,18 +13,14 @@ use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 use coucal_simd::segments;
 
-use super::layer::{Layer, SeenPositions};
+use super::layer::Layer;
 use super::segment::Segment;
 use super::settings::GrowthSettings;
 use super::totals::{self, Statistics};
 use super::{resize, search};
-use crate::error::batch_error;
 use crate::params::{FilterParams, to_usize};
 use crate::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
-
-/// Keys of a batch whose buckets are fetched together before they are changed.
-const UPDATE_CHUNK: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct Layers {
@@ -137,50 +133,6 @@ impl Layers {
 
     pub(super) fn count(&self, hash: u64) -> u64 {
         self.layers.iter().fold(0, |count, layer| count.saturating_add(layer.count(hash)))
-    }
-
-    /// The layer that takes all of the next `keys` new keys, if one does.
-    fn layer_with_room_for(&self, keys: u64) -> Option<usize> {
-        let index = self.layers.iter().rposition(Layer::has_room)?;
-        let Layer { identity, totals, .. } = &self.layers[index];
-        (totals.distinct + keys <= identity.ceiling && self.distinct() + keys <= self.settings.key_bound())
-            .then_some(index)
-    }
-
-    /// Inserts a batch, and tells `record` whether each key was stored.
-    ///
-    /// Each chunk is first looked up, which also brings its buckets into the cache. A key that was absent then is
-    /// still absent unless an earlier key of the chunk had its tag, so most keys go straight into a slot.
-    #[inline(always)]
-    fn insert_batch(
-        &mut self,
-        batch: Batch<'_>,
-        insert: fn(&mut Self, u64) -> Result<bool, InsertError>,
-        mut record: impl FnMut(usize, bool),
-    ) -> Result<(), BatchError> {
-        let (mut buffer, mut were_present) = ([0; UPDATE_CHUNK], [false; UPDATE_CHUNK]);
-        for start in (0..batch.len()).step_by(UPDATE_CHUNK) {
-            let hashes = self.backend.hashes(&batch, start, &mut buffer);
-            self.contains_many(&Batch::Hashes(hashes), &mut were_present[..hashes.len()]);
-            let (target, mut at) = (self.layer_with_room_for(hashes.len() as u64), 0);
-            let mut seen = SeenPositions::default();
-            while at < hashes.len() {
-                if let Some(layer) = target.map(|index| &mut self.layers[index]) {
-                    let (hashes, were_present, seen) = (&hashes[at..], &were_present[at..], &mut seen);
-                    let stored = self.backend.run_scalar(
-                        #[inline(always)]
-                        || layer.add_while_new(hashes, were_present, seen),
-                    );
-                    (start + at..).take(stored).for_each(|at| record(at, true));
-                    (at, self.len) = (at + stored, self.len.saturating_add(stored as u64));
-                }
-                if let Some(&hash) = hashes.get(at) {
-                    record(start + at, insert(self, hash).map_err(|cause| batch_error((start + at, cause)))?);
-                    at += 1;
-                }
-            }
-        }
-        Ok(())
     }
 }
 

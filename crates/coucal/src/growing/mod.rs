@@ -3,6 +3,7 @@
 //! A filter is a few [layers](layers). Each has an [identity], which fixes its share of the rate, and stores
 //! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill.
 
+mod batch_insert;
 mod builder;
 mod contents;
 mod identity;

@@ -4,10 +4,10 @@
 use coucal_core::bits::low_mask;
 use coucal_core::tags::{SegmentMapping, TagMapping};
 
+use super::tags::{position, rotation};
 use crate::backend::SupportedBackend;
 use crate::lanes::{Job, Lanes};
 use crate::locate::{distance, other_group};
-use crate::segments::{position, rotation};
 
 /// A step that turns two numbers into two others, for each of many entries.
 trait Conversion: Copy {
