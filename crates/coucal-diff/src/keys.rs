@@ -45,6 +45,8 @@ enum KeyKind {
     /// Narrower than a word, and with the top bit set in half of them.
     UnsignedIntegers,
     Bytes,
+    /// 128-bit integers, which vector backends hash in lanes.
+    DoubleWords,
     /// Tuples of a number and a float.
     Pairs,
     Hashes,
@@ -72,7 +74,7 @@ impl Arbitrary<'_> for KeyRun {
         let kinds = [
             Words,
             Words,
-            Words,
+            DoubleWords,
             UnsignedIntegers,
             SmallIntegers,
             Bytes,
@@ -122,6 +124,10 @@ impl KeyRun {
                     key
                 };
                 return self.visit_as(visitor, bytes, |key| xxh3_64_with_seed(key, seed));
+            }
+            KeyKind::DoubleWords => {
+                let wide = |n: u64| u128::from(mix(n, 7)) << 64 | u128::from(n);
+                return self.visit_as(visitor, wide, |key| xxh3_64_with_seed(&key.to_le_bytes(), seed));
             }
             KeyKind::Pairs => {
                 let of_fields = |&(n, half): &(u64, f64)| {

@@ -27,6 +27,13 @@ pub enum Batch<'a> {
         /// The filter's seed.
         seed: u64,
     },
+    /// Keys of 16 bytes, such as UUIDs, still to be hashed.
+    DoubleWords {
+        /// The keys.
+        keys: &'a [[u8; 16]],
+        /// The filter's seed.
+        seed: u64,
+    },
     /// Finished hashes.
     Hashes(&'a [u64]),
     /// Any other keys.
@@ -45,6 +52,7 @@ impl Batch<'_> {
         match *self {
             Self::Words { words, .. } | Self::Hashes(words) => words.len(),
             Self::HalfWords { halves, .. } => halves.len(),
+            Self::DoubleWords { keys, .. } => keys.len(),
             Self::Keys { len, .. } => len,
         }
     }
@@ -69,6 +77,11 @@ impl Batch<'_> {
             Self::HalfWords { halves, sign_bit, seed } => {
                 for (hash, half) in hashes.iter_mut().zip(halves[start..].chunks_exact(1)) {
                     *hash = hash::of_word(widened(half, sign_bit), seed);
+                }
+            }
+            Self::DoubleWords { keys, seed } => {
+                for (hash, key) in hashes.iter_mut().zip(&keys[start..]) {
+                    *hash = hash::of_fixed_bytes(key, seed);
                 }
             }
             Self::Hashes(all) => hashes.copy_from_slice(&all[start..start + count]),

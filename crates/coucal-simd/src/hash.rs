@@ -17,20 +17,32 @@ const PRIME: u64 = 0x9FB2_1C65_1E98_DF25;
 /// The hash of a number's 8 little-endian bytes.
 #[inline(always)]
 pub fn of_word(word: u64, seed: u64) -> u64 {
-    finish(begin(word, seed_mask(seed)))
+    of_words(word, seed)
+}
+
+/// [`of_word`] in each lane.
+#[inline(always)]
+pub(crate) fn of_words<V: Lanes>(words: V, seed: u64) -> V {
+    finish(begin(words, seed_mask(seed)))
 }
 
 /// The hash of 9 to 16 bytes, given the first 8 and the last 8.
 #[inline(always)]
-fn of_two_words(first: u64, last: u64, length: usize, seed: u64) -> u64 {
-    let (low, high) = (first ^ SECRET_24_TO_39.wrapping_add(seed), last ^ SECRET_40_TO_55.wrapping_sub(seed));
-    let product = u128::from(low) * u128::from(high);
-    let sum = (length as u64)
-        .wrapping_add(low.swap_bytes())
-        .wrapping_add(high)
-        .wrapping_add(product as u64 ^ (product >> 64) as u64);
-    let mixed = (sum ^ sum >> 37).wrapping_mul(AVALANCHE_PRIME);
-    mixed ^ mixed >> 32
+fn of_two_words<V: Lanes>(first: V, last: V, length: usize, seed: u64) -> V {
+    let low = first.xor(V::splat(SECRET_24_TO_39.wrapping_add(seed)));
+    let high = last.xor(V::splat(SECRET_40_TO_55.wrapping_sub(seed)));
+    let sum = V::splat(length as u64).add(low.swap_bytes()).add(high).add(low.mul_folded(high));
+    let mixed = sum.xor(sum.shr(37)).mul64(AVALANCHE_PRIME);
+    mixed.xor(mixed.shr(32))
+}
+
+/// The hashes of the first keys of a slice, one in each lane.
+#[inline(always)]
+pub(crate) fn of_double_words<V: Lanes>(keys: &[[u8; 16]], seed: u64) -> V {
+    let words: &[[u8; 8]] = keys[..V::COUNT].as_flattened().as_chunks().0;
+    let first = V::from_fn(|lane| u64::from_le_bytes(words[2 * lane]));
+    let last = V::from_fn(|lane| u64::from_le_bytes(words[2 * lane + 1]));
+    of_two_words(first, last, 16, seed)
 }
 
 /// The hash of bytes whose length the compiler knows.

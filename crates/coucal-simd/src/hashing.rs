@@ -1,4 +1,4 @@
-//! The first stage of every batch: hashing a block of keys, in lanes if they are numbers.
+//! The first stage of every batch: hashing a block of keys, in lanes if they are numbers or have 16 bytes.
 
 use coucal_core::memory::prefetch;
 
@@ -52,6 +52,14 @@ pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
                 let words: V::Hashing = widened(&halves[at..], sign_bit);
                 hash::begin(words, seed_mask).store(&mut buffer[at..]);
             }
+        }
+        Batch::DoubleWords { keys, seed } => {
+            let keys = &keys[start..start + N];
+            prefetch_later_keys(keys);
+            for at in vectors::<V::Hashing, N>() {
+                hash::of_double_words::<V::Hashing>(&keys[at..], seed).store(&mut buffer[at..]);
+            }
+            return buffer;
         }
         Batch::Hashes(hashes) => return &hashes[start..start + N],
         Batch::Keys { fill, .. } => {

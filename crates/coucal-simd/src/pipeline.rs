@@ -116,21 +116,20 @@ fn advance<V: Lanes, S: Scan, const PREFETCH: bool>(
     }
 }
 
-/// [`advance`] with the hashes in `buffer`, which it replaces with those of the block after. `words` loads that block's keys.
+/// [`advance`] with the hashes in `buffer`, which it replaces with those of the block after. `hashed` hashes that block's keys.
 #[inline(always)]
 fn advance_hashing<V: Lanes, S: Scan, const PREFETCH: bool>(
     keys: &mut LocatedKeys<'_, RING>,
     block: usize,
     Buffer(buffer): &mut Buffer<BLOCK>,
     answers: &mut [bool; BLOCK],
-    seed: u64,
-    words: impl Fn(usize) -> V::Hashing,
+    hashed: impl Fn(usize) -> V::Hashing,
 ) {
     for at in vectors::<V, BLOCK>() {
         S::scan::<V, RING>(keys, ring(block) + at).store_nonzero(&mut answers[at..]);
         fetch::<V, PREFETCH>(keys, ring(block + 1) + at, &buffer[at..]);
         for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
-            hash::finish(hash::begin(words(at), hash::seed_mask(seed))).store(&mut buffer[at..]);
+            hashed(at).store(&mut buffer[at..]);
         }
     }
 }
@@ -165,9 +164,8 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
                         block,
                         &mut buffer,
                         answers,
-                        seed,
                         #[inline(always)]
-                        |at| V::Hashing::load(&words[at..]),
+                        |at| hash::of_words(V::Hashing::load(&words[at..]), seed),
                     );
                 }
                 &buffer.0
@@ -182,9 +180,24 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
                         block,
                         &mut buffer,
                         answers,
-                        seed,
                         #[inline(always)]
-                        |at| widened(&halves[at..], sign_bit),
+                        |at| hash::of_words(widened(&halves[at..], sign_bit), seed),
+                    );
+                }
+                &buffer.0
+            }
+            Batch::DoubleWords { keys: doubles, seed } => {
+                for (block, (answers, doubles)) in
+                    early.iter_mut().zip(doubles[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
+                {
+                    prefetch_later_keys(doubles);
+                    advance_hashing::<V, S, PREFETCH>(
+                        &mut keys,
+                        block,
+                        &mut buffer,
+                        answers,
+                        #[inline(always)]
+                        |at| hash::of_double_words(&doubles[at..], seed),
                     );
                 }
                 &buffer.0

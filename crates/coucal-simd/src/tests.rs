@@ -61,6 +61,36 @@ fn every_backend_locates_keys_as_the_mapping_does_up_to_the_largest_table() {
     }
 }
 
+/// Checks the folded multiply of these lanes, on every pair of the numbers, against 128-bit arithmetic.
+struct CheckMultiply<'a>(&'a [u64; 16]);
+
+impl Job for CheckMultiply<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for &factor in self.0 {
+            for numbers in self.0.chunks_exact(V::COUNT) {
+                let mut folded = [0; MAX_LANES];
+                V::load(numbers).mul_folded(V::splat(factor)).store(&mut folded);
+                for (&number, folded) in numbers.iter().zip(folded) {
+                    let product = u128::from(number) * u128::from(factor);
+                    assert_eq!(folded, product as u64 ^ (product >> 64) as u64, "{number:#x} * {factor:#x}");
+                }
+            }
+        }
+    }
+}
+
+/// Random keys would hardly ever give the largest carries.
+#[test]
+fn every_backend_carries_between_the_digits_of_a_wide_multiply() {
+    let digits = [0, 1, 1 << 31, u64::from(u32::MAX)];
+    let numbers = core::array::from_fn(|at| digits[at / 4] << 32 | digits[at % 4]);
+    Backend::available().for_each(|backend| SupportedBackend::new(backend).unwrap().run(CheckMultiply(&numbers)));
+    CheckMultiply(&numbers).run::<Portable8>();
+}
+
 fn check_eight_lanes<S: Scan, C: Codec>(layout: Layout, bits: u32, codec: fn(Geometry) -> C) {
     let geometry = Geometry::new(Shape::standard(layout), bits, 40).unwrap();
     let (codec, mut table, words) =

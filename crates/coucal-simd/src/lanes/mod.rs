@@ -112,6 +112,26 @@ pub(crate) unsafe trait Lanes: Copy {
         self.mul32(Self::splat(factor)).add(self.mul32(Self::splat(factor >> 32)).shl(32))
     }
 
+    /// The low 64 bits of the 128-bit product, XORed with the high 64, by default out of four 32-bit multiplies.
+    #[inline(always)]
+    fn mul_folded(self, other: Self) -> Self {
+        let (low_half, upper, other_upper) = (Self::splat(u32::MAX.into()), self.shr(32), other.shr(32));
+        // Long multiplication in 32-bit digits. A product of two digits has room for one more digit.
+        let lowest = self.mul32(other);
+        let first_cross = upper.mul32(other).add(lowest.shr(32));
+        let second_cross = self.mul32(other_upper).add(first_cross.and(low_half));
+        let high = upper.mul32(other_upper).add(first_cross.shr(32)).add(second_cross.shr(32));
+        second_cross.shl(32).or(lowest.and(low_half)).xor(high)
+    }
+
+    /// Reverses the bytes of each lane.
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        let mut lanes = [0; MAX_LANES];
+        self.store(&mut lanes);
+        Self::from_fn(|lane| lanes[lane].swap_bytes())
+    }
+
     /// The high 64 bits of the product with `size`, which is below 2^32.
     #[inline(always)]
     fn scale(self, size: Self) -> Self {

@@ -91,6 +91,17 @@ unsafe impl Lanes for u64 {
     }
 
     #[inline(always)]
+    fn mul_folded(self, other: Self) -> Self {
+        let product = u128::from(self) * u128::from(other);
+        product as u64 ^ (product >> 64) as u64
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        u64::swap_bytes(self)
+    }
+
+    #[inline(always)]
     fn mul32_by_64(self, factor: u64) -> Self {
         u64::from(self as u32).wrapping_mul(factor)
     }

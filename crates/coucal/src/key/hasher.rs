@@ -85,7 +85,7 @@ impl<T: ?Sized, S> fmt::Debug for TypedHasher<T, S> {
 pub trait HashKey<K> {
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64;
 
-    /// The keys as a batch that needs no callback, if they lie in memory as integers or hashes.
+    /// The keys as a batch that needs no callback, if they lie in memory as integers, hashes or 16 bytes each.
     #[inline]
     fn in_place(_keys: &[K], _seed: u64, _: Token) -> Option<Batch<'_>> {
         None

@@ -7,6 +7,9 @@ mod key_type;
 mod prehashed;
 mod standard_types;
 mod tuples;
+#[cfg(feature = "uuid")]
+#[allow(unsafe_code)]
+mod uuids;
 
 use coucal_simd::batch::Batch;
 
@@ -73,7 +76,7 @@ pub trait Key {
     /// The key's 64-bit hash under `seed`.
     fn stable_hash(&self, seed: u64) -> u64;
 
-    /// Lets vector code read a slice of integers in place.
+    /// Lets vector code read a slice of integers, or of keys of 16 bytes, in place.
     #[doc(hidden)]
     #[inline]
     fn in_place(_keys: &[Self], _seed: u64) -> Option<Batch<'_>>

@@ -96,6 +96,35 @@ impl<const N: usize> Key for [u8; N] {
     fn stable_hash(&self, seed: u64) -> u64 {
         hash::of_fixed_bytes(self, seed)
     }
+
+    #[inline]
+    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
+        (N == 16).then(|| Batch::DoubleWords { keys: keys.as_flattened().as_chunks().0, seed })
+    }
+}
+
+impl Key for u128 {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        self.to_le_bytes().stable_hash(seed)
+    }
+
+    #[inline]
+    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
+        cfg!(target_endian = "little").then(|| Batch::DoubleWords { keys: bytemuck::cast_slice(keys), seed })
+    }
+}
+
+impl Key for i128 {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        self.cast_unsigned().stable_hash(seed)
+    }
+
+    #[inline]
+    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
+        u128::in_place(bytemuck::cast_slice(keys), seed)
+    }
 }
 
 impl Key for char {
@@ -164,8 +193,6 @@ hash_as! {
     [] i8: |key| i64::from(*key);
     [] i16: |key| i64::from(*key);
     [] isize: |key| *key as i64;
-    [] u128: |key| key.to_le_bytes();
-    [] i128: |key| key.to_le_bytes();
     [] bool: |key| u64::from(*key);
     [] f32: |key| float_as_u64((*key).into());
     [] f64: |key| float_as_u64(*key);
@@ -196,9 +223,4 @@ hash_as! {
 #[cfg(target_has_atomic = "ptr")]
 hash_as! {
     [K: Key + ?Sized] alloc::sync::Arc<K>: |key| **key;
-}
-
-#[cfg(feature = "uuid")]
-hash_as! {
-    [] uuid::Uuid: |key| *key.as_bytes();
 }

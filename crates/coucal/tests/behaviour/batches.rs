@@ -69,6 +69,8 @@ fn every_form_of_batch_equals_single_calls() {
     check_every_form(u64::from);
     check_every_form(|n| -(n as i32));
     check_every_form(|n| f64::from(n) / 2.0);
+    check_every_form(|n| -i128::from(n) << 50);
+    check_every_form(|n| uuid::Uuid::from_u64_pair(n.into(), u64::from(!n)));
     check_every_form(|n| (n, n.to_string()));
     check_every_form(|n| {
         if n % 1500 < 1400 { Mixed::Number(n) } else { Mixed::Text(format!("{n:0width$}", width = n as usize % 20)) }
