@@ -73,6 +73,31 @@ pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
     buffer
 }
 
+struct BlockJob<'a> {
+    batch: Batch<'a>,
+    start: usize,
+    buffer: &'a mut Buffer<BLOCK>,
+}
+
+impl<'a> Job for BlockJob<'a> {
+    type Output = &'a [u64];
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> &'a [u64] {
+        hash_block::<V, BLOCK>(self.batch, self.start, self.buffer)
+    }
+}
+
+/// [`hash_block`] as a call, for the start of a pipeline. A copy in each scan would take long to compile.
+#[inline(always)]
+pub(crate) fn hash_block_out_of_line<'a, V: Lanes>(
+    batch: Batch<'a>,
+    start: usize,
+    buffer: &'a mut Buffer<BLOCK>,
+) -> &'a [u64] {
+    V::Hashing::run_out_of_line(BlockJob { batch, start, buffer })
+}
+
 struct HashJob<'a> {
     words: &'a [u64],
     seed: u64,

@@ -6,7 +6,7 @@ use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
-use crate::hashing::{Buffer, hash_block, prefetch_later_keys, vectors, widened};
+use crate::hashing::{Buffer, hash_block, hash_block_out_of_line, prefetch_later_keys, vectors, widened};
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
@@ -145,14 +145,14 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     let Some((last, others)) = blocks.split_last_mut() else { return };
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
     let mut keys = buckets.located_keys::<RING>(&mut room);
-    let first = &hash_block::<V, BLOCK>(batch, 0, &mut buffer)[..BLOCK];
+    let first = &hash_block_out_of_line::<V>(batch, 0, &mut buffer)[..BLOCK];
     for at in vectors::<V, BLOCK>() {
         fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
     }
 
     if let Some((next_to_last, early)) = others.split_last_mut() {
         // A loop that hashes keeps the hashes of the next block in the buffer.
-        hash_block::<V, BLOCK>(batch, BLOCK, &mut buffer);
+        hash_block_out_of_line::<V>(batch, BLOCK, &mut buffer);
         let last_hashes: &[u64] = match batch {
             Batch::Words { words, seed } => {
                 for (block, (answers, words)) in

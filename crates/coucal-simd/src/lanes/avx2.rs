@@ -54,6 +54,12 @@ unsafe impl Lanes for Avx2 {
     type Lines = Self;
 
     #[inline(always)]
+    fn run_out_of_line<J: Job>(job: J) -> J::Output {
+        // SAFETY: see `Avx2`.
+        unsafe { run(job) }
+    }
+
+    #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
         let (a, b, c, d) = (lane(0), lane(1), lane(2), lane(3));
         Self(avx2!(_mm256_setr_epi64x(a as i64, b as i64, c as i64, d as i64)))

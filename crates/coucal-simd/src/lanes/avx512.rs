@@ -48,6 +48,12 @@ unsafe impl Lanes for Avx512 {
     type Lines = Self;
 
     #[inline(always)]
+    fn run_out_of_line<J: Job>(job: J) -> J::Output {
+        // SAFETY: see `Avx512`.
+        unsafe { run(job) }
+    }
+
+    #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
         let [a, b, c, d] = [lane(0) as i64, lane(1) as i64, lane(2) as i64, lane(3) as i64];
         let [e, f, g, h] = [lane(4) as i64, lane(5) as i64, lane(6) as i64, lane(7) as i64];

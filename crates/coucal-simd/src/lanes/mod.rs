@@ -80,6 +80,12 @@ pub(crate) unsafe trait Lanes: Copy {
     /// The remainder by `limit`, of lanes below twice `limit`, which is at most 2^31.
     fn wrap(self, limit: Self) -> Self;
 
+    /// Runs a job on these lanes, in a function of its own that all its callers share.
+    #[inline(always)]
+    fn run_out_of_line<J: Job>(job: J) -> J::Output {
+        run::<Self, J>(job)
+    }
+
     #[inline(always)]
     fn splat(value: u64) -> Self {
         Self::from_fn(|_| value)
