@@ -99,7 +99,7 @@ impl<const N: usize> Key for [u8; N] {
 
     #[inline]
     fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
-        (N == 16).then(|| Batch::DoubleWords { keys: keys.as_flattened().as_chunks().0, seed })
+        (N == 16).then_some(Batch::DoubleWords { keys: keys.as_flattened().as_chunks().0, seed })
     }
 }
 
