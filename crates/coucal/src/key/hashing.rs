@@ -23,7 +23,8 @@ pub(crate) fn with_batch<K, H: KeyHasher<K>, R>(
     seed: u64,
     work: impl FnOnce(Batch<'_>) -> R,
 ) -> R {
-    let fill = |start: usize, hashes: &mut [u64]| {
+    // With its own copy of the seed, the loop works out what the hash needs of it once, and not for each key.
+    let fill = move |start: usize, hashes: &mut [u64]| {
         prefetch_later_keys(&keys[start..start + hashes.len()]);
         // Near the end it looks less far ahead, which spares a check for each key.
         let later = &keys[(start + BLOCK).min(keys.len().saturating_sub(hashes.len()))..];
