@@ -143,16 +143,20 @@ fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
     blocks: &mut [[bool; BLOCK]],
 ) {
     let Some((last, others)) = blocks.split_last_mut() else { return };
-    let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; BLOCK]));
+    // Both calls come before the table's constants are loaded, as no vector register survives a call.
+    let (mut first_buffer, mut buffer) = (Buffer([0; BLOCK]), Buffer([0; BLOCK]));
+    let first = &hash_block_out_of_line::<V>(batch, 0, &mut first_buffer)[..BLOCK];
+    if !others.is_empty() {
+        hash_block_out_of_line::<V>(batch, BLOCK, &mut buffer);
+    }
+    let mut room = MaybeUninit::uninit();
     let mut keys = buckets.located_keys::<RING>(&mut room);
-    let first = &hash_block_out_of_line::<V>(batch, 0, &mut buffer)[..BLOCK];
     for at in vectors::<V, BLOCK>() {
         fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
     }
 
     if let Some((next_to_last, early)) = others.split_last_mut() {
         // A loop that hashes keeps the hashes of the next block in the buffer.
-        hash_block_out_of_line::<V>(batch, BLOCK, &mut buffer);
         let last_hashes: &[u64] = match batch {
             Batch::Words { words, seed } => {
                 for (block, (answers, words)) in
