@@ -8,10 +8,13 @@ use crate::codec::Codec;
 use crate::engine;
 use crate::error::{NoRoom, OutOfMemory};
 use crate::mapping::scale;
-use crate::memory::Words;
+use crate::memory::{PREFETCH_ABOVE_BYTES, Words, prefetch};
 
 /// Walks under way at once. The memory system serves about this many loads at a time.
 const WALKS: usize = 32;
+
+/// How many walks ahead the room map is prefetched. That walk's bucket has arrived by then.
+const MAP_AHEAD: usize = 10;
 
 /// Steps after which a walk gives way to the breadth-first search.
 const MOST_STEPS: u32 = 300;
@@ -25,7 +28,7 @@ pub struct Unplaced {
     pub fingerprint: u32,
 }
 
-/// One bit for each bucket, which is set if it may have a free slot. It is small enough to stay in cache.
+/// One bit for each bucket, which is set if it may have a free slot.
 pub struct RoomMap(Words);
 
 impl RoomMap {
@@ -44,6 +47,18 @@ impl RoomMap {
     #[inline(always)]
     fn may_have_room(&self, bucket: u32) -> bool {
         self.0.0[bucket as usize / 64] >> (bucket % 64) & 1 != 0
+    }
+
+    /// Starts loading the bits that a step at `bucket` reads, if the map is too large to stay in cache.
+    #[inline(always)]
+    fn prefetch_around(&self, codec: impl Codec, table: &[u8], bucket: u32) {
+        if self.0.bytes().len() > PREFETCH_ABOVE_BYTES {
+            let load = |bucket: u32| prefetch(self.0.0.as_ptr().wrapping_add(bucket as usize / 64));
+            load(bucket);
+            for &resident in &codec.read(table, bucket)[..codec.slots()] {
+                load(codec.mapping().alternate(bucket, resident, 1));
+            }
+        }
     }
 
     #[inline(always)]
@@ -85,7 +100,11 @@ pub fn place_all(
     let mut walks: [Option<(Unplaced, u32)>; WALKS] = core::array::from_fn(|_| entries.next().map(|entry| (entry, 0)));
     let mut random = 0u64;
     while walks.iter().any(Option::is_some) {
-        for walk in &mut walks {
+        for at in 0..WALKS {
+            if let Some((later, _)) = walks[(at + MAP_AHEAD) % WALKS] {
+                rooms.prefetch_around(codec, table, later.bucket);
+            }
+            let walk = &mut walks[at];
             let Some((entry, steps)) = *walk else { continue };
             random = random.wrapping_mul(0xD134_2543_DE82_EF95).wrapping_add(0x9E37_79B9_7F4A_7C15);
             let carried = if steps < MOST_STEPS {
