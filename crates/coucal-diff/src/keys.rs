@@ -101,6 +101,11 @@ pub(crate) trait KeyVisitor {
 }
 
 impl KeyRun {
+    /// Distinct keys that spread evenly over a table.
+    pub(crate) fn words(first: u64, length: u64) -> Self {
+        Self { kind: KeyKind::Words, first, length: length as usize }
+    }
+
     fn visit_as<K: Key + Sync>(self, visitor: impl KeyVisitor, key: impl Fn(u64) -> K, hash: impl Fn(&K) -> u64) {
         let keys: Vec<K> = (self.first..self.first + self.length as u64).map(key).collect();
         visitor.visit(&keys, &keys.iter().map(hash).collect::<Vec<u64>>());

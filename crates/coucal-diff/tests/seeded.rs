@@ -1,10 +1,15 @@
 //! Every target of the harness, on seeded random inputs.
 
-use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, Operations, check_seeded};
+use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, NearlyFull, Operations, check_seeded};
 
 #[test]
 fn operations_agree_with_the_model_on_every_backend() {
     check_seeded::<Operations>(1500);
+}
+
+#[test]
+fn a_batch_fills_a_nearly_full_filter_as_single_inserts_do() {
+    check_seeded::<NearlyFull>(60);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::keys::{KeyRun, edgy_word, pick};
 use crate::models::{Copies, FixedModel, GrowingModel, Model};
 use crate::reference::{Geometry, blocked, growing};
 use crate::replicas::{Replicas, replay};
-use crate::steps::Step;
+use crate::steps::{Step, Verb, Via};
 
 /// How a scenario's filter is made.
 pub(crate) trait Setup {
@@ -85,6 +85,28 @@ impl Target for Operations {
                 );
             }
         }
+    }
+}
+
+/// One batch that takes a cuckoo filter from nearly full to full, so that its keys' searches cross.
+/// Random [`Operations`] seldom get there.
+#[derive(Arbitrary, Debug)]
+pub struct NearlyFull {
+    semi_sorted: bool,
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.int_in_range(8..=32))]
+    bits: u64,
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.int_in_range(30..=100))]
+    groups: u64,
+    seed: u64,
+}
+
+impl Target for NearlyFull {
+    fn check(&self) {
+        let Self { semi_sorted, bits, groups, seed } = *self;
+        let geometry = Geometry { semi_sorted, bits, slots: 4, sides: 2, groups };
+        let entries = groups * geometry.sides * geometry.slots;
+        let runs = [KeyRun::words(0, entries * 9 / 10), KeyRun::words(entries, entries / 10)];
+        replay(CuckooSetup { geometry, seed }.replicas(), &runs.map(|run| Step::Keys(Verb::Insert, Via::Slices, run)));
     }
 }
 
