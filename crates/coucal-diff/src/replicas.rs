@@ -99,6 +99,14 @@ fn count(filter: &AnyFilter, key: impl Key) -> usize {
     }
 }
 
+/// A copy for threads to share, if the filter is a growing one with the layout that they use.
+fn shared_growing(filter: &AnyFilter) -> Option<ConcurrentGrowingFilter> {
+    match filter {
+        AnyFilter::Growing(plain) if plain.layout() == Layout::Packed => Some(plain.clone().into()),
+        _ => None,
+    }
+}
+
 pub(crate) struct Replicas {
     model: Box<dyn Model>,
     /// The hashes that are in the filter. Removing a false positive takes out the key that it collides with.
@@ -269,17 +277,28 @@ impl Replicas {
     }
 
     /// Changes both filters as a whole, and checks the result against the keys that they must hold.
-    fn change_whole(&mut self, change: impl Fn(&mut AnyFilter)) {
+    /// At every other write, a growing filter's shared form must come to the same bytes through `change_shared`.
+    fn change_whole(&mut self, change: impl Fn(&mut AnyFilter), change_shared: impl FnOnce(&ConcurrentGrowingFilter)) {
         self.model.check_file(&self.held, &self.single.to_bytes());
+        let shared = self.writes.is_multiple_of(2).then(|| shared_growing(&self.single)).flatten();
         change(&mut self.single);
         change(&mut self.batched);
         assert!(self.batched == self.single, "the same change left other bytes");
+        if let Some(shared) = shared {
+            change_shared(&shared);
+            assert!(shared.to_bytes() == self.single.to_bytes(), "the change left other bytes in a shared filter");
+        }
     }
 
     fn merge_snapshot(&mut self) {
         let (before, (other, its_keys)) = (self.single.clone(), self.snapshot.clone());
         let is_accepted = std::cell::Cell::new(false);
-        self.change_whole(|filter| is_accepted.set(filter.merge(&other).is_ok()));
+        self.change_whole(
+            |filter| is_accepted.set(filter.merge(&other).is_ok()),
+            |shared| {
+                assert_eq!(shared.merge(&shared_growing(&other).expect("the same kind")).is_ok(), is_accepted.get())
+            },
+        );
         assert!(is_accepted.get() || self.single == before, "a refused merge changed the filter");
         if let (AnyFilter::Cuckoo(ours), AnyFilter::Cuckoo(theirs)) = (before.clone(), other) {
             let (shared, len) = (ConcurrentFilter::from(ours), before.len());
@@ -305,15 +324,16 @@ impl Replicas {
             Step::Shrink => {
                 let AnyFilter::Growing(before) = &self.single else { return };
                 let before = before.size_in_bytes();
-                self.change_whole(|filter| {
+                let shrink = |filter: &mut AnyFilter| {
                     if let AnyFilter::Growing(growing) = filter {
                         growing.shrink_to_fit()
                     }
-                });
+                };
+                self.change_whole(shrink, ConcurrentGrowingFilter::shrink_to_fit);
                 assert!(self.single.size_in_bytes() <= before, "shrinking made the filter larger");
             }
             Step::Clear => {
-                self.change_whole(FilterMut::clear);
+                self.change_whole(FilterMut::clear, ConcurrentGrowingFilter::clear);
                 self.held = Copies::default();
             }
         }

@@ -38,6 +38,15 @@ fn churn(filter: &mut impl FilterMut) {
         assert!(filter.contains(key % 40));
         let _may_be_absent = key % 3 == 0 && filter.remove(key / 2);
     }
+    if filter.insert_unique(50u64).is_ok() {
+        assert!(filter.contains(50u64) && filter.insert_unique(50u64) == Ok(false));
+    }
+    let (keys, mut stored) = ([51u64, 52, 51], [true; 3]);
+    if filter.insert_unique_many(&keys, &mut stored).is_ok() {
+        assert!(keys.iter().all(|key| filter.contains(key)) && !stored[2]);
+    }
+    let len = filter.len();
+    assert_eq!(len.saturating_sub(filter.remove_many(&keys)), filter.len());
 }
 
 /// Each error must say what is wrong in words that a user can act on.
@@ -56,6 +65,11 @@ fn opens(file: &[u8]) -> bool {
     assert!(AnyFilter::read_from(file).is_ok_and(|streamed| streamed == filter), "a stream reads differently");
     assert!(unverified.is_ok_and(|answers| answers == check_lookups(&filter)), "a view answers differently");
 
+    // So many short integers are widened a chunk at a time.
+    let short_keys: Vec<u16> = (0..130).collect();
+    let expected: Vec<bool> = short_keys.iter().map(|&key| filter.contains(u64::from(key))).collect();
+    check_batch(&filter, &short_keys, &expected, "short integers");
+
     let own_types = [
         CuckooFilter::from_bytes(file).is_ok() && FilterView::from_bytes(file).is_ok(),
         GrowingFilter::from_bytes(file).is_ok(),
@@ -68,6 +82,9 @@ fn opens(file: &[u8]) -> bool {
         AnyFilter::Cuckoo(filter) => {
             let shared = ConcurrentFilter::from(filter.clone());
             assert!(KEYS.into_iter().all(|key| shared.count(key) == filter.count(key)));
+            churn(&mut &shared);
+            shared.clear();
+            assert!(KEYS.into_iter().all(|key| !shared.contains(key)));
         }
         AnyFilter::Growing(filter) => {
             let mut loader =

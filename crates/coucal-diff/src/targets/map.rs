@@ -119,6 +119,10 @@ impl Target for Map {
                 Verb::Remove => {
                     keys.clone().for_each(|key| assert_eq!(map.remove(&key).map(|old| old.0), model.remove(&key)))
                 }
+                Verb::ThroughEntry if step % 3 == 0 => keys.clone().for_each(|key| {
+                    let ours = map.entry(key).and_modify(|value| value.0 += 1).or_insert(tracked(key)).0;
+                    assert_eq!(ours, *model.entry(key).and_modify(|value| *value += 1).or_insert(tracked(key).0));
+                }),
                 Verb::ThroughEntry => {
                     keys.clone().for_each(|key| through_entry(&mut map, &mut model, key, tracked(key)))
                 }
@@ -133,6 +137,12 @@ impl Target for Map {
                 Verb::ChangeValues => {
                     map.values_mut().for_each(|value| value.0 += 1);
                     model.values_mut().for_each(|value| *value += 1);
+                    map.iter_mut().for_each(|(&key, value)| value.0 += u64::from(key));
+                    model.iter_mut().for_each(|(&key, value)| *value += u64::from(key));
+                    assert_eq!(
+                        map.get_mut(&keys.start).map(|value| std::mem::take(&mut value.0)),
+                        model.get_mut(&keys.start).map(std::mem::take)
+                    );
                 }
                 Verb::Shrink => map.shrink_to_fit(),
                 Verb::Reserve => map.reserve(keys.len()),
@@ -157,6 +167,7 @@ impl Target for Map {
         }
         assert_eq!(sorted(map.iter().map(|(key, value)| (key, &value.0))), sorted(model.iter()));
         assert!(model.keys().all(|key| map.contains_key(key)));
+        assert!(map.keys().zip(map.values()).eq(&map) && map.clone() == map);
         drop(map);
         assert_eq!(Rc::strong_count(&alive), 1);
     }
