@@ -45,8 +45,9 @@ fn churn(filter: &mut impl FilterMut) {
     if filter.insert_unique_many(&keys, &mut stored).is_ok() {
         assert!(keys.iter().all(|key| filter.contains(key)) && !stored[2]);
     }
-    let len = filter.len();
-    assert_eq!(len.saturating_sub(filter.remove_many(&keys)), filter.len());
+    let (len, removed) = (filter.len(), filter.remove_many(&keys));
+    // A forged count can be more than a 32-bit `usize` holds, and `len` then stays at its largest value.
+    assert!(len == usize::MAX || len.saturating_sub(removed) == filter.len(), "{removed} of {len} were removed");
 }
 
 /// Each error must say what is wrong in words that a user can act on.
