@@ -63,6 +63,7 @@ fn through_entry(map: &mut CuckooMap<u16, Tracked, Coarse>, model: &mut HashMap<
 #[derive(Clone, Copy, Debug)]
 enum Verb {
     Insert,
+    ModifyOrInsert,
     Remove,
     ThroughEntry,
     Extend,
@@ -84,7 +85,7 @@ impl Arbitrary<'_> for Step {
         use Verb::*;
         let rare = pick(bytes, &[Retain, ChangeValues, Shrink, Reserve, Clone, IntoIter, Drain, Clear])?;
         let (verb, first) = (
-            pick(bytes, &[Insert, Insert, Insert, Remove, ThroughEntry, Extend, rare, rare])?,
+            pick(bytes, &[Insert, Insert, ModifyOrInsert, Remove, ThroughEntry, Extend, rare, rare])?,
             2 * u16::from(u8::arbitrary(bytes)?),
         );
         Ok(Self(verb, first..first + batch_length(bytes)?.min(130) as u16))
@@ -119,7 +120,7 @@ impl Target for Map {
                 Verb::Remove => {
                     keys.clone().for_each(|key| assert_eq!(map.remove(&key).map(|old| old.0), model.remove(&key)))
                 }
-                Verb::ThroughEntry if step % 3 == 0 => keys.clone().for_each(|key| {
+                Verb::ModifyOrInsert => keys.clone().for_each(|key| {
                     let ours = map.entry(key).and_modify(|value| value.0 += 1).or_insert(tracked(key)).0;
                     assert_eq!(ours, *model.entry(key).and_modify(|value| *value += 1).or_insert(tracked(key).0));
                 }),
