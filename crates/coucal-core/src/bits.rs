@@ -107,6 +107,16 @@ impl Fields {
     pub fn first_zero(self, word: u64) -> u64 {
         word.wrapping_sub(self.low) & !word & self.high
     }
+
+    /// How many fields of `word` are zero. They must be `width` bits wide, and at least 3.
+    #[inline(always)]
+    pub fn count_zeros(self, word: u64, width: u32) -> u32 {
+        // Adding ones to all but a field's top bit carries into that bit unless they are all zero.
+        let rest = self.high - self.low;
+        let zeros = !(((word & rest) + rest) | word) & self.high;
+        // The multiply adds all four flags into the top field.
+        ((zeros >> (width - 1)).wrapping_mul(self.low) >> (3 * width) & 7) as u32
+    }
 }
 
 #[cfg(test)]
@@ -114,11 +124,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_borrow_trick_finds_the_first_zero_field() {
+    fn zero_fields_are_found_and_counted() {
         for word in 0..1u64 << 16 {
             let plain = (0..4).find(|field| word >> (4 * field) & 15 == 0);
             let flags = Fields::new(4).first_zero(word | 0xa0 << 16);
             assert_eq!((flags != 0).then(|| flags.trailing_zeros() / 4), plain);
+            let zeros = (0..4).filter(|field| word >> (4 * field) & 15 == 0).count();
+            assert_eq!(Fields::new(4).count_zeros(word | 0xa0 << 16, 4) as usize, zeros);
         }
     }
 }

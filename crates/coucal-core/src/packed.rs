@@ -146,6 +146,12 @@ impl Codec for PackedWord {
         self.find(bits, bucket, fingerprint) != 0
     }
 
+    #[inline(always)]
+    fn count<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> u32 {
+        let repeated = u64::from(fingerprint) * self.fields.low;
+        self.fields.count_zeros(bits.read(self.position(bucket)) ^ repeated, self.width)
+    }
+
     /// Returns the flags of the empty slots. Slots fill from the low end, so more of them usually make a larger number.
     #[inline(always)]
     fn room<B: Bits + ?Sized>(&self, bits: &B, bucket: u32) -> u64 {

@@ -172,11 +172,6 @@ impl<const BITS: u32> Codec for SemiSortedWord<BITS> {
 
     #[inline(always)]
     fn count<B: Bits + ?Sized>(&self, bits: &B, bucket: u32, fingerprint: u32) -> u32 {
-        let (Fields { low, high }, differences) =
-            (self.fields(), self.differences(bits.read(self.position(bucket)), fingerprint));
-        // Adding ones to all but a field's top bit carries into that bit unless they are all zero.
-        let zeros = !(((differences & (high - low)) + (high - low)) | differences) & high;
-        // The multiply adds all four flags into the top field.
-        ((zeros >> (self.width() - 1)).wrapping_mul(low) >> (3 * self.width()) & 7) as u32
+        self.fields().count_zeros(self.differences(bits.read(self.position(bucket)), fingerprint), self.width())
     }
 }

@@ -66,12 +66,13 @@ pub fn of_bytes(bytes: &[u8], seed: u64) -> u64 {
     if !(4..=16).contains(&length) {
         return xxh3_64_with_seed(bytes, seed);
     }
-    let four_at = |at: usize| {
-        bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&four| u64::from(u32::from_le_bytes(four)))
-    };
-    let (first, last, inward) = (four_at(0), four_at(length - 4), usize::from(length > 8) * 4);
-    let long = of_two_words(first | four_at(inward) << 32, four_at(length - 4 - inward) | last << 32, length, seed);
-    let short = finish_length(begin(first | last << 32, seed_mask(seed)), length as u64);
+    // The first and the last 8 bytes. Of fewer, both words are the first 4 and then the last 4, as the short formula
+    // wants them. In this form the compiler sees that every load is in bounds.
+    let four = |four: Option<&[u8; 4]>| four.map_or(0, |&four| u64::from(u32::from_le_bytes(four)));
+    let word = |end: &[u8]| four(end.first_chunk()) | four(end.last_chunk()) << 32;
+    let (first, last) = (word(&bytes[..length.min(8)]), word(&bytes[length - length.min(8)..]));
+    let long = of_two_words(first, last, length, seed);
+    let short = finish_length(begin(first, seed_mask(seed)), length as u64);
     select_unpredictable(length > 8, long, short)
 }
 

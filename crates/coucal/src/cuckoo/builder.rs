@@ -225,7 +225,8 @@ impl<H> CuckooBuilder<H> {
         self.settings.capacity = capacity.or(Some(0));
         self.dimensions()?;
 
-        let hashes = bulk::sorted_distinct_hashes(&self.hasher, keys, self.settings.seed, threads)?;
+        let backend = supported(self.backend)?;
+        let hashes = bulk::sorted_distinct_hashes(&self.hasher, keys, self.settings.seed, backend, threads)?;
         let capacity = capacity.unwrap_or(hashes.len());
         if hashes.len() > capacity {
             return Err(BuildError::TooManyKeys { keys: hashes.len() as u64, capacity: capacity as u64 });

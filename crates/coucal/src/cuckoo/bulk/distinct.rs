@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::Words;
+use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 
 use super::Threads;
@@ -22,10 +23,16 @@ const PART_HASHES: usize = 32 << 10;
 const DIGIT_BITS: u32 = 11;
 
 /// Hashes keys a chunk at a time, and hands each chunk to `take`.
-fn each_chunk<K>(hasher: &impl KeyHasher<K>, keys: &[K], seed: u64, take: &mut dyn FnMut(&[u64])) {
+fn each_chunk<K>(
+    hasher: &impl KeyHasher<K>,
+    keys: &[K],
+    seed: u64,
+    backend: SupportedBackend,
+    take: &mut dyn FnMut(&[u64]),
+) {
     let mut buffer = [0; CHUNK];
     with_batch(hasher, keys, seed, |batch| {
-        (0..keys.len()).step_by(CHUNK).for_each(|start| take(batch.hashes(start, &mut buffer)))
+        (0..keys.len()).step_by(CHUNK).for_each(|start| take(backend.hashes(&batch, start, &mut buffer)))
     });
 }
 
@@ -34,6 +41,7 @@ pub(crate) fn sorted_distinct_hashes<'a, K: Sync, H: KeyHasher<K> + Sync>(
     hasher: &H,
     keys: &'a [K],
     seed: u64,
+    backend: SupportedBackend,
     threads: Threads,
 ) -> Result<Cow<'a, [u64]>, OutOfMemory> {
     if let Some(Batch::Hashes(hashes)) = H::in_place(keys, seed, crate::state::TOKEN)
@@ -42,7 +50,7 @@ pub(crate) fn sorted_distinct_hashes<'a, K: Sync, H: KeyHasher<K> + Sync>(
         return Ok(Cow::Borrowed(hashes));
     }
     let shares: Vec<&[K]> = keys.chunks(keys.len().div_ceil(threads.0).max(1)).collect();
-    sort(keys.len(), shares.len(), threads, &|share, take| each_chunk(hasher, shares[share], seed, take))
+    sort(keys.len(), shares.len(), threads, &|share, take| each_chunk(hasher, shares[share], seed, backend, take))
         .map(Cow::Owned)
 }
 

@@ -1,9 +1,11 @@
 //! Filling a table from all of its keys at once.
 //!
 //! The hashes are [sorted](distinct), which brings repeats together and puts the keys in table order.
-//! [One pass](regions) then places about 97% of them, and random walks place the rest.
+//! [One pass](regions) then places about 98% of them, and random walks place the rest.
 
+mod choice;
 mod distinct;
+mod levels;
 mod regions;
 mod threads;
 

@@ -1,29 +1,31 @@
 //! The pass that places most keys of a bulk build, in a table of the standard shape.
 //!
-//! Each home keeps four of its keys on side 0. It sends the others to side 1, and picks those whose
-//! buckets there are emptiest, going by a small array of counts.
+//! Each home keeps four of its keys on side 0. It sends the others to side 1, and [picks](super::choice) those whose
+//! buckets there are emptiest, going by their [`Levels`].
 //!
 //! The table is cut into *regions*, which threads work on side by side, and the work into *rounds*. In a
-//! round, each region first places a slice of its homes while the counts stand still, and then takes in
+//! round, each region first places a slice of its homes while the levels stand still, and then takes in
 //! what was sent to it. Regions and rounds depend only on the table, so threads cannot change the result.
 
 use alloc::vec::Vec;
 
 use coucal_core::codec::Codec;
-use coucal_core::mapping::Home;
 use coucal_core::memory::Words;
 use coucal_core::walks::Unplaced;
 
+use super::choice::Block;
+use super::levels::{GROUPS_PER_BYTE, Levels};
 use super::{Threads, try_extend};
 use crate::InsertError;
 
-/// With more rounds the counts are fresher, and fewer keys are sent to full buckets.
+/// With more rounds the levels are fresher, and fewer keys are sent to full buckets.
 const ROUNDS: u64 = 32;
+
+/// In these first rounds nearly every bucket on side 1 has room, so reading the levels would be time wasted.
+const BLIND_ROUNDS: u64 = ROUNDS / 4;
+
 const MOST_REGIONS: u64 = 32;
 const LEAST_REGION_GROUPS: u64 = 1 << 14;
-
-/// Keys whose counts are loaded together, so that the loads overlap.
-const BLOCK: usize = 256;
 
 /// How many entries ahead a bucket on side 1 is prefetched.
 const AHEAD: usize = 24;
@@ -45,10 +47,9 @@ impl Region<'_> {
         Some(group - self.first_group).filter(|&local| local < self.writable_groups)
     }
 
-    /// Writes a home's bucket on side 0. `kept` has a fingerprint, or zero, in the low half of each number.
+    /// Writes a home's bucket on side 0. Zero leaves a slot empty.
     #[inline(always)]
-    fn keep(&mut self, codec: impl Codec, group: u32, kept: [u64; 4]) -> Result<(), InsertError> {
-        let fingerprints = kept.map(|entry| entry as u32);
+    fn keep(&mut self, codec: impl Codec, group: u32, fingerprints: [u32; 4]) -> Result<(), InsertError> {
         if let Some(local) = self.local(group) {
             codec.fill(self.bytes, 2 * local, &fingerprints);
             return Ok(());
@@ -63,56 +64,48 @@ impl Region<'_> {
     fn place_homes(
         &mut self,
         codec: impl Codec,
-        hashes: &[u64],
-        fills: &[u8],
+        mut hashes: &[u64],
+        levels: Levels<&[u8]>,
         outboxes: &mut [Vec<Unplaced>],
         region_bits: u32,
     ) -> Result<(), InsertError> {
-        let mapping = codec.mapping();
-        let Some(mut group) = hashes.first().map(|&hash| mapping.home(hash).group) else { return Ok(()) };
-        // The four keys of this home whose other buckets are fullest, in falling order.
-        let (mut kept, mut ranked, mut leaving) =
-            ([0u64; 4], [(0, 0); BLOCK], [Home { group: 0, fingerprint: 0 }; BLOCK]);
-        for block in hashes.chunks(BLOCK) {
-            for (slot, home) in ranked.iter_mut().zip(block.iter().map(|&hash| mapping.home(hash))) {
-                *slot =
-                    (home.group, u64::from(fills[mapping.group(home, 1) as usize]) << 32 | u64::from(home.fingerprint));
-            }
-            let mut left = 0;
-            for &(home_group, mut entry) in &ranked[..block.len()] {
-                if home_group != group {
-                    self.keep(codec, core::mem::replace(&mut group, home_group), core::mem::take(&mut kept))?;
+        let (mut block, mut last_written) = (Block::new(), None);
+        while !hashes.is_empty() {
+            block.take_from(&mut hashes, codec.mapping(), levels);
+            for home in 0..block.homes() {
+                let group = block.group(home);
+                // A home with more keys than a block holds comes up again.
+                if last_written.replace(group) != Some(group) {
+                    self.keep(codec, group, block.take_kept(home))?;
                 }
-                for slot in &mut kept {
-                    (*slot, entry) = (entry.max(*slot), entry.min(*slot));
-                }
-                leaving[left % BLOCK] = Home { group, fingerprint: entry as u32 };
-                left += usize::from(entry != 0);
             }
-            for &home in &leaving[..left] {
-                let away = mapping.group(home, 1);
-                try_extend(
-                    &mut outboxes[(away >> region_bits) as usize],
-                    &[Unplaced { bucket: 2 * away + 1, fingerprint: home.fingerprint }],
-                )?;
+            for &entry in block.leaving() {
+                try_extend(&mut outboxes[(entry.bucket >> 1 >> region_bits) as usize], &[entry])?;
             }
         }
-        self.keep(codec, group, kept)
+        Ok(())
     }
 
-    /// Stores entries that were sent to this region's side 1. `fills` has the region's own counts.
+    /// Stores entries that were sent to this region's side 1. `levels` has the region's own.
     #[inline(always)]
-    fn take_in(&mut self, codec: impl Codec, entries: &[Unplaced], fills: &mut [u8]) -> Result<(), InsertError> {
+    fn take_in(
+        &mut self,
+        codec: impl Codec,
+        entries: &[Unplaced],
+        mut levels: Levels<&mut [u8]>,
+    ) -> Result<(), InsertError> {
         for (at, &entry) in entries.iter().enumerate() {
             if let Some(later) = entries.get(at + AHEAD) {
                 codec.prefetch(self.bytes, later.bucket - 2 * self.first_group);
+                levels.prefetch(later.bucket / 2 - self.first_group);
             }
-            match self.local(entry.bucket / 2).filter(|&local| fills[local as usize] < 4) {
-                Some(local) => {
+            let local = self.local(entry.bucket / 2);
+            match local.map(|local| (local, codec.count(self.bytes, 2 * local + 1, 0))) {
+                Some((local, free @ 1..)) => {
                     codec.replace(self.bytes, 2 * local + 1, 0, entry.fingerprint);
-                    fills[local as usize] += 1;
+                    levels.add_entry(local, free);
                 }
-                None => try_extend(&mut self.left_over, &[entry])?,
+                _ => try_extend(&mut self.left_over, &[entry])?,
             }
         }
         Ok(())
@@ -136,22 +129,24 @@ pub(super) fn place_most<C: Codec + Sync>(
     };
     let mut regions: Vec<Region<'_>> = (0..groups).step_by(region_groups as usize).map(region).collect();
     let mut outboxes = alloc::vec![alloc::vec![Vec::new(); regions.len()]; regions.len()];
-    let mut fills = Words::zeroed(groups.next_multiple_of(8))?;
+    let mut levels = Words::zeroed(groups.div_ceil(GROUPS_PER_BYTE as u64).next_multiple_of(8))?;
     let first_key_of = |group: u64| hashes.partition_point(|&hash| u64::from(codec.mapping().home(hash).group) < group);
 
     for round in 0..ROUNDS {
+        let known = Levels(if round < BLIND_ROUNDS { &[] } else { levels.bytes() });
         threads.each(regions.iter_mut().zip(&mut outboxes), |(region, outboxes)| {
             let (first, length) =
                 (u64::from(region.first_group), region_groups.min(groups - u64::from(region.first_group)));
             let [start, end] = [round, round + 1].map(|round| first_key_of(first + length * round / ROUNDS));
             outboxes.iter_mut().for_each(Vec::clear);
             let placed =
-                region.place_homes(codec, &hashes[start..end], fills.bytes(), outboxes, region_groups.trailing_zeros());
+                region.place_homes(codec, &hashes[start..end], known, outboxes, region_groups.trailing_zeros());
             region.outcome = region.outcome.and(placed);
         });
-        let tasks = regions.iter_mut().zip(fills.bytes_mut().chunks_mut(region_groups as usize)).enumerate();
-        threads.each(tasks, |(index, (region, fills))| {
-            let taken = outboxes.iter().try_for_each(|from| region.take_in(codec, &from[index], fills));
+        let tasks =
+            regions.iter_mut().zip(levels.bytes_mut().chunks_mut(region_groups as usize / GROUPS_PER_BYTE)).enumerate();
+        threads.each(tasks, |(index, (region, levels))| {
+            let taken = outboxes.iter().try_for_each(|from| region.take_in(codec, &from[index], Levels(levels)));
             region.outcome = region.outcome.and(taken);
         });
     }
