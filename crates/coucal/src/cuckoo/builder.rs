@@ -199,7 +199,7 @@ impl<H> CuckooBuilder<H> {
         Ok(CuckooFilter { state, hasher: self.hasher })
     }
 
-    /// Makes a filter that holds each distinct key once. For many keys this is faster than inserting them.
+    /// Makes a filter that holds each distinct key once, on as many [`threads`](Self::threads) as are set.
     ///
     /// Keys may repeat, and are told apart by their 64-bit hash. The capacity defaults to the number of
     /// distinct keys. The filter's bytes depend neither on the order of the keys nor on the threads.

@@ -32,6 +32,19 @@ fn the_result_is_an_ordinary_filter_in_every_shape_and_size() {
 }
 
 #[test]
+fn hundreds_of_keys_may_share_a_home() {
+    for (layout, crowd) in LAYOUTS.into_iter().flat_map(|layout| [5, 17, 255, 256, 257, 600].map(|n| (layout, n))) {
+        // Small hashes lie in the first group, and large ones in the last.
+        let crowded = (1..=crowd).flat_map(|n: u64| [n, !n, 1 << 63 | n]);
+        let keys: Vec<Prehashed> = crowded.chain((0..500u64).map(|n| n.stable_hash(0))).map(Prehashed).collect();
+        let builder = CuckooFilter::builder().layout(layout).capacity(50_000).false_positive_rate(0.001);
+        let mut filter = builder.clone().build_from(&keys).unwrap();
+        assert_eq!(filter.remove_many(&keys), keys.len());
+        assert!(filter == builder.build().unwrap());
+    }
+}
+
+#[test]
 fn keys_that_cannot_fit_get_an_error_that_says_why() {
     let too_many = CuckooFilter::builder().capacity(2).build_from(&["a", "b", "a", "c"]).unwrap_err();
     assert_eq!(too_many, BuildError::TooManyKeys { keys: 3, capacity: 2 });
