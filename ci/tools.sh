@@ -68,12 +68,29 @@ use_std_source() {
     fi
 }
 
-# Puts the oldest supported Rust, with libraries for aarch64 and wasm32, on the path. Call it in a subshell.
+# Gives each dependency the same features whichever package is built. Without that, cargo compiles the library
+# again for each of Redis, Python and C. ci/package and ci/lint check the packages with their own features.
+share_builds() {
+    export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_FEATURE_UNIFICATION=true CARGO_RESOLVER_FEATURE_UNIFICATION=workspace
+}
+
+# For programs that are short, and build sooner unoptimised. The checks that call this share their dependencies.
+build_unoptimised() {
+    export CARGO_TARGET_DIR=$target_dir/unoptimised CARGO_PROFILE_DEV_OPT_LEVEL=0
+}
+
+# Puts the command line on the path. It is the one that `cargo test` builds, so .ci/run compiles it only once.
+need_command_line() {
+    cargo test -q --no-run
+    export PATH=$target_dir/debug:$PATH
+}
+
+# Puts the oldest supported Rust, with libraries for other targets, on the path. Call it in a subshell.
 use_oldest_rust() {
     local version
     version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
     need_conda "rust-$version" --no-deps "rust=$version.0" \
-        rust-std-{x86_64-unknown-linux-gnu,aarch64-unknown-linux-gnu,wasm32-unknown-unknown}="$version.0"
+        rust-std-{{x86_64,aarch64}-unknown-linux-gnu,wasm32-unknown-unknown,x86_64-pc-windows-msvc,aarch64-apple-darwin}="$version.0"
     export PATH="$tools/rust-$version/bin:$PATH" CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$target_dir}/oldest-rust
     rustc --version | grep -F " $version." || fail "Rust $version is not first on the path"
 }

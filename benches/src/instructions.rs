@@ -1,79 +1,52 @@
-//! Instructions for 10,000 operations on a full filter. `ci/instructions` compares them with committed counts.
-#![allow(missing_docs)]
+//! Does 10,000 of each operation, and prints their names. `ci/instructions` runs it under Callgrind, which counts
+//! the instructions of each call of [`counted`].
 
 use std::hint::black_box;
 
-use coucal::Backend::{self, Avx2, Scalar, Sse2};
-use coucal::CuckooFilter;
-use coucal::Layout::{self, Packed, SemiSorted};
-use coucal_benches::{RATE, id, query_numbers, url};
-use iai_callgrind::{library_benchmark, library_benchmark_group, main};
+use coucal::{Backend, CuckooFilter, Key, Layout};
+use coucal_benches::jobs::one_by_one;
+use coucal_benches::{RATE, id, ids, query_numbers, url};
 
 const KEYS: usize = 10_000;
 
-/// Results are returned with their inputs, so that freeing those is not counted.
-struct Case<K> {
-    filter: CuckooFilter,
-    keys: Vec<K>,
-    found: Vec<bool>,
+#[inline(never)]
+fn counted(work: &mut dyn FnMut()) {
+    black_box(work)();
+    // Otherwise the call above becomes a jump, and Callgrind does not see this function end.
+    black_box(());
 }
 
-fn empty<K>(layout: Layout, backend: Backend, key: fn(u64) -> K) -> Case<K> {
-    let filter =
-        CuckooFilter::builder().capacity(KEYS).false_positive_rate(RATE).layout(layout).backend(backend).build();
-    Case { filter: filter.unwrap(), keys: (0..KEYS as u64).map(key).collect(), found: vec![false; KEYS] }
+fn count(name: &str, mut work: impl FnMut()) {
+    println!("{name}");
+    counted(&mut work);
 }
 
-fn full<K: coucal::Key>(layout: Layout, backend: Backend, key: fn(u64) -> K) -> Case<K> {
-    let mut case = empty(layout, backend, key);
-    case.filter.insert_many(&case.keys).unwrap();
-    case
+fn empty(layout: Layout, backend: Backend) -> CuckooFilter {
+    CuckooFilter::builder().capacity(KEYS).false_positive_rate(RATE).layout(layout).backend(backend).build().unwrap()
 }
 
-fn half_hits<K: coucal::Key>(layout: Layout, backend: Backend, key: fn(u64) -> K) -> Case<K> {
-    Case { keys: query_numbers(KEYS, KEYS, 50).map(key).collect(), ..full(layout, backend, key) }
+fn batch_lookups<K: Key>(name: &str, layout: Layout, key: fn(u64) -> K) {
+    let queries: Vec<K> = query_numbers(KEYS, KEYS, 50).map(key).collect();
+    for backend in [Backend::Scalar, Backend::Sse2, Backend::Avx2] {
+        let (mut filter, mut found) = (empty(layout, backend), vec![false; KEYS]);
+        filter.insert_many(&(0..KEYS as u64).map(key).collect::<Vec<K>>()).unwrap();
+        count(&format!("batch_lookup/{name}_{backend}"), || filter.contains_many(&queries, &mut found));
+    }
 }
 
-#[library_benchmark]
-#[bench::packed_scalar(half_hits(Packed, Scalar, id))]
-#[bench::packed_sse2(half_hits(Packed, Sse2, id))]
-#[bench::packed_avx2(half_hits(Packed, Avx2, id))]
-#[bench::semi_sorted_scalar(half_hits(SemiSorted, Scalar, id))]
-#[bench::semi_sorted_sse2(half_hits(SemiSorted, Sse2, id))]
-#[bench::semi_sorted_avx2(half_hits(SemiSorted, Avx2, id))]
-#[bench::urls_scalar(half_hits(Packed, Scalar, url))]
-#[bench::urls_sse2(half_hits(Packed, Sse2, url))]
-#[bench::urls_avx2(half_hits(Packed, Avx2, url))]
-fn batch_lookup<K: coucal::Key>(mut case: Case<K>) -> Case<K> {
-    case.filter.contains_many(&case.keys, &mut case.found);
-    case
+/// These operations are the same source on every backend.
+fn other_operations(name: &str, layout: Layout) {
+    let (keys, queries): (Vec<u64>, Vec<u64>) = (ids(KEYS), query_numbers(KEYS, KEYS, 50).map(id).collect());
+    let (mut filter, mut found) = (empty(layout, Backend::Scalar), vec![false; KEYS]);
+    count(&format!("batch_insert/{name}"), || filter.insert_many(&keys).unwrap());
+    count(&format!("single_lookup/{name}"), || one_by_one(&queries, &mut found, |key| filter.contains(key)));
+    count(&format!("batch_remove/{name}"), || assert_eq!(filter.remove_many(&keys), KEYS));
 }
 
-// The other operations are the same source on every backend.
-
-#[library_benchmark]
-#[bench::packed(half_hits(Packed, Scalar, id))]
-#[bench::semi_sorted(half_hits(SemiSorted, Scalar, id))]
-fn single_lookup(mut case: Case<u64>) -> Case<u64> {
-    case.keys.iter().zip(&mut case.found).for_each(|(key, found)| *found = case.filter.contains(key));
-    case
+fn main() {
+    for (name, layout) in [("packed", Layout::Packed), ("semi_sorted", Layout::SemiSorted)] {
+        batch_lookups(name, layout, id);
+        other_operations(name, layout);
+    }
+    batch_lookups("urls", Layout::Packed, url);
 }
-
-#[library_benchmark]
-#[bench::packed(empty(Packed, Scalar, id))]
-#[bench::semi_sorted(empty(SemiSorted, Scalar, id))]
-fn batch_insert(mut case: Case<u64>) -> Case<u64> {
-    case.filter.insert_many(&case.keys).unwrap();
-    case
-}
-
-#[library_benchmark]
-#[bench::packed(full(Packed, Scalar, id))]
-#[bench::semi_sorted(full(SemiSorted, Scalar, id))]
-fn batch_remove(mut case: Case<u64>) -> Case<u64> {
-    black_box(case.filter.remove_many(&case.keys));
-    case
-}
-
-library_benchmark_group!(name = filter; benchmarks = batch_lookup, single_lookup, batch_insert, batch_remove);
-main!(library_benchmark_groups = filter);

@@ -1,7 +1,6 @@
 """The module beside other modules, under ACLs and memory limits, and with files."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -11,7 +10,6 @@ import redis
 from conftest import items, wait_for
 
 AOF = ["--appendonly", "yes", "--appendfsync", "always"]
-PROGRAMS = Path(os.environ["COUCAL_MODULE"]).parent
 
 
 @pytest.fixture(scope="session")
@@ -130,7 +128,7 @@ def test_a_replica_loads_without_a_disk(launch):
 def test_files_go_into_keys_and_back(server, tmp_path):
     def run(program, *arguments, text=""):
         return subprocess.run(
-            [PROGRAMS / program, *arguments], cwd=tmp_path, input=text, text=True, capture_output=True, check=False
+            [program, *arguments], cwd=tmp_path, input=text, text=True, capture_output=True, check=False
         )
 
     def move(*arguments):
