@@ -65,6 +65,20 @@ fn a_filter_that_cannot_get_memory_to_grow_keeps_its_keys() {
 }
 
 #[test]
+fn a_filter_at_its_memory_limit_refuses_without_trying_a_rebuild() {
+    // The larger limits stop a split.
+    for limit in (1..=30).map(|step| 2000 + step * step * 200) {
+        let mut filter = GrowingFilter::builder().capacity(100).memory_limit(limit).build().unwrap();
+        let refused = (0u64..).find(|key| filter.insert(key).is_err()).unwrap();
+        assert_eq!(watched(usize::MAX, || filter.insert(refused)), (Err(InsertError::MemoryLimit), 0), "{limit}");
+
+        let shared = coucal::ConcurrentGrowingFilter::from(filter);
+        assert_eq!(shared.insert(refused), Err(InsertError::MemoryLimit));
+        assert_eq!(watched(usize::MAX, || shared.insert(refused)), (Err(InsertError::MemoryLimit), 0), "{limit}");
+    }
+}
+
+#[test]
 fn no_path_that_needs_working_memory_aborts_without_it() {
     // The new table of these small entries fits, and the list of their hashes does not.
     let mut map: CuckooMap<u16, ()> = (0..10_000).map(|key| (key, ())).collect();

@@ -57,11 +57,10 @@ fn store<K: Key>(value: &mut Value, items: &[K], unique: bool) -> Vec<Outcome> {
             .map(|(item, found)| if found { Ok(false) } else { filter.insert_unique(item) })
             .collect();
     }
-    let (mut outcomes, mut next) = (vec![Ok(true); items.len()], 0);
-    while let Err(error) = filter.insert_many(&items[next..]) {
-        outcomes[next + error.inserted] = Err(error.cause);
-        next += error.inserted + 1;
-    }
+    // More refusals are likely to follow the first, and a new batch after each would look far ahead for nothing.
+    let stored = filter.insert_many(items).map_or_else(|error| error.inserted, |()| items.len());
+    let mut outcomes = vec![Ok(true); stored];
+    outcomes.extend(items[stored..].iter().map(|item| filter.insert(item).map(|()| true)));
     outcomes
 }
 

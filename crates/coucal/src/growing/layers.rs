@@ -72,17 +72,12 @@ impl Layers {
 
     #[cold]
     fn grow_segment(&mut self, index: usize, tag: Tag, is_new: bool) -> Result<(), InsertError> {
-        // A filter at its limit is asked again and again, so it refuses before the work of a rebuild if it can.
         let layer = &self.layers[index];
-        let old_bytes = layer.segment(tag).table_bytes();
-        self.check_memory(old_bytes / resize::LEAST_GROWTH_DIVISOR, 0)?;
-        let grown = resize::grow(
-            &layer.identity,
-            layer.segment(tag),
-            (tag, is_new),
-            (self.settings.split_entries, layer.segment_count()),
-            self.backend,
-        )?;
+        let (full, splitting) = (layer.segment(tag), (self.settings.split_entries, layer.segment_count()));
+        let expected = resize::expected_growth(&layer.identity, (&full.placement, &full.contents), is_new, splitting);
+        self.check_memory(expected, 0)?;
+        let grown = resize::grow(&layer.identity, full, (tag, is_new), splitting, self.backend)?;
+        let old_bytes = full.table_bytes();
         self.check_memory(grown.iter().map(Segment::table_bytes).sum::<u64>().saturating_sub(old_bytes), 0)?;
         self.layers[index].replace(tag, grown);
         Ok(())

@@ -11,7 +11,7 @@ use coucal_core::tags::Tag;
 use coucal_simd::SupportedBackend;
 use coucal_simd::hash::of_word;
 
-use super::contents::Count;
+use super::contents::{Contents, Count};
 use super::identity::Identity;
 use super::placement::{MAX_DEPTH, Placement, Span};
 use super::segment::Segment;
@@ -55,9 +55,6 @@ const FITTED_PERCENT: u64 = 88;
 
 /// Tries at a rebuild, each with a quarter more groups. Only keys chosen to collide need more than one or two.
 const ATTEMPTS: u32 = 5;
-
-/// A rebuild is not tried unless the memory limit leaves room for the segment's size divided by this.
-pub(super) const LEAST_GROWTH_DIVISOR: u64 = 4;
 
 /// The least groups in a segment. Smaller tables fill badly.
 const LEAST_GROUPS: u64 = 8;
@@ -200,15 +197,45 @@ fn build_to_grow(
     Ok(segment)
 }
 
-/// The one or two segments that replace a full one. They hold its tags, and one more slot for `tag`.
+/// The groups that a full segment is rebuilt with, or `None` if it is split.
 ///
 /// `segments` is how many the layer has, which bounds the depth. Keys that are chosen to fall in one span
 /// could otherwise split it again and again, and each split may double the directory.
+fn groups_if_whole(
+    &Placement { span, geometry, .. }: &Placement,
+    (entries, distinct): (u64, u64),
+    (split_entries, segments): (u64, usize),
+) -> Option<u64> {
+    (entries <= split_entries || span.depth >= MAX_DEPTH || 1 << span.depth > 64 * segments)
+        .then(|| grown_groups(span, entries, distinct, false).max(geometry.groups() * 9 / 8))
+}
+
+/// The bytes that [`grow`] is going to add, worked out without its work. A filter at its memory limit is asked
+/// again and again, and must refuse quickly.
+pub(super) fn expected_growth(
+    identity: &Identity,
+    (full, contents): (&Placement, &Contents),
+    is_new: bool,
+    splitting: (u64, usize),
+) -> u64 {
+    let (entries, distinct) = (u64::from(contents.entries) + 1, u64::from(contents.distinct) + u64::from(is_new));
+    let bytes = |span, groups| Placement::at_least(identity, span, groups).map_or(0, |new| new.geometry.table_bytes());
+    // The halves of a split are not quite even. This allows for four standard deviations.
+    let half = |count: u64| count / 2 + 2 * count.isqrt();
+    let half_bytes = |span| bytes(span, grown_groups(span, half(entries), half(distinct), true));
+    let grown = match groups_if_whole(full, (entries, distinct), splitting) {
+        Some(groups) => bytes(full.span, groups),
+        None => full.span.halves().into_iter().map(half_bytes).sum(),
+    };
+    grown.saturating_sub(full.geometry.table_bytes())
+}
+
+/// The one or two segments that replace a full one. They hold its tags, and one more slot for `tag`.
 pub(super) fn grow(
     identity: &Identity,
     full: &Segment,
     (tag, is_new): (Tag, bool),
-    (split_entries, segments): (u64, usize),
+    splitting: (u64, usize),
     backend: SupportedBackend,
 ) -> Result<Vec<Segment>, InsertError> {
     let (span, contents) = (full.placement.span, &full.contents);
@@ -221,8 +248,7 @@ pub(super) fn grow(
     tags.push(tag);
     let (entries, distinct) = (tags.len() as u64, contents.distinct.saturating_add(is_new.into()));
     let counts = contents.counts.iter().copied();
-    if entries <= split_entries || span.depth >= MAX_DEPTH || 1 << span.depth > 64 * segments {
-        let groups = grown_groups(span, entries, distinct.into(), false).max(full.placement.geometry.groups() * 9 / 8);
+    if let Some(groups) = groups_if_whole(&full.placement, (entries, distinct.into()), splitting) {
         return Ok(alloc::vec![build_to_grow(span, groups, (&tags, distinct), counts)?]);
     }
 

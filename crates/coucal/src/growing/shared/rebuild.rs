@@ -63,10 +63,13 @@ impl SharedLayers {
     }
 
     /// A plain copy of a full segment, unless the memory limit leaves no room for it to grow.
-    fn copy_to_grow(&self, locked: &Locked<'_>) -> Result<Segment, InsertError> {
-        let (mut usage, bytes) = (*lock(&self.usage), locked.segment.placement.geometry.table_bytes());
-        let least = Usage { table_bytes: usage.table_bytes + bytes / resize::LEAST_GROWTH_DIVISOR, ..usage };
-        self.change_usage(&mut usage, least)?;
+    fn copy_to_grow(&self, locked: &Locked<'_>, is_new: bool) -> Result<Segment, InsertError> {
+        let (layer, full) = (&locked.tree.layers[locked.layer], (&locked.segment.placement, &locked.guarded.contents));
+        let splitting = (self.settings.split_entries, layer.segments.len());
+        let growth = resize::expected_growth(&layer.identity, full, is_new, splitting);
+        let mut usage = *lock(&self.usage);
+        let expected = Usage { table_bytes: usage.table_bytes + growth, ..usage };
+        self.change_usage(&mut usage, expected)?;
         Ok(locked.segment.to_plain(&locked.guarded.contents)?)
     }
 
@@ -78,7 +81,7 @@ impl SharedLayers {
     /// Rebuilds a full segment with one more slot for the key, and keeps the lock meanwhile.
     #[cold]
     pub(super) fn grow_locked(&self, locked: &mut Locked<'_>, is_new: bool) -> Result<(), InsertError> {
-        let grown = self.grow(locked.tree, locked.layer, &self.copy_to_grow(locked)?, (locked.tag, is_new))?;
+        let grown = self.grow(locked.tree, locked.layer, &self.copy_to_grow(locked, is_new)?, (locked.tag, is_new))?;
         self.publish(locked, grown)
     }
 
@@ -89,7 +92,7 @@ impl SharedLayers {
         if locked.guarded.changes.is_some() {
             return Ok(self.grow_locked(&mut locked, true)?);
         }
-        let copy = self.copy_to_grow(&locked)?;
+        let copy = self.copy_to_grow(&locked, true)?;
         let Locked { tree, layer, tag, segment, mut guarded, .. } = locked;
         guarded.changes = Some(Vec::new());
         guarded.contents.limit = segment.placement.geometry.slots().try_into().unwrap_or(u32::MAX);
