@@ -69,7 +69,7 @@ use_std_source() {
 }
 
 # Gives each dependency the same features whichever package is built. Without that, cargo compiles the library
-# again for each of Redis, Python and C. ci/package and ci/lint check the packages with their own features.
+# again for each program that links it. ci/package and ci/lint check the packages with their own features.
 share_builds() {
     export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_FEATURE_UNIFICATION=true CARGO_RESOLVER_FEATURE_UNIFICATION=workspace
 }

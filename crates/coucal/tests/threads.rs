@@ -5,6 +5,11 @@ use std::thread;
 
 use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, FilterMut, GrowingFilter};
 
+/// ThreadSanitizer is slow, so it sets `COUCAL_CASES_PERCENT` to churn fewer keys.
+fn scaled(keys: usize) -> usize {
+    keys * std::env::var("COUCAL_CASES_PERCENT").map_or(100, |percent| percent.parse().unwrap()) / 100
+}
+
 /// Runs `read` over and over on two threads while two others churn a filter that is over 95% full.
 fn while_churning(read: impl Fn(&ConcurrentFilter, &[u64]) + Sync) {
     // The table is small and overfilled, so that the keys being read are moved all the time.
@@ -23,7 +28,7 @@ fn while_churning(read: impl Fn(&ConcurrentFilter, &[u64]) + Sync) {
             });
         }
         let churn = |writer: u64| {
-            for key in (writer << 32..).take(100_000).filter(|key| filter.insert(key).is_ok()) {
+            for key in (writer << 32..).take(scaled(100_000)).filter(|key| filter.insert(key).is_ok()) {
                 churned.fetch_add(filter.remove(key).into(), Relaxed);
             }
         };
@@ -31,7 +36,7 @@ fn while_churning(read: impl Fn(&ConcurrentFilter, &[u64]) + Sync) {
         done.store(true, Relaxed);
         assert!(writers.iter().all(Result::is_ok));
     });
-    assert!(churned.into_inner() > 190_000 && filter.len() == stable.len());
+    assert!(churned.into_inner() > scaled(190_000) && filter.len() == stable.len());
 }
 
 #[test]
