@@ -34,12 +34,18 @@ fn batch_lookups<K: Key>(name: &str, layout: Layout, key: fn(u64) -> K) {
     }
 }
 
+/// Given the filter as an argument, the compiler knows that it does not change, and loads its constants once.
+#[inline(never)]
+fn look_up_each(filter: &CuckooFilter, queries: &[u64], found: &mut [bool]) {
+    one_by_one(queries, found, |key| filter.contains(key));
+}
+
 /// These operations are the same source on every backend.
 fn other_operations(name: &str, layout: Layout) {
     let (keys, queries): (Vec<u64>, Vec<u64>) = (ids(KEYS), query_numbers(KEYS, KEYS, 50).map(id).collect());
     let (mut filter, mut found) = (empty(layout, Backend::Scalar), vec![false; KEYS]);
     count(&format!("batch_insert/{name}"), || filter.insert_many(&keys).unwrap());
-    count(&format!("single_lookup/{name}"), || one_by_one(&queries, &mut found, |key| filter.contains(key)));
+    count(&format!("single_lookup/{name}"), || look_up_each(&filter, &queries, &mut found));
     count(&format!("batch_remove/{name}"), || assert_eq!(filter.remove_many(&keys), KEYS));
 }
 
