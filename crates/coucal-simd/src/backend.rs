@@ -219,6 +219,22 @@ impl SupportedBackend {
             // SAFETY: `new` saw that the CPU has AVX2, BMI1 and BMI2.
             return unsafe { lanes::avx2::run_with_bit_instructions(job) };
         }
+        self.run_on_baseline(job)
+    }
+
+    /// [`run`](Self::run) with AVX2 in place of AVX-512, for which the job is then not compiled at all.
+    #[inline(always)]
+    pub(crate) fn run_on_at_most_256_bits<J: Job>(self, job: J) -> J::Output {
+        #[cfg(sse2)]
+        if matches!(self.backend, Backend::Avx2 | Backend::Avx512) {
+            // SAFETY: `new` saw that the CPU has AVX2, which its check for AVX-512 includes.
+            return unsafe { lanes::avx2::run(job) };
+        }
+        self.run_on_baseline(job)
+    }
+
+    #[inline(always)]
+    fn run_on_baseline<J: Job>(self, job: J) -> J::Output {
         if self.vector == Vector::Scalar { lanes::run::<u64, J>(job) } else { lanes::run::<lanes::Baseline, J>(job) }
     }
 

@@ -64,7 +64,6 @@ impl Batch<'_> {
     }
 
     /// Writes the hashes of the keys from `start` on into `buffer`, and returns the part filled.
-    #[inline]
     pub fn hashes<'b>(&self, start: usize, buffer: &'b mut [u64]) -> &'b [u64] {
         let count = buffer.len().min(self.len() - start);
         let hashes = &mut buffer[..count];

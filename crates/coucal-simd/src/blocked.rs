@@ -6,7 +6,7 @@ use coucal_core::memory::{PREFETCH_ABOVE_BYTES, prefetch};
 
 use crate::backend::SupportedBackend;
 use crate::batch::{BLOCK, Batch};
-use crate::hashing::{Buffer, hash_block, vectors};
+use crate::hashing::{Buffer, hash_block_out_of_line, vectors};
 use crate::lanes::{Baseline, Job, Lanes};
 
 /// Work that needs a line scan. Mark `run` and all that it calls `#[inline(always)]`: only inlined code
@@ -50,10 +50,14 @@ pub fn contains_many(
     batch: &Batch<'_>,
     found: &mut [bool],
 ) {
+    let (blocked, rest) = found.split_at_mut(found.len() / BLOCK * BLOCK);
+    for (answer, &hash) in rest.iter_mut().zip(batch.hashes(blocked.len(), &mut [0; BLOCK])) {
+        *answer = contains(mapping, lines, hash);
+    }
     if size_of_val(lines) > PREFETCH_ABOVE_BYTES {
-        backend.run(LookupJob::<true> { mapping, lines, batch, found });
+        backend.run(LookupJob::<true> { mapping, lines, batch, found: blocked });
     } else {
-        backend.run(LookupJob::<false> { mapping, lines, batch, found });
+        backend.run(LookupJob::<false> { mapping, lines, batch, found: blocked });
     }
 }
 
@@ -106,7 +110,7 @@ impl<const PREFETCH: bool> Job for LookupJob<'_, PREFETCH> {
         let (mut current, mut next) = (&mut { Homes::EMPTY }, &mut { Homes::EMPTY });
         let (mut waiting, mut waiting_count) = ([SecondLook::default(); WAITING], 0);
         if blocks != 0 {
-            current.locate::<V>(mapping, hash_block::<V, BLOCK>(*batch, 0, &mut buffer));
+            current.locate::<V>(mapping, hash_block_out_of_line::<V, BLOCK>(*batch, 0, &mut buffer));
             current
                 .lines
                 .iter()
@@ -115,7 +119,7 @@ impl<const PREFETCH: bool> Job for LookupJob<'_, PREFETCH> {
         }
         for block in 0..blocks {
             if block + 1 < blocks {
-                next.locate::<V>(mapping, hash_block::<V, BLOCK>(*batch, (block + 1) * BLOCK, &mut buffer));
+                next.locate::<V>(mapping, hash_block_out_of_line::<V, BLOCK>(*batch, (block + 1) * BLOCK, &mut buffer));
             }
             let (answers, mut unsure) = (&mut found[block * BLOCK..][..BLOCK], 0u32);
             for at in (0..BLOCK).rev() {
@@ -142,9 +146,6 @@ impl<const PREFETCH: bool> Job for LookupJob<'_, PREFETCH> {
                     (look, waiting_count + 1, unsure & (unsure - 1));
             }
             core::mem::swap(&mut current, &mut next);
-        }
-        for (answer, &hash) in found[blocks * BLOCK..].iter_mut().zip(batch.hashes(blocks * BLOCK, &mut buffer.0)) {
-            *answer = contains(mapping, lines, hash);
         }
         look_again::<V::Lines>(lines, &waiting[..waiting_count], found);
     }

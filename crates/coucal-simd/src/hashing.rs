@@ -73,29 +73,36 @@ pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
     buffer
 }
 
-struct BlockJob<'a> {
-    batch: Batch<'a>,
+struct BlockJob<'a, const N: usize> {
+    batch: &'a Batch<'a>,
     start: usize,
-    buffer: &'a mut Buffer<BLOCK>,
+    buffer: &'a mut Buffer<N>,
 }
 
-impl<'a> Job for BlockJob<'a> {
-    type Output = &'a [u64];
+impl<const N: usize> Job for BlockJob<'_, N> {
+    type Output = ();
 
     #[inline(always)]
-    fn run<V: Lanes>(self) -> &'a [u64] {
-        hash_block::<V, BLOCK>(self.batch, self.start, self.buffer)
+    fn run<V: Lanes>(self) {
+        match *self.batch {
+            Batch::Hashes(hashes) => self.buffer.0.copy_from_slice(&hashes[self.start..][..N]),
+            batch => _ = hash_block::<V, N>(batch, self.start, self.buffer),
+        }
     }
 }
 
-/// [`hash_block`] as a call, for the start of a pipeline. A copy in each scan would take long to compile.
+/// [`hash_block`] as a call, which always fills the buffer. A copy in each scan would take long to compile.
 #[inline(always)]
-pub(crate) fn hash_block_out_of_line<'a, V: Lanes>(
-    batch: Batch<'a>,
+pub(crate) fn hash_block_out_of_line<'a, V: Lanes, const N: usize>(
+    batch: Batch<'_>,
     start: usize,
-    buffer: &'a mut Buffer<BLOCK>,
+    buffer: &'a mut Buffer<N>,
 ) -> &'a [u64] {
-    V::Hashing::run_out_of_line(BlockJob { batch, start, buffer })
+    match batch {
+        Batch::Keys { fill, .. } => fill(start, &mut buffer.0),
+        batch => V::Hashing::run_out_of_line(BlockJob { batch: &batch, start, buffer }),
+    }
+    &buffer.0
 }
 
 struct HashJob<'a> {

@@ -40,4 +40,5 @@ mod tests;
 pub use aligned::AlignedScan;
 pub use backend::{Backend, ParseBackendError, SupportedBackend};
 pub use hashing::prefetch_later_keys;
+pub use lanes::matching_bytes;
 pub use scanner::Scanner;

@@ -6,7 +6,7 @@ use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
-use crate::hashing::{Buffer, hash_block, hash_block_out_of_line, prefetch_later_keys, vectors, widened};
+use crate::hashing::{Buffer, hash_block, hash_block_out_of_line, prefetch_later_keys, vectors};
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
@@ -20,20 +20,28 @@ pub(crate) fn contains<S: Scan>(buckets: ScannedTable<'_>, hash: u64) -> bool {
     S::scan_one(&keys)
 }
 
-/// Looks up a batch, with one answer in `found` for each key.
+/// Looks up whole blocks from the start of a batch.
+///
+/// Each specialisation is compiled for every backend, so only the default scan has one for tables that need no
+/// prefetching and for hashing inside its loop.
 #[inline(always)]
-pub(crate) fn contains_many<V: Lanes, S: Scan>(buckets: ScannedTable<'_>, batch: Batch<'_>, found: &mut [bool]) {
+pub(crate) fn contains_blocks<V: Lanes, S: Scan>(
+    buckets: ScannedTable<'_>,
+    batch: Batch<'_>,
+    blocks: &mut [[bool; BLOCK]],
+) {
     let buckets = S::prepare(buckets);
-    let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
     // The widest lanes are only given tables that need no prefetching.
-    if V::COUNT < MAX_LANES && buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES {
-        overlapped::<V, S, true>(buckets, batch, blocks);
-    } else if V::COUNT > 1 {
-        overlapped::<V, S, false>(buckets, batch, blocks);
+    let prefetches = V::COUNT < MAX_LANES && buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES;
+    if S::IS_DEFAULT && prefetches {
+        overlapped::<V, S>(buckets, batch, blocks, true);
+    } else if S::IS_DEFAULT && V::COUNT > 1 {
+        overlapped::<V, S>(buckets, batch, blocks, false);
+    } else if V::COUNT > 1 || prefetches {
+        overlapped::<V, S>(buckets, batch, blocks, prefetches);
     } else {
         staged::<V, S, BLOCK>(buckets, batch, 0, blocks);
     }
-    contains_few::<V, S>(buckets, batch, blocks.len() * BLOCK, rest);
 }
 
 /// Looks up less than a block, from key `start` on, in steps that need no large buffers.
@@ -50,8 +58,16 @@ pub(crate) fn contains_few<V: Lanes, S: Scan>(
     let (steps, singles) = found.as_chunks_mut::<MAX_LANES>();
     staged::<V::Hashing, S, MAX_LANES>(buckets, batch, start, steps);
     if !singles.is_empty() {
-        let mut buffer = [0; MAX_LANES];
-        for (answer, &hash) in singles.iter_mut().zip(batch.hashes(start + steps.len() * MAX_LANES, &mut buffer)) {
+        one_by_one::<S>(buckets, &batch, start + steps.len() * MAX_LANES, singles);
+    }
+}
+
+/// Looks up the keys from `start` on singly, which is the same code for every backend.
+#[inline(never)]
+pub(crate) fn one_by_one<S: Scan>(buckets: ScannedTable<'_>, batch: &Batch<'_>, start: usize, found: &mut [bool]) {
+    let mut buffer = [0; MAX_LANES];
+    for (start, found) in (start..).step_by(MAX_LANES).zip(found.chunks_mut(MAX_LANES)) {
+        for (answer, &hash) in found.iter_mut().zip(batch.hashes(start, &mut buffer)) {
             *answer = contains::<S>(buckets, hash);
         }
     }
@@ -72,7 +88,10 @@ fn staged<V: Lanes, S: Scan, const N: usize>(
     let (mut room, mut buffer) = (MaybeUninit::uninit(), Buffer([0; N]));
     let mut keys = buckets.located_keys::<N>(&mut room);
     for (block, answers) in blocks.iter_mut().enumerate() {
-        let hashes = &hash_block::<V, N>(batch, first + block * N, &mut buffer)[..N];
+        let hashes = &match S::IS_DEFAULT {
+            true => hash_block::<V, N>(batch, first + block * N, &mut buffer),
+            false => hash_block_out_of_line::<V, N>(batch, first + block * N, &mut buffer),
+        }[..N];
         for at in vectors::<V, N>() {
             keys.locate(at, V::load(&hashes[at..]));
         }
@@ -85,11 +104,11 @@ fn staged<V: Lanes, S: Scan, const N: usize>(
 /// Room for two blocks of located keys: the one being scanned and the next.
 const RING: usize = 2 * BLOCK;
 
-/// Locates a vector of keys, and starts loading their buckets if `PREFETCH` is set.
+/// Locates a vector of keys, and starts loading their buckets if `prefetches` is set.
 #[inline(always)]
-fn fetch<V: Lanes, const PREFETCH: bool>(keys: &mut LocatedKeys<'_, RING>, at: usize, hashes: &[u64]) {
+fn fetch<V: Lanes>(keys: &mut LocatedKeys<'_, RING>, at: usize, hashes: &[u64], prefetches: bool) {
     keys.locate(at, V::load(hashes));
-    if PREFETCH {
+    if prefetches {
         for key in at..at + V::COUNT {
             keys.prefetch(key);
         }
@@ -104,32 +123,35 @@ fn ring(block: usize) -> usize {
 
 /// Scans one block, and locates the next from its `hashes`.
 #[inline(always)]
-fn advance<V: Lanes, S: Scan, const PREFETCH: bool>(
+fn advance<V: Lanes, S: Scan>(
     keys: &mut LocatedKeys<'_, RING>,
     block: usize,
     hashes: &[u64],
     answers: &mut [bool; BLOCK],
+    prefetches: bool,
 ) {
     for at in vectors::<V, BLOCK>() {
-        fetch::<V, PREFETCH>(keys, ring(block + 1) + at, &hashes[at..]);
+        fetch::<V>(keys, ring(block + 1) + at, &hashes[at..], prefetches);
         S::scan::<V, RING>(keys, ring(block) + at).store_nonzero(&mut answers[at..]);
     }
 }
 
-/// [`advance`] with the hashes in `buffer`, which it replaces with those of the block after. `hashed` hashes that block's keys.
+/// [`advance`] with the hashes in `buffer`, which it replaces with those of `words`, the keys of the block after.
 #[inline(always)]
-fn advance_hashing<V: Lanes, S: Scan, const PREFETCH: bool>(
+fn advance_hashing<V: Lanes, S: Scan>(
     keys: &mut LocatedKeys<'_, RING>,
     block: usize,
     Buffer(buffer): &mut Buffer<BLOCK>,
     answers: &mut [bool; BLOCK],
-    hashed: impl Fn(usize) -> V::Hashing,
+    prefetches: bool,
+    (words, seed): (&[u64; BLOCK], u64),
 ) {
+    prefetch_later_keys(words);
     for at in vectors::<V, BLOCK>() {
         S::scan::<V, RING>(keys, ring(block) + at).store_nonzero(&mut answers[at..]);
-        fetch::<V, PREFETCH>(keys, ring(block + 1) + at, &buffer[at..]);
+        fetch::<V>(keys, ring(block + 1) + at, &buffer[at..], prefetches);
         for at in (0..V::COUNT / V::Hashing::COUNT).map(|i| at + i * V::Hashing::COUNT) {
-            hashed(at).store(&mut buffer[at..]);
+            hash::of_words(V::Hashing::load(&words[at..]), seed).store(&mut buffer[at..]);
         }
     }
 }
@@ -137,97 +159,45 @@ fn advance_hashing<V: Lanes, S: Scan, const PREFETCH: bool>(
 /// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
 /// loads, and the memory system is never idle and never flooded.
 #[inline(always)]
-fn overlapped<V: Lanes, S: Scan, const PREFETCH: bool>(
+fn overlapped<V: Lanes, S: Scan>(
     buckets: ScannedTable<'_>,
     batch: Batch<'_>,
     blocks: &mut [[bool; BLOCK]],
+    prefetches: bool,
 ) {
     let Some((last, others)) = blocks.split_last_mut() else { return };
     // Both calls come before the table's constants are loaded, as no vector register survives a call.
-    let (mut first_buffer, mut buffer) = (Buffer([0; BLOCK]), Buffer([0; BLOCK]));
-    let first = &hash_block_out_of_line::<V>(batch, 0, &mut first_buffer)[..BLOCK];
+    let [mut current, mut next] = [&mut Buffer([0; BLOCK]), &mut Buffer([0; BLOCK])];
+    hash_block_out_of_line::<V, BLOCK>(batch, 0, next);
     if !others.is_empty() {
-        hash_block_out_of_line::<V>(batch, BLOCK, &mut buffer);
+        hash_block_out_of_line::<V, BLOCK>(batch, BLOCK, current);
     }
     let mut room = MaybeUninit::uninit();
     let mut keys = buckets.located_keys::<RING>(&mut room);
     for at in vectors::<V, BLOCK>() {
-        fetch::<V, PREFETCH>(&mut keys, at, &first[at..]);
+        fetch::<V>(&mut keys, at, &next.0[at..], prefetches);
     }
 
-    if let Some((next_to_last, early)) = others.split_last_mut() {
-        // A loop that hashes keeps the hashes of the next block in the buffer.
-        let last_hashes: &[u64] = match batch {
-            Batch::Words { words, seed } => {
-                for (block, (answers, words)) in
-                    early.iter_mut().zip(words[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
-                {
-                    prefetch_later_keys(words);
-                    advance_hashing::<V, S, PREFETCH>(
-                        &mut keys,
-                        block,
-                        &mut buffer,
-                        answers,
-                        #[inline(always)]
-                        |at| hash::of_words(V::Hashing::load(&words[at..]), seed),
-                    );
-                }
-                &buffer.0
-            }
-            Batch::HalfWords { halves, sign_bit, seed } => {
-                for (block, (answers, halves)) in
-                    early.iter_mut().zip(halves[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
-                {
-                    prefetch_later_keys(halves);
-                    advance_hashing::<V, S, PREFETCH>(
-                        &mut keys,
-                        block,
-                        &mut buffer,
-                        answers,
-                        #[inline(always)]
-                        |at| hash::of_words(widened(&halves[at..], sign_bit), seed),
-                    );
-                }
-                &buffer.0
-            }
-            Batch::DoubleWords { keys: doubles, seed } => {
-                for (block, (answers, doubles)) in
-                    early.iter_mut().zip(doubles[2 * BLOCK..].as_chunks::<BLOCK>().0).enumerate()
-                {
-                    prefetch_later_keys(doubles);
-                    advance_hashing::<V, S, PREFETCH>(
-                        &mut keys,
-                        block,
-                        &mut buffer,
-                        answers,
-                        #[inline(always)]
-                        |at| hash::of_double_words(&doubles[at..], seed),
-                    );
-                }
-                &buffer.0
-            }
-            Batch::Hashes(hashes) => {
-                for (block, (answers, hashes)) in
-                    early.iter_mut().zip(hashes[BLOCK..].as_chunks::<BLOCK>().0).enumerate()
-                {
-                    advance::<V, S, PREFETCH>(&mut keys, block, hashes, answers);
-                }
-                &hashes[(early.len() + 1) * BLOCK..][..BLOCK]
-            }
-            Batch::Keys { fill, .. } => {
-                // These are hashed a block sooner than need be: a vector load of freshly stored scalars has to wait.
-                let (mut current, mut next) = (&mut buffer, &mut Buffer([0; BLOCK]));
-                for (block, answers) in early.iter_mut().enumerate() {
-                    fill((block + 2) * BLOCK, &mut next.0);
-                    advance::<V, S, PREFETCH>(&mut keys, block, &current.0, answers);
-                    core::mem::swap(&mut current, &mut next);
-                }
-                &{ current.0 }
-            }
-        };
-        advance::<V, S, PREFETCH>(&mut keys, early.len(), last_hashes, next_to_last);
+    // At the start of each step, `current` has the hashes of the block after the one that is scanned.
+    let (steps, mut done) = (others.len(), 0);
+    if S::IS_DEFAULT
+        && steps > 1
+        && let Batch::Words { words, seed } = batch
+    {
+        done = steps - 1;
+        for (block, (answers, words)) in others[..done].iter_mut().zip(words[2 * BLOCK..].as_chunks().0).enumerate() {
+            advance_hashing::<V, S>(&mut keys, block, current, answers, prefetches, (words, seed));
+        }
+    }
+    for (block, answers) in (done..).zip(&mut others[done..]) {
+        // Keys are hashed a block sooner than need be: a vector load of freshly stored scalars has to wait.
+        if block + 1 < steps {
+            hash_block_out_of_line::<V, BLOCK>(batch, (block + 2) * BLOCK, next);
+        }
+        advance::<V, S>(&mut keys, block, &current.0, answers, prefetches);
+        core::mem::swap(&mut current, &mut next);
     }
     for at in vectors::<V, BLOCK>() {
-        S::scan::<V, RING>(&keys, ring(others.len()) + at).store_nonzero(&mut last[at..]);
+        S::scan::<V, RING>(&keys, ring(steps) + at).store_nonzero(&mut last[at..]);
     }
 }

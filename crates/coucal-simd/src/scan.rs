@@ -11,6 +11,9 @@ use crate::pairs::{self, PAIR_MASKS, PairMasks};
 use crate::params::SlotMasks;
 
 pub(crate) trait Scan {
+    /// Whether it serves the default layout at the usual rates, and so gets specialised code.
+    const IS_DEFAULT: bool = false;
+
     /// Makes any dimension that this scan fixes a compile-time constant.
     #[inline(always)]
     fn prepare(buckets: ScannedTable<'_>) -> ScannedTable<'_> {
@@ -31,6 +34,8 @@ pub(crate) trait Scan {
 pub(crate) struct PackedWordScan;
 
 impl Scan for PackedWordScan {
+    const IS_DEFAULT: bool = true;
+
     /// Bucket 1 may start at bit 4. Shift bucket 0 to match, so that one mask serves both. Bucket 0 is the
     /// one to shift because its address is ready sooner.
     #[inline(always)]

@@ -7,7 +7,7 @@ use coucal_core::geometry::{Encoding, Geometry};
 
 use crate::backend::{Backend, SupportedBackend};
 use crate::batch::{BLOCK, Batch};
-use crate::lanes::{Job, Lanes};
+use crate::lanes::{Job, Lanes, MAX_LANES};
 use crate::locate::ScannedTable;
 use crate::params::ScanParams;
 use crate::scan::{PackedPairsScan, PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan};
@@ -123,8 +123,7 @@ impl Scanner {
             Kernel::PackedWord => self.run::<PackedWordScan>(bytes, batch, found),
             Kernel::PackedPairs => self.run::<PackedPairsScan>(bytes, batch, found),
             Kernel::PackedSlotwise => self.run::<SlotwiseScan<false>>(bytes, batch, found),
-            // The widths for rates of 1% and 0.1% get code of their own.
-            Kernel::SemiSortedWord if self.bits == 10 => self.run::<SemiSortedWordScan<10>>(bytes, batch, found),
+            // The width for the default rate has code of its own.
             Kernel::SemiSortedWord if self.bits == 13 => self.run::<SemiSortedWordScan<13>>(bytes, batch, found),
             Kernel::SemiSortedWord => self.run::<SemiSortedWordScan<0>>(bytes, batch, found),
             Kernel::SemiSortedSlotwise => self.run::<SlotwiseScan<true>>(bytes, batch, found),
@@ -134,34 +133,50 @@ impl Scanner {
 
     #[inline(always)]
     fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
-        let (scanner, scan) = (self, PhantomData::<S>);
-        if found.len() < BLOCK {
-            self.backend.at_most_256_bits().run(LookupJob::<S, true> { scanner, bytes, batch, found, scan });
-        } else {
-            self.long_batch_backend.run(LookupJob::<S, false> { scanner, bytes, batch, found, scan });
+        let (table, scan, (blocks, rest)) = (self.table(bytes), PhantomData::<S>, found.as_chunks_mut());
+        let start = blocks.len() * BLOCK;
+        if start != 0 {
+            self.long_batch_backend.run(BlocksJob { table: &table, batch, blocks, scan });
+        }
+        if S::IS_DEFAULT && rest.len() >= MAX_LANES {
+            self.backend.run_on_at_most_256_bits(FewJob { table: &table, batch, start, found: rest, scan });
+        } else if !rest.is_empty() {
+            pipeline::one_by_one::<S>(table, batch, start, rest);
         }
     }
 }
 
-/// A batch lookup. `SHORT` ones, of less than a block, skip the pipeline's set-up.
-struct LookupJob<'a, S, const SHORT: bool> {
-    scanner: &'a Scanner,
-    bytes: &'a [u8],
+/// The lookups of a batch's whole blocks.
+struct BlocksJob<'a, S> {
+    table: &'a ScannedTable<'a>,
     batch: &'a Batch<'a>,
-    found: &'a mut [bool],
+    blocks: &'a mut [[bool; BLOCK]],
     scan: PhantomData<S>,
 }
 
-impl<S: Scan, const SHORT: bool> Job for LookupJob<'_, S, SHORT> {
+impl<S: Scan> Job for BlocksJob<'_, S> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        let table = self.scanner.table(self.bytes);
-        if SHORT {
-            pipeline::contains_few::<V, S>(table, *self.batch, 0, self.found);
-        } else {
-            pipeline::contains_many::<V, S>(table, *self.batch, self.found);
-        }
+        pipeline::contains_blocks::<V, S>(*self.table, *self.batch, self.blocks);
+    }
+}
+
+/// The lookups of the keys after those, which skip the pipeline's set-up.
+struct FewJob<'a, S> {
+    table: &'a ScannedTable<'a>,
+    batch: &'a Batch<'a>,
+    start: usize,
+    found: &'a mut [bool],
+    scan: PhantomData<S>,
+}
+
+impl<S: Scan> Job for FewJob<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        pipeline::contains_few::<V, S>(*self.table, *self.batch, self.start, self.found);
     }
 }

@@ -104,11 +104,10 @@ fn check_eight_lanes<S: Scan, C: Codec>(layout: Layout, bits: u32, codec: fn(Geo
                 (0..length as u64).map(|word| engine::contains(codec, table.as_slice(), home(word))).collect();
             let mut found: Vec<bool> = expected.iter().map(|found| !found).collect();
             // SAFETY: the shape is standard, and the table has the geometry's length.
-            pipeline::contains_many::<Portable8, S>(
-                unsafe { ScannedTable::new(ScanParams::new(geometry), &table) },
-                batch,
-                &mut found,
-            );
+            let table = unsafe { ScannedTable::new(ScanParams::new(geometry), &table) };
+            let (blocks, rest) = found.as_chunks_mut();
+            pipeline::contains_blocks::<Portable8, S>(table, batch, blocks);
+            pipeline::contains_few::<Portable8, S>(table, batch, length - rest.len(), rest);
             assert_eq!(found, expected, "{layout}, {bits} bits, {length} keys");
         }
     }

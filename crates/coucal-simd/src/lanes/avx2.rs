@@ -1,4 +1,4 @@
-//! Four lanes, for AVX2. `wide` picks instructions at compile time, so this uses `core::arch`.
+//! Four lanes, for AVX2.
 //!
 //! Buckets are fetched with plain loads. `vpgatherqq` is microcoded on AMD, and on Intel CPUs with
 //! the Downfall fix.

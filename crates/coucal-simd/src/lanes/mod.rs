@@ -18,10 +18,19 @@ mod v128;
 
 #[cfg(v128)]
 pub(crate) use v128::V128 as Baseline;
+#[cfg(v128)]
+pub use v128::matching_bytes;
 
 /// The widest vector that needs no check of the CPU.
 #[cfg(not(v128))]
 pub(crate) type Baseline = u64;
+
+/// Bit `i` is set if byte `i` of the two words, as they lie in memory, equals `byte`.
+#[cfg(not(v128))]
+#[inline(always)]
+pub fn matching_bytes(words: [u64; 2], byte: u8) -> u32 {
+    bytemuck::bytes_of(&words).iter().rfold(0, |found, &each| found << 1 | u32::from(each == byte))
+}
 
 use coucal_core::bits::Bits;
 use coucal_core::blocked::LineScan;

@@ -1,7 +1,10 @@
-//! Two lanes, for SSE2, NEON and SIMD128. `wide` does all but the few steps in those three modules.
+//! Two lanes, for SSE2, NEON and SIMD128. Each of those modules gives the same few steps.
+//!
+//! A *comparison* is a vector whose fields are all ones or all zeros. `narrow` turns two with 16-bit fields into
+//! one with 8-bit fields, and `byte_mask` turns that into one bit for each field.
 
+use bytemuck::cast;
 use coucal_core::blocked::{Line, LineScan, SLOT_BITS};
-use wide::{i8x16, i16x8, u32x4, u64x2};
 
 use super::Lanes;
 #[cfg(neon)]
@@ -11,15 +14,28 @@ use super::simd128 as cpu;
 #[cfg(sse2)]
 use super::sse2 as cpu;
 
+/// Defines functions on vectors, each as an expression of intrinsics. An argument after a `;` is a number of bits.
+macro_rules! steps {
+    ($($name:ident($($vector:ident),* $(; $bits:ident)?) -> $output:ty = $intrinsics:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe, reason = "WebAssembly's intrinsics are safe")]
+        pub(super) fn $name($($vector: Vector),* $(, $bits: u32)?) -> $output {
+            // SAFETY: each module is only compiled for targets that have its instructions, and none touches memory.
+            unsafe { $intrinsics }
+        }
+    )*};
+}
+pub(super) use steps;
+
 #[derive(Clone, Copy)]
-pub(crate) struct V128(u64x2);
+pub(crate) struct V128(cpu::Vector);
 
 #[cfg(sse2)]
 impl V128 {
     /// `value` in the first lane, and zero in the second.
     #[inline(always)]
     pub(crate) fn in_first_lane(value: u64) -> Self {
-        Self(u64x2::from_array([value, 0]))
+        Self(cast([value, 0]))
     }
 
     /// The first lane of each.
@@ -44,12 +60,12 @@ unsafe impl Lanes for V128 {
 
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> u64) -> Self {
-        Self(u64x2::from_array([lane(0), lane(1)]))
+        Self(cast([lane(0), lane(1)]))
     }
 
     #[inline(always)]
     fn store(self, out: &mut [u64]) {
-        out[..2].copy_from_slice(&self.0.to_array());
+        out[..2].copy_from_slice(&cast::<_, [u64; 2]>(self.0));
     }
 
     #[inline(always)]
@@ -59,47 +75,47 @@ unsafe impl Lanes for V128 {
 
     #[inline(always)]
     fn any(self) -> bool {
-        bytemuck::cast::<_, wide::i32x4>(self.0).simd_eq(wide::i32x4::ZERO).to_bitmask() != 0b1111
+        cpu::any(self.0)
     }
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        Self(cpu::and(self.0, other.0))
     }
 
     #[inline(always)]
     fn and_not(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        Self(cpu::and_not(self.0, other.0))
     }
 
     #[inline(always)]
     fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(cpu::or(self.0, other.0))
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        Self(self.0 ^ other.0)
+        Self(cpu::xor(self.0, other.0))
     }
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self(self.0 + other.0)
+        Self(cpu::add(self.0, other.0))
     }
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self(self.0 - other.0)
+        Self(cpu::sub(self.0, other.0))
     }
 
     #[inline(always)]
     fn shl(self, bits: u32) -> Self {
-        Self(self.0 << bits)
+        Self(cpu::shl(self.0, bits))
     }
 
     #[inline(always)]
     fn shr(self, bits: u32) -> Self {
-        Self(self.0 >> bits)
+        Self(cpu::shr(self.0, bits))
     }
 
     #[inline(always)]
@@ -115,33 +131,33 @@ unsafe impl Lanes for V128 {
 
     #[inline(always)]
     fn wrap(self, limit: Self) -> Self {
-        // The low half of the difference is negative where the lane was already in range.
-        let less: wide::i32x4 = bytemuck::cast::<_, wide::i32x4>(self.0) - bytemuck::cast::<_, wide::i32x4>(limit.0);
-        let add_back: u32x4 = bytemuck::cast::<_, u32x4>(less >> 31) & bytemuck::cast::<_, u32x4>(limit.0);
-        Self(bytemuck::cast(bytemuck::cast::<_, u32x4>(less) + add_back))
+        Self(cpu::wrap(self.0, limit.0))
     }
 }
 
-/// A line as four vectors, with all bits set in each slot that, ANDed with `mask`, equals `value`.
+/// A line as four comparisons, with ones in each slot that, ANDed with `mask`, equals `value`.
 #[inline(always)]
-fn compare_line(line: &Line, value: u16, mask: u16) -> [i16x8; 4] {
-    let (value, mask) = (i16x8::splat(value.cast_signed()), i16x8::splat(mask.cast_signed()));
-    let quarters: [i16x8; 4] = bytemuck::cast(*line);
-    quarters.map(|quarter| (quarter & mask).simd_eq(value))
+fn compare_line(line: &Line, value: u16, mask: u16) -> [cpu::Vector; 4] {
+    let quarters: [cpu::Vector; 4] = cast(*line);
+    quarters.map(|quarter| cpu::equal_16(cpu::and(quarter, cast([mask; 8])), cast([value; 8])))
 }
 
 impl LineScan for V128 {
     #[inline(always)]
     fn matching(line: &Line, value: u16, mask: u16) -> u32 {
         let [a, b, c, d] = compare_line(line, value, mask);
-        let bits = |half: [i16x8; 2]| i8x16::from_i16x16_saturate(bytemuck::cast(half)).to_bitmask();
-        (bits([a, b]) | bits([c, d]) << 16) & SLOT_BITS
+        (cpu::byte_mask(cpu::narrow(a, b)) | cpu::byte_mask(cpu::narrow(c, d)) << 16) & SLOT_BITS
     }
 
     #[inline(always)]
     fn holds(line: &Line, value: u16) -> bool {
-        let ([a, b, c, d], all_but_flags) =
-            (compare_line(line, value, u16::MAX), i16x8::from_array([-1, -1, -1, -1, -1, -1, -1, 0]));
-        (a | b | c | d & all_but_flags).any()
+        let ([a, b, c, d], all_but_flags) = (compare_line(line, value, u16::MAX), [-1i16, -1, -1, -1, -1, -1, -1, 0]);
+        cpu::any_equal(cpu::or(cpu::or(a, b), cpu::or(c, cpu::and(d, cast(all_but_flags)))))
     }
+}
+
+/// Bit `i` is set if byte `i` of the two words, as they lie in memory, equals `byte`.
+#[inline(always)]
+pub fn matching_bytes(words: [u64; 2], byte: u8) -> u32 {
+    cpu::byte_mask(cpu::equal_8(cast(words), cast([byte; 16])))
 }

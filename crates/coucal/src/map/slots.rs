@@ -10,7 +10,7 @@ use core::slice;
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::advise_huge_pages;
-use wide::{u8x16, u64x2};
+use coucal_simd::matching_bytes;
 
 /// A bucket's tags make one word.
 pub(crate) const BUCKET_SLOTS: usize = 8;
@@ -59,8 +59,7 @@ impl<T> Slots<T> {
     pub(crate) fn first_tagged(&self, [near, far]: [usize; 2], tag: u8) -> Option<(usize, &T)> {
         let buckets = self.tags.as_chunks::<BUCKET_SLOTS>().0;
         let words = [*buckets.get(near)?, *buckets.get(far)?].map(u64::from_ne_bytes);
-        let tags: u8x16 = bytemuck::cast(u64x2::from_array(words));
-        let lane = NonZeroU32::new(tags.simd_eq(u8x16::splat(tag.max(1))).to_bitmask())?.trailing_zeros() as usize;
+        let lane = NonZeroU32::new(matching_bytes(words, tag.max(1)))?.trailing_zeros() as usize;
         let at = select_unpredictable(lane < BUCKET_SLOTS, near, far) * BUCKET_SLOTS + lane % BUCKET_SLOTS;
         // SAFETY: both buckets exist, and this slot's tag equals one that is not zero.
         Some((at, unsafe { self.values.get_unchecked(at).assume_init_ref() }))
