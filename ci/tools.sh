@@ -99,7 +99,7 @@ use_oldest_rust() {
 enter_scratch_copy() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    tar -c --exclude=.git --exclude=target --exclude=./compatibility/release . | tar -x --touch -C "$scratch"
+    tar -c --exclude=.git --exclude=target . | tar -x --touch -C "$scratch"
     cd "$scratch"
 }
 

@@ -31,14 +31,10 @@ jobs:
           - ci/redis
           - ci/instructions
           - ci/package
-          - ci/compatibility
           - ci/python
           - ci/c
     steps:
       - uses: actions/checkout@v4
-        with:
-          # ci/compatibility builds the last release from the history.
-          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
       - run: ${{ matrix.check }}

@@ -1,12 +1,14 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address
 from os import PathLike
-from typing import Any, Protocol, TypeAlias, TypeVar, final, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final, overload
 from uuid import UUID
 
 _Key: TypeAlias = (
     str | bytes | bytearray | memoryview | int | float | UUID | IPv4Address | IPv6Address | tuple[_Key, ...]
 )
+_KeyType: TypeAlias = Literal["text", "u64", "ip", "hex", "uuid", "text-ignore-case"]
+_Layout: TypeAlias = Literal["packed", "semi-sorted"]
 _Filter = TypeVar("_Filter", bound=Filter)
 
 class _Array(Protocol):
@@ -22,7 +24,6 @@ class Filter:
     def __len__(self) -> int: ...
     def add(self, key: _Key, /) -> None: ...
     def add_unique(self, key: _Key, /) -> bool: ...
-    def discard(self, key: _Key, /) -> bool: ...
     def remove(self, key: _Key, /) -> None: ...
     def update(self, keys: _Array | Iterable[_Key], /) -> None: ...
     @overload
@@ -39,31 +40,76 @@ class Filter:
     @property
     def false_positive_rate(self) -> float: ...
     @property
+    def key_type(self) -> _KeyType: ...
+    @property
+    def ignore_case(self) -> bool: ...
+    @property
     def seed(self) -> int: ...
     @property
     def size_in_bytes(self) -> int: ...
 
 @final
 class CuckooFilter(Filter):
-    def __new__(cls, capacity: int, false_positive_rate: float = 0.001, *, seed: int = 0) -> CuckooFilter: ...
+    def __new__(
+        cls,
+        capacity: int,
+        false_positive_rate: float = 0.001,
+        *,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        layout: _Layout | None = None,
+        seed: int | None = None,
+    ) -> CuckooFilter: ...
 
 @final
 class GrowingFilter(Filter):
     def __new__(
-        cls, capacity: int = 1000, false_positive_rate: float = 0.001, *, seed: int = 0, grow_to: int | None = None
+        cls,
+        capacity: int = 1000,
+        false_positive_rate: float = 0.001,
+        *,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        layout: _Layout | None = None,
+        grow_to: int | None = None,
+        seed: int | None = None,
     ) -> GrowingFilter: ...
 
 @final
 class BlockedFilter(Filter):
-    def __new__(cls, capacity: int, false_positive_rate: float = 0.001, *, seed: int = 0) -> BlockedFilter: ...
+    def __new__(
+        cls,
+        capacity: int,
+        false_positive_rate: float = 0.001,
+        *,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        seed: int | None = None,
+    ) -> BlockedFilter: ...
 
 @final
 class BloomFilter(Filter):
-    def __new__(cls, capacity: int, false_positive_rate: float = 0.001, *, seed: int = 0) -> BloomFilter: ...
+    def __new__(
+        cls,
+        capacity: int,
+        false_positive_rate: float = 0.001,
+        *,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        seed: int | None = None,
+    ) -> BloomFilter: ...
 
 @final
 class CountingBloomFilter(Filter):
-    def __new__(cls, capacity: int, false_positive_rate: float = 0.001, *, seed: int = 0) -> CountingBloomFilter: ...
+    def __new__(
+        cls,
+        capacity: int,
+        false_positive_rate: float = 0.001,
+        *,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        seed: int | None = None,
+    ) -> CountingBloomFilter: ...
 
 def load(path: str | PathLike[str], *, mmap: bool = False, verify: bool = True) -> Filter: ...
 def from_bytes(data: bytes | bytearray, /) -> Filter: ...

@@ -4,7 +4,7 @@
 use std::error::Error;
 use std::ffi::c_void;
 
-use coucal::{CuckooFilter, FilterView, Key};
+use coucal::{AnyView, CuckooFilter, Key};
 use coucal_timing::{Job, interleave_while};
 use libloading::{Library, Symbol};
 
@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Both sides read the same bytes, so that neither gets better memory.
         let file = CuckooFilter::builder().build_from(&Vec::from_iter(0..keys))?.to_bytes();
         let queries: Vec<u64> = (0..1u64 << 20).map(|n| n.stable_hash(1) % (2 * keys)).collect();
-        let (in_rust, mut in_c) = (FilterView::from_bytes(&file)?, std::ptr::null_mut());
+        let (in_rust, mut in_c) = (AnyView::new(&file)?, std::ptr::null_mut());
         // SAFETY: the file outlives every use of the view.
         assert_eq!(unsafe { view(file.as_ptr(), file.len(), true, &mut in_c) }, 0);
         let through_c = |keys: &[u64], found: &mut [bool]| {

@@ -8,7 +8,8 @@
  *            borrowed for the call. Only coucal_view() keeps a pointer that you gave it.
  * Threads.   Any number of calls that take a const filter may run at once. A call that takes a filter
  *            without const must be the only one on that filter. A filter may move between threads.
- * Keys.      Cast a signed integer to uint64_t. An integer is not the same key as its digits as text.
+ * Keys.      Cast a signed integer to uint64_t. In a filter with a key type, text is the key that it spells:
+ *            under COUCAL_KEY_U64, "42" is the integer. In any other, text and bytes are one key.
  *            Keys hash as in Rust, Python and the command line, so all of them share files.
  */
 
@@ -40,6 +41,51 @@
 #define COUCAL_BLOOM 4
 
 /**
+ * A kind of filter: a Bloom filter that can remove, at four times the size.
+ */
+#define COUCAL_COUNTING_BLOOM 5
+
+/**
+ * A layout of a cuckoo or a growing filter: the default, and the faster.
+ */
+#define COUCAL_PACKED 1
+
+/**
+ * A layout of a cuckoo or a growing filter: one bit a key smaller.
+ */
+#define COUCAL_SEMI_SORTED 2
+
+/**
+ * A key type: text is its bytes. This is the default.
+ */
+#define COUCAL_KEY_TEXT 1
+
+/**
+ * A key type: text is a decimal integer.
+ */
+#define COUCAL_KEY_U64 2
+
+/**
+ * A key type: text is an IPv4 or IPv6 address.
+ */
+#define COUCAL_KEY_IP 3
+
+/**
+ * A key type: text is hexadecimal digits, and the key is the bytes that they spell.
+ */
+#define COUCAL_KEY_HEX 4
+
+/**
+ * A key type: text is a UUID, and the key is its 16 bytes.
+ */
+#define COUCAL_KEY_UUID 5
+
+/**
+ * A key type: text and bytes that differ only in case are one key.
+ */
+#define COUCAL_KEY_TEXT_IGNORE_CASE 6
+
+/**
  * The outcome of a call. Later versions may add codes.
  */
 typedef enum coucal_status {
@@ -47,7 +93,7 @@ typedef enum coucal_status {
   COUCAL_NULL_POINTER = 1,
   COUCAL_INVALID_ARGUMENT = 2,
   /**
-   * The filter has no room for the key, or holds too many copies of it.
+   * The filter has no room for the key.
    */
   COUCAL_FULL = 3,
   COUCAL_OUT_OF_MEMORY = 4,
@@ -67,6 +113,10 @@ typedef enum coucal_status {
    * A fault in coucal. Free the filter, and please report it.
    */
   COUCAL_INTERNAL = 8,
+  /**
+   * The text is not of the filter's key type.
+   */
+  COUCAL_INVALID_KEY = 9,
 } coucal_status;
 
 /**
@@ -75,7 +125,45 @@ typedef enum coucal_status {
 typedef struct coucal_filter coucal_filter;
 
 /**
- * A key that is a string of bytes.
+ * The settings of a new filter. Give the first three, and leave any other as zero for its default.
+ */
+typedef struct coucal_options {
+  /**
+   * COUCAL_CUCKOO, or another kind.
+   */
+  uint32_t kind;
+  /**
+   * How many keys must fit.
+   */
+  size_t capacity;
+  /**
+   * Such as 0.001.
+   */
+  double false_positive_rate;
+  /**
+   * One of the COUCAL_KEY_ values.
+   */
+  uint32_t key_type;
+  /**
+   * COUCAL_PACKED or COUCAL_SEMI_SORTED.
+   */
+  uint32_t layout;
+  /**
+   * For a growing filter, the most keys that you expect. It is no limit.
+   */
+  size_t grow_to;
+  /**
+   * The seed of the hash.
+   */
+  uint64_t seed;
+  /**
+   * Whether a seed of zero means 0 itself, and not the default.
+   */
+  bool exact_seed;
+} coucal_options;
+
+/**
+ * A key that is a string of bytes, or text.
  */
 typedef struct coucal_bytes {
   const uint8_t *data;
@@ -87,13 +175,20 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0.
+ * Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0,
+ * which stands for the default seed.
  */
 enum coucal_status coucal_create(uint32_t kind,
                                  size_t capacity,
                                  double false_positive_rate,
                                  uint64_t seed,
                                  struct coucal_filter **filter);
+
+/**
+ * The same, with more settings.
+ */
+enum coucal_status coucal_create_with(const struct coucal_options *options,
+                                      struct coucal_filter **filter);
 
 /**
  * Reads a filter file of any kind, and verifies it.
@@ -120,6 +215,11 @@ enum coucal_status coucal_save(const struct coucal_filter *filter,
  * How many keys the filter holds, counting copies.
  */
 enum coucal_status coucal_len(const struct coucal_filter *filter, size_t *keys);
+
+/**
+ * How the filter reads text: one of the COUCAL_KEY_ values.
+ */
+enum coucal_status coucal_key_type(const struct coucal_filter *filter, uint32_t *key_type);
 
 /**
  * Frees a filter or a view. A null pointer is ignored, as by free().
@@ -182,6 +282,35 @@ enum coucal_status coucal_contains_many_bytes(const struct coucal_filter *filter
                                               const struct coucal_bytes *keys,
                                               size_t count,
                                               bool *found);
+
+/**
+ * As coucal_insert_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+ */
+enum coucal_status coucal_insert_text(struct coucal_filter *filter, const char *key, size_t length);
+
+/**
+ * As coucal_remove_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+ */
+enum coucal_status coucal_remove_text(struct coucal_filter *filter,
+                                      const char *key,
+                                      size_t length,
+                                      bool *removed);
+
+/**
+ * As coucal_contains_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+ */
+enum coucal_status coucal_contains_text(const struct coucal_filter *filter,
+                                        const char *key,
+                                        size_t length,
+                                        bool *found);
+
+/**
+ * As coucal_contains_many_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+ */
+enum coucal_status coucal_contains_many_text(const struct coucal_filter *filter,
+                                             const struct coucal_bytes *keys,
+                                             size_t count,
+                                             bool *found);
 
 /**
  * The cause of this thread's last failure, or "". It is valid until the thread's next failure. Do not free it.

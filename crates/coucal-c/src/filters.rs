@@ -2,42 +2,19 @@
 
 use std::ffi::c_char;
 
-use coucal::{AnyFilter, AnyView, BlockedFilter, BloomFilter, CuckooFilter, GrowingFilter};
+use coucal::{AnyFilter, AnyView};
 
 use crate::handle::{Contents, Handle};
+use crate::options::Options;
 use crate::pointers::{self, array, output, shared};
 use crate::status::{Failure, Status, guarded};
-
-/// A kind of filter: it has a fixed capacity, and can remove.
-pub const COUCAL_CUCKOO: u32 = 1;
-/// A kind of filter: it grows past its first capacity, and can remove.
-pub const COUCAL_GROWING: u32 = 2;
-/// A kind of filter: like COUCAL_CUCKOO, but 30% larger, and a lookup reads one cache line.
-pub const COUCAL_BLOCKED: u32 = 3;
-/// A kind of filter: it cannot remove.
-pub const COUCAL_BLOOM: u32 = 4;
 
 fn boxed(contents: Contents) -> *mut Handle {
     Box::into_raw(Box::new(Handle(contents)))
 }
 
-fn create(kind: u32, capacity: usize, rate: f64, seed: u64) -> Result<AnyFilter, Failure> {
-    Ok(match kind {
-        COUCAL_CUCKOO => {
-            CuckooFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build()?.into()
-        }
-        COUCAL_GROWING => {
-            GrowingFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build()?.into()
-        }
-        COUCAL_BLOCKED => {
-            BlockedFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build()?.into()
-        }
-        COUCAL_BLOOM => BloomFilter::builder().capacity(capacity).false_positive_rate(rate).seed(seed).build()?.into(),
-        _ => return Err(Failure::new(Status::CoucalInvalidArgument, format_args!("{kind} is not a kind of filter"))),
-    })
-}
-
-/// Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0.
+/// Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0,
+/// which stands for the default seed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn coucal_create(
     kind: u32,
@@ -46,9 +23,17 @@ pub unsafe extern "C" fn coucal_create(
     seed: u64,
     filter: *mut *mut Handle,
 ) -> Status {
+    let options = Options { kind, capacity, false_positive_rate, seed, ..Options::default() };
+    // SAFETY: the caller's pointers are null or valid.
+    unsafe { coucal_create_with(&options, filter) }
+}
+
+/// The same, with more settings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_create_with(options: *const Options, filter: *mut *mut Handle) -> Status {
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
-        output(filter, "filter")?.write(boxed(Contents::Owned(create(kind, capacity, false_positive_rate, seed)?)));
+        output(filter, "filter")?.write(boxed(Contents::Owned(shared(options, "options")?.builder()?.build()?)));
         Ok(())
     })
 }
@@ -99,6 +84,16 @@ pub unsafe extern "C" fn coucal_len(filter: *const Handle, keys: *mut usize) -> 
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
         output(keys, "keys")?.write(shared(filter, "filter")?.len());
+        Ok(())
+    })
+}
+
+/// How the filter reads text: one of the COUCAL_KEY_ values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_key_type(filter: *const Handle, key_type: *mut u32) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(key_type, "key_type")?.write(shared(filter, "filter")?.key_type().code().into());
         Ok(())
     })
 }

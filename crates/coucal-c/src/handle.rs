@@ -1,6 +1,6 @@
 //! What a `coucal_filter` points to.
 
-use coucal::{AnyFilter, AnyView, Filter, FilterMut, Key};
+use coucal::{AnyFilter, AnyView, Filter, FilterMut, Key, KeyType};
 
 use crate::status::{Failure, Status};
 
@@ -19,6 +19,13 @@ impl Handle {
         match &self.0 {
             Contents::Owned(filter) => filter.len(),
             Contents::View(view) => view.len(),
+        }
+    }
+
+    pub(crate) fn key_type(&self) -> KeyType {
+        match &self.0 {
+            Contents::Owned(filter) => filter.key_type(),
+            Contents::View(view) => view.key_type(),
         }
     }
 
@@ -57,7 +64,10 @@ impl Handle {
     pub(crate) fn remove(&mut self, key: impl Key) -> Result<bool, Failure> {
         let filter = self.writable()?;
         if !filter.can_remove() {
-            return Err(Failure::new(Status::CoucalUnsupported, "a Bloom filter cannot remove keys"));
+            return Err(Failure::new(
+                Status::CoucalUnsupported,
+                format_args!("a {} filter cannot remove keys", filter.kind()),
+            ));
         }
         Ok(filter.remove(key))
     }

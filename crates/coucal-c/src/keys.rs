@@ -1,38 +1,61 @@
 //! Inserting, removing and looking up each type of key.
 
+use std::ffi::c_char;
+
 use coucal::Key;
+use coucal::front_end::Spelling;
 
 use crate::handle::Handle;
 use crate::pointers::{answers, array, exclusive, output, shared};
 use crate::status::{Failure, Status, guarded};
 
-/// A key that is a string of bytes.
+/// A key that is a string of bytes, or text.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct Bytes {
     data: *const u8,
     length: usize,
 }
 
-/// A key whose pointer has been checked.
+/// A key whose pointer has been checked. The filter's key type applies to it if it is `TEXT`.
 #[repr(transparent)]
-struct CheckedBytes(Bytes);
+struct Checked<const TEXT: bool>(Bytes);
 
-impl Key for CheckedBytes {
+impl<const TEXT: bool> Checked<TEXT> {
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: only `checked` makes these, and they live no longer than the call.
+        unsafe { array(self.0.data, self.0.length, "a key") }.unwrap_or_default()
+    }
+}
+
+impl<const TEXT: bool> Key for Checked<TEXT> {
     #[inline]
     fn stable_hash(&self, seed: u64) -> u64 {
-        // SAFETY: only `checked` makes these, and they live no longer than the call.
-        unsafe { array(self.0.data, self.0.length, "a key") }.unwrap_or_default().stable_hash(seed)
+        self.bytes().stable_hash(seed)
+    }
+
+    #[inline]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        Some(if TEXT { Spelling::Text(self.bytes()) } else { Spelling::Bytes(self.bytes()) })
     }
 }
 
 /// # Safety
 /// Each key's pointer must be null or valid.
-unsafe fn checked(keys: &[Bytes]) -> Result<&[CheckedBytes], Failure> {
+unsafe fn checked<const TEXT: bool>(keys: &[Bytes]) -> Result<&[Checked<TEXT>], Failure> {
     // SAFETY: the caller's. The two types have one layout.
     unsafe {
         keys.iter().try_for_each(|key| array(key.data, key.length, "a key").map(drop))?;
         Ok(std::slice::from_raw_parts(keys.as_ptr().cast(), keys.len()))
     }
+}
+
+/// # Safety
+/// The pointer must be null, or valid for as long as the key is used.
+unsafe fn text(start: *const c_char, length: usize) -> Result<Checked<true>, Failure> {
+    // SAFETY: the caller's.
+    unsafe { array(start, length, "text") }.map(|_| Checked(Bytes { data: start.cast(), length }))
 }
 
 /// Stores one copy of a key.
@@ -125,7 +148,59 @@ pub unsafe extern "C" fn coucal_contains_many_bytes(
 ) -> Status {
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
-        shared(filter, "filter")?.contains_many(checked(array(keys, count, "keys")?)?, answers(found, count)?);
+        shared(filter, "filter")?.contains_many(checked::<false>(array(keys, count, "keys")?)?, answers(found, count)?);
+        Ok(())
+    })
+}
+
+/// As coucal_insert_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_insert_text(filter: *mut Handle, key: *const c_char, length: usize) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe { exclusive(filter, "filter")?.insert(text(key, length)?) })
+}
+
+/// As coucal_remove_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_remove_text(
+    filter: *mut Handle,
+    key: *const c_char,
+    length: usize,
+    removed: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(removed, "removed")?.write(exclusive(filter, "filter")?.remove(text(key, length)?)?);
+        Ok(())
+    })
+}
+
+/// As coucal_contains_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_text(
+    filter: *const Handle,
+    key: *const c_char,
+    length: usize,
+    found: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        output(found, "found")?.write(shared(filter, "filter")?.contains(text(key, length)?));
+        Ok(())
+    })
+}
+
+/// As coucal_contains_many_u64(), for UTF-8 text, which is parsed if the filter has a key type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_contains_many_text(
+    filter: *const Handle,
+    keys: *const Bytes,
+    count: usize,
+    found: *mut bool,
+) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.contains_many(checked::<true>(array(keys, count, "keys")?)?, answers(found, count)?);
         Ok(())
     })
 }

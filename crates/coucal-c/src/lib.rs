@@ -8,6 +8,7 @@ mod filters;
 mod handle;
 #[allow(unsafe_code)]
 mod keys;
+mod options;
 #[allow(unsafe_code)]
 mod pointers;
 #[allow(unsafe_code)]

@@ -15,7 +15,7 @@ pub enum Status {
     CoucalOk = 0,
     CoucalNullPointer = 1,
     CoucalInvalidArgument = 2,
-    /// The filter has no room for the key, or holds too many copies of it.
+    /// The filter has no room for the key.
     CoucalFull = 3,
     CoucalOutOfMemory = 4,
     /// A file could not be read or written.
@@ -26,6 +26,8 @@ pub enum Status {
     CoucalUnsupported = 7,
     /// A fault in coucal. Free the filter, and please report it.
     CoucalInternal = 8,
+    /// The text is not of the filter's key type.
+    CoucalInvalidKey = 9,
 }
 
 pub struct Failure(Status, String);
@@ -46,7 +48,12 @@ impl From<BuildError> for Failure {
 
 impl From<InsertError> for Failure {
     fn from(error: InsertError) -> Self {
-        Self::new(if error == InsertError::OutOfMemory { Status::CoucalOutOfMemory } else { Status::CoucalFull }, error)
+        let status = match error {
+            InsertError::OutOfMemory => Status::CoucalOutOfMemory,
+            InsertError::InvalidKey(_) => Status::CoucalInvalidKey,
+            _ => Status::CoucalFull,
+        };
+        Self::new(status, error)
     }
 }
 

@@ -1,78 +1,15 @@
-//! Making a filter of any kind, and what the commands need to know of one.
+//! What the commands need to know of a filter of any kind.
 
-use anyhow::{Result, bail};
-use coucal::{AnyFilter, BlockedFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
-use coucal::{Estimate, Filter, FilterKind, FilterMut, InsertError, Layout, Prehashed};
+use coucal::{AnyFilter, Filter, FilterMut, InsertError, Prehashed};
 
-use crate::input::KeyParser;
 use crate::report;
 
 /// Keys between two updates of a progress bar.
 pub const STEP: usize = 1 << 16;
 
-/// Everything that a new filter needs.
-#[derive(Clone, Copy)]
-pub struct Settings {
-    pub kind: FilterKind,
-    pub layout: Layout,
-    pub capacity: usize,
-    /// A growing filter's `grow_to`, or zero.
-    pub grow_to: usize,
-    pub rate: f64,
-    pub parser: KeyParser,
-}
-
-/// Evaluates `$body` with `$builder` bound to the builder for some settings. The builders share no trait.
-macro_rules! with_builder {
-    ($settings:expr, |$builder:ident| $body:expr) => {{
-        let Settings { kind, layout, capacity, grow_to, rate, parser: KeyParser { key_type, seed } } = $settings;
-        macro_rules! finish {
-            ($start:expr) => {{
-                let $builder = $start.capacity(capacity).false_positive_rate(rate).seed(seed).key_type(key_type);
-                Ok($body)
-            }};
-        }
-        match kind {
-            FilterKind::Cuckoo => finish!(CuckooFilter::builder().layout(layout)),
-            FilterKind::Growing => finish!(GrowingFilter::builder().layout(layout).grow_to(grow_to)),
-            FilterKind::Blocked => finish!(BlockedFilter::builder()),
-            FilterKind::Bloom => finish!(BloomFilter::builder()),
-            FilterKind::CountingBloom => finish!(CountingBloomFilter::builder()),
-            unknown => bail!("this program cannot build a {unknown} filter"),
-        }
-    }};
-}
-
-impl Settings {
-    pub fn build(self) -> Result<AnyFilter> {
-        with_builder!(self, |builder| builder.build()?.into())
-    }
-
-    /// Builds a fixed cuckoo filter from distinct hashes in rising order, on all cores.
-    pub fn build_cuckoo_from(self, keys: &[Prehashed]) -> Result<AnyFilter> {
-        let builder =
-            CuckooFilter::builder().layout(self.layout).capacity(self.capacity).false_positive_rate(self.rate);
-        let builder = builder.seed(self.parser.seed).key_type(self.parser.key_type);
-        Ok(builder.threads(rayon::current_num_threads()).build_from(keys)?.into())
-    }
-
-    pub fn estimate(self) -> Result<Estimate> {
-        with_builder!(self, |builder| builder.estimate()?)
-    }
-}
-
-/// The layout, if the filter is of a kind that has a choice of them.
-pub fn layout(filter: &AnyFilter) -> Option<Layout> {
-    match filter {
-        AnyFilter::Cuckoo(filter) => Some(filter.layout()),
-        AnyFilter::Growing(filter) => Some(filter.layout()),
-        _has_no_choice => None,
-    }
-}
-
 /// How many more keys are promised to fit. A growing filter has no such number.
 pub fn room(filter: &AnyFilter) -> Option<usize> {
-    (filter.kind() != FilterKind::Growing).then(|| filter.capacity().saturating_sub(filter.len()))
+    (!filter.kind().can_grow()).then(|| filter.capacity().saturating_sub(filter.len()))
 }
 
 /// Whether a filter holds so many keys that it no longer keeps its rate.

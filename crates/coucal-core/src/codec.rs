@@ -6,6 +6,9 @@ use crate::mapping::{Home, Mapping};
 
 /// One way to store buckets as bits.
 pub trait Codec: Copy {
+    /// Whether it serves the default layout at the usual rates, and so gets specialised code.
+    const IS_DEFAULT: bool = false;
+
     /// Where keys go.
     fn mapping(&self) -> Mapping;
 

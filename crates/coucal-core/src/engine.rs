@@ -7,7 +7,7 @@ use crate::eviction::{Relocate, evict, roomiest};
 use crate::geometry::Fingerprints;
 use crate::mapping::{Home, Mapping};
 
-/// Stores one more copy of a key. A refusal changes nothing.
+/// Gives a key one more slot. [`repeats::insert`](crate::repeats::insert) also counts copies. A refusal changes nothing.
 #[inline(always)]
 pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
     if codec.place(bits, home) { Ok(()) } else { insert_by_moving(&codec, bits, home) }
@@ -23,15 +23,20 @@ pub(crate) fn place<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: 
 
 #[inline(never)]
 fn insert_by_moving<B: BitsMut + ?Sized>(&codec: &impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
-    let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
-    if codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
-        && codec.mapping().candidates(home).all(only_copies)
-    {
+    if has_only_copies(codec, bits, home) {
         return Err(NoRoom::TooManyCopies);
     }
     let bucket = evict(&mut EncodedTable { codec, bits }, home).ok_or(NoRoom::Full)?;
     codec.replace(bits, bucket, 0, home.fingerprint);
     Ok(())
+}
+
+/// Whether every slot of a key's candidates holds its fingerprint, so that nothing can move.
+#[inline(always)]
+pub(crate) fn has_only_copies<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
+    let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
+    codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
+        && codec.mapping().candidates(home).all(only_copies)
 }
 
 /// Removes one copy of a key, from its first candidate that has one, and says whether it did.

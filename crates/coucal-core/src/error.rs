@@ -11,6 +11,8 @@ pub enum NoRoom {
     Full,
     /// The table holds as many copies of the key as it can.
     TooManyCopies,
+    /// There is no memory for a count.
+    OutOfMemory,
 }
 
 /// Why no table has the dimensions that were asked for.

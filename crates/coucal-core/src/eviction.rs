@@ -13,7 +13,7 @@ const SHORT_SEARCH: usize = 32;
 
 /// Buckets expanded before a key is refused. Each leads to several others, four by default.
 /// The queue takes 8 KiB of stack.
-const LONG_SEARCH: usize = 2048;
+pub(crate) const LONG_SEARCH: usize = 2048;
 
 /// The most buckets in a table for which [`may_reach_room`] is cheaper than a failed search.
 const SMALL_TABLE: usize = 512;
@@ -56,14 +56,25 @@ pub fn roomiest(table: &impl Relocate, home: Home) -> Option<u32> {
 /// Frees a slot in one of a key's candidate buckets, all of which are full, and names that bucket.
 #[inline(always)]
 pub fn evict(table: &mut impl Relocate, home: Home) -> Option<u32> {
-    search::<SHORT_SEARCH>(table, home)
-        .or_else(|| may_reach_room(table, home).then(|| search::<LONG_SEARCH>(table, home))?)
+    search_near(table, home, SHORT_SEARCH).or_else(|| search_far(table, home))
+}
+
+/// The first search of [`evict`], which expands at most this many buckets.
+#[inline(always)]
+pub(crate) fn search_near(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
+    search(table, home, &mut [0; SHORT_SEARCH][..nodes.min(SHORT_SEARCH)])
+}
+
+/// Its second search.
+#[inline(never)]
+pub(crate) fn search_far(table: &mut impl Relocate, home: Home) -> Option<u32> {
+    may_reach_room(table, home).then(|| search(table, home, &mut [0; LONG_SEARCH]))?
 }
 
 /// Whether any chain of moves might end at a free slot. In a small table this is checked exactly, by
 /// visiting each bucket once. The search would visit the same few buckets over and over before it gave up.
 #[inline(never)]
-fn may_reach_room(table: &impl Relocate, home: Home) -> bool {
+fn may_reach_room(table: &dyn Relocate, home: Home) -> bool {
     let mapping = table.mapping();
     if u64::from(mapping.groups) * u64::from(mapping.sides) > SMALL_TABLE as u64 {
         return true;
@@ -94,15 +105,14 @@ fn may_reach_room(table: &impl Relocate, home: Home) -> bool {
 /// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
 /// never passes through a bucket twice.
 #[inline(never)]
-fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home) -> Option<u32> {
+fn search(table: &mut impl Relocate, home: Home, queue: &mut [u32]) -> Option<u32> {
     let mapping = table.mapping();
-    let mut queue = [0u32; LIMIT];
     let mut queued = 0;
     for bucket in mapping.candidates(home) {
         queue[queued] = bucket;
         queued += 1;
     }
-    for node in 0..LIMIT {
+    for node in 0..queue.len() {
         let bucket = queue[node];
         let slots = table.read(bucket);
         for &fingerprint in &slots[..table.slots()] {
@@ -111,9 +121,9 @@ fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home) -> Option<u
                 let child = mapping.alternate(bucket, fingerprint, turn);
                 if table.has_room(child) {
                     table.relocate(bucket, child, fingerprint);
-                    return Some(follow_path(table, &queue, node));
+                    return Some(follow_path(table, queue, node));
                 }
-                if queued < LIMIT {
+                if queued < queue.len() {
                     queue[queued] = child;
                     queued += 1;
                 }

@@ -10,6 +10,7 @@ extern crate std;
 pub mod bits;
 pub mod blocked;
 pub mod codec;
+pub mod counts;
 pub mod draft;
 pub mod engine;
 pub mod error;
@@ -19,6 +20,7 @@ pub mod mapping;
 #[allow(unsafe_code)]
 pub mod memory;
 pub mod packed;
+pub mod repeats;
 pub mod scouts;
 pub mod sizing;
 pub mod table;

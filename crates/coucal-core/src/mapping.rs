@@ -5,6 +5,8 @@
 //! So candidates never coincide, an entry's bucket and fingerprint give back its home, and a
 //! lookup knows in advance how each of its buckets is aligned within a byte.
 
+use crate::counts::Counts;
+
 /// Spreads a fingerprint over 32 bits.
 pub const SPREAD: u32 = 0x9E37_79B1;
 
@@ -18,6 +20,14 @@ pub struct Home {
     pub group: u32,
     /// Never zero, which marks an empty slot.
     pub fingerprint: u32,
+}
+
+impl Home {
+    /// The number under which [`Counts`] keeps it.
+    #[inline(always)]
+    pub fn number(self) -> u64 {
+        u64::from(self.group) << 32 | u64::from(self.fingerprint)
+    }
 }
 
 /// Scales a hash to `0..size` by its high bits.
@@ -48,6 +58,11 @@ impl Mapping {
             group: scale(hash, self.groups.into()) as u32,
             fingerprint: (hash as u32 & self.fingerprint_mask).max(1),
         }
+    }
+
+    /// An empty table of counts for the homes of this mapping.
+    pub fn counts(self) -> Counts {
+        Counts::new(Home { group: self.groups - 1, fingerprint: self.fingerprint_mask }.number())
     }
 
     /// Some hash whose home is `home`, here and so in every table that this one nests in.

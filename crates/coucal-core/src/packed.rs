@@ -89,6 +89,8 @@ impl PackedWord {
 }
 
 impl Codec for PackedWord {
+    const IS_DEFAULT: bool = true;
+
     #[inline(always)]
     fn mapping(&self) -> Mapping {
         Mapping { groups: self.groups, sides: 2, fingerprint_mask: self.fingerprint_mask }

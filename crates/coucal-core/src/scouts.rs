@@ -2,11 +2,10 @@
 //!
 //! A search waits for memory at each step. *Scouts* take their steps in turn and only read, so their waits
 //! overlap. Each insert then follows the path that its scout found, unless an earlier insert has changed
-//! something on the way. Either way it does just what [`engine::insert`] would have done.
+//! something on the way. That is the path that a single insert would have taken.
 
 use crate::codec::Codec;
-use crate::engine::{self, EncodedTable};
-use crate::error::NoRoom;
+use crate::engine::EncodedTable;
 use crate::eviction::{Relocate, follow_path};
 use crate::mapping::Home;
 
@@ -73,9 +72,11 @@ impl Scouts {
         }
     }
 
-    /// Inserts the key that was number `key` of those scouted for. Only inserts may have changed the table since.
+    /// Inserts the key that was number `key` of those scouted for. Only inserts that count no copy may have changed the table since.
+    ///
+    /// If the key has no path that still holds, it says so and changes nothing.
     #[inline(always)]
-    pub fn insert(&self, key: usize, codec: impl Codec, table: &mut [u8], home: Home) -> Result<(), NoRoom> {
+    pub fn insert(&self, key: usize, codec: impl Codec, table: &mut [u8], home: Home) -> bool {
         let Scout { queue, contents, goal } = &self.0[key];
         // Inserts leave full buckets full. So the search would take this path if it would reach the same buckets.
         if let Some(rank) = goal.checked_sub(reached(0))
@@ -86,9 +87,9 @@ impl Scouts {
             encoded.relocate(queue[rank / 4], queue[*goal], contents[rank / 4][rank % 4]);
             let bucket = follow_path(encoded, queue, rank / 4);
             codec.replace(table, bucket, 0, home.fingerprint);
-            return Ok(());
+            return true;
         }
-        engine::insert(codec, table, home)
+        false
     }
 }
 
@@ -97,6 +98,7 @@ mod tests {
     use alloc::vec::Vec;
 
     use super::*;
+    use crate::engine;
     use crate::geometry::{Geometry, Layout, Shape};
     use crate::packed::PackedWord;
 
@@ -111,10 +113,9 @@ mod tests {
             for block in Vec::from_iter((0..geometry.slots() + 100).map(home)).chunks(KEYS) {
                 scouts.scout(codec, &scouted, block.iter().copied());
                 for (key, &home) in block.iter().enumerate() {
-                    assert_eq!(
-                        scouts.insert(key, codec, &mut scouted, home),
-                        engine::insert(codec, plain.as_mut_slice(), home)
-                    );
+                    let stored = scouts.insert(key, codec, &mut scouted, home)
+                        || engine::insert(codec, scouted.as_mut_slice(), home).is_ok();
+                    assert_eq!(stored, engine::insert(codec, plain.as_mut_slice(), home).is_ok());
                 }
                 assert!(plain == scouted, "{bits} bits, {groups} groups");
             }

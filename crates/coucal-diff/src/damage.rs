@@ -5,7 +5,7 @@ use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, FilterMut};
 
 use crate::keys::{edgy_word, pick};
 use crate::reference::{self, Geometry, blocked, growing};
-use crate::targets::filters::GrowingSetup;
+use crate::targets::filters::{GrowingSetup, Setup};
 
 /// A growing filter with several layers, segments and repeats.
 #[derive(Arbitrary, Debug)]
@@ -16,6 +16,8 @@ pub struct GrowingFile {
 
 fn filled(mut filter: AnyFilter, keys: u8) -> Vec<u8> {
     let _may_be_refused = filter.insert_iter((0..u64::from(keys)).map(|n| n * n % 211));
+    // Enough copies of one key to be counted.
+    let _may_be_refused = filter.insert_many(&[3u64; 40][..usize::from(keys % 2) * 40]);
     filter.to_bytes()
 }
 

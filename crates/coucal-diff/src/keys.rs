@@ -1,8 +1,10 @@
 //! Runs of keys that a few bytes describe, with the hard cases made likely.
 
 use arbitrary::{Arbitrary, Unstructured};
-use coucal::{Key, Prehashed};
+use coucal::{Key, KeyType, Prehashed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::spellings;
 
 /// Around each vector, step, block and chunk size. Short batches are cheap, so they are the likeliest.
 const BATCH_LENGTHS: [usize; 64] = [
@@ -49,6 +51,8 @@ enum KeyKind {
     DoubleWords,
     /// Tuples of a number and a float.
     Pairs,
+    /// Text of the filter's key type, each key in several spellings.
+    Spellings,
     Hashes,
     /// Hashes in the first and the last group.
     AtTheEnds,
@@ -80,7 +84,7 @@ impl Arbitrary<'_> for KeyRun {
             Bytes,
             Pairs,
             Hashes,
-            Hashes,
+            Spellings,
             AtTheEnds,
             FourFingerprints,
             NearCollisions,
@@ -111,7 +115,7 @@ impl KeyRun {
         visitor.visit(&keys, &keys.iter().map(hash).collect::<Vec<u64>>());
     }
 
-    pub(crate) fn visit(self, seed: u64, visitor: impl KeyVisitor) {
+    pub(crate) fn visit(self, seed: u64, key_type: KeyType, visitor: impl KeyVisitor) {
         let hash: &dyn Fn(u64) -> u64 = match self.kind {
             KeyKind::Words => {
                 return self.visit_as(visitor, |n| n.rotate_left(16 * (n / 256) as u32), |&word| mix(word, seed));
@@ -123,12 +127,23 @@ impl KeyRun {
                 return self.visit_as(visitor, |n| (n as u32).rotate_right(1), |&n| mix(n.into(), seed));
             }
             KeyKind::Bytes => {
+                let folds = key_type == KeyType::TextIgnoreCase;
                 let bytes = |n: u64| {
                     let mut key = vec![n as u8; KEY_LENGTHS[n as usize % 16]];
                     key.iter_mut().zip(mix(n, 1).to_le_bytes()).for_each(|(byte, random)| *byte = random);
+                    key.iter_mut().filter(|_| folds).for_each(|byte| *byte &= 0x7f);
                     key
                 };
-                return self.visit_as(visitor, bytes, |key| xxh3_64_with_seed(key, seed));
+                let hash = |key: &Vec<u8>| {
+                    xxh3_64_with_seed(&if folds { key.to_ascii_lowercase() } else { key.clone() }, seed)
+                };
+                return self.visit_as(visitor, bytes, hash);
+            }
+            KeyKind::Spellings => {
+                let spelled = (self.first..).take(self.length).map(|n| spellings::valid(key_type, n));
+                let (keys, hashes): (Vec<String>, Vec<u64>) =
+                    spelled.map(|(text, bytes)| (text, xxh3_64_with_seed(&bytes, seed))).unzip();
+                return visitor.visit(&keys, &hashes);
             }
             KeyKind::DoubleWords => {
                 let wide = |n: u64| u128::from(mix(n, 7)) << 64 | u128::from(n);

@@ -12,6 +12,7 @@ mod models;
 pub mod reference;
 mod replicas;
 mod scenario;
+mod spellings;
 mod steps;
 #[doc(hidden)]
 pub mod targets;

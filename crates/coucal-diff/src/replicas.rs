@@ -6,6 +6,7 @@ use coucal::{Filter, FilterMut, InsertError, Key, Layout, Prehashed};
 
 use crate::keys::{KeyRun, KeyVisitor};
 use crate::models::{Copies, Model};
+use crate::spellings;
 use crate::steps::{Step, Verb, Via};
 
 /// A run ends once its steps have had this many keys, so that long inputs cannot make the fuzzer slow.
@@ -23,7 +24,11 @@ impl KeySource for KeyRun {
     }
 
     fn apply(&self, replicas: &mut Replicas, verb: Verb, via: Via) {
-        self.visit(replicas.seed(), (replicas, verb, via));
+        let (seed, key_type) = (replicas.seed(), replicas.single.key_type());
+        self.visit(seed, key_type, (&mut *replicas, verb, via));
+        if let Some(text) = spellings::invalid(key_type, self.length) {
+            replicas.check_invalid(text);
+        }
     }
 }
 
@@ -80,14 +85,8 @@ fn check_other_forms<K: Key>(filter: &AnyFilter, keys: &[K], expected: &[bool]) 
     assert!(filter.contains_iter(keys).eq(expected.iter().copied()), "contains_iter");
 }
 
-pub(crate) fn set_backend(filter: &mut AnyFilter, backend: Backend) {
-    let outcome = match filter {
-        AnyFilter::Cuckoo(filter) => filter.set_backend(backend),
-        AnyFilter::Growing(filter) => filter.set_backend(backend),
-        AnyFilter::Blocked(filter) => filter.set_backend(backend),
-        _has_no_backend => Ok(()),
-    };
-    outcome.expect("an available backend");
+fn set_backend(filter: &mut AnyFilter, backend: Backend) {
+    filter.set_backend(backend).expect("an available backend");
 }
 
 fn count(filter: &AnyFilter, key: impl Key) -> usize {
@@ -142,6 +141,17 @@ impl Replicas {
 
     pub(crate) fn seed(&self) -> u64 {
         self.single.seed()
+    }
+
+    /// Text that is not of the key type is absent, and cannot be inserted or removed.
+    fn check_invalid(&mut self, text: &str) {
+        let (len, filter) = (self.batched.len(), &mut self.batched);
+        assert!(matches!(filter.insert(text), Err(InsertError::InvalidKey(_))), "{text:?} was inserted");
+        assert!(filter.insert_many(&[text]).is_err() && filter.insert_unique(text).is_err());
+        check_batch(filter, &[text], &[false], "text that does not parse");
+        assert!(
+            !filter.contains(text) && !filter.remove(text) && filter.remove_many(&[text]) == 0 && filter.len() == len
+        );
     }
 
     fn remove_one(&mut self, key: impl Key, hash: u64) -> bool {
@@ -322,14 +332,11 @@ impl Replicas {
             Step::Snapshot => return self.snapshot = (self.single.clone(), self.held.clone()),
             Step::MergeSnapshot => self.merge_snapshot(),
             Step::Shrink => {
-                let AnyFilter::Growing(before) = &self.single else { return };
-                let before = before.size_in_bytes();
-                let shrink = |filter: &mut AnyFilter| {
-                    if let AnyFilter::Growing(growing) = filter {
-                        growing.shrink_to_fit()
-                    }
-                };
-                self.change_whole(shrink, ConcurrentGrowingFilter::shrink_to_fit);
+                if !self.single.kind().can_grow() {
+                    return;
+                }
+                let before = self.single.size_in_bytes();
+                self.change_whole(AnyFilter::shrink_to_fit, ConcurrentGrowingFilter::shrink_to_fit);
                 assert!(self.single.size_in_bytes() <= before, "shrinking made the filter larger");
             }
             Step::Clear => {
@@ -352,10 +359,7 @@ pub(crate) fn replay(mut replicas: Replicas, steps: &[Step<impl KeySource>]) -> 
         }
         replicas.step(step);
         if let AnyFilter::Growing(filter) = &replicas.single {
-            assert!(
-                filter.size_in_bytes() <= filter.memory_limit().unwrap_or(usize::MAX)
-                    && filter.layers() <= filter.max_layers()
-            );
+            assert!(filter.size_in_bytes() <= filter.memory_limit().unwrap_or(usize::MAX));
             assert!(filter.expected_false_positive_rate() <= filter.false_positive_rate());
         }
     }

@@ -1,6 +1,7 @@
 //! What must be the same on every CPU family, and what must differ.
 
 use coucal::{AnyFilter, Backend, BlockedFilter, BuildError, CuckooFilter, Filter, FilterMut, GrowingFilter, Layout};
+use coucal_diff::reference;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// What the operating system says that the CPU has, by another route than the library's.
@@ -39,6 +40,19 @@ fn a_backend_that_this_cpu_lacks_is_an_error() {
     }
 }
 
+/// The file as the oldest version that has its table, in which the golden digests were taken.
+fn in_oldest_version(mut file: Vec<u8>) -> Vec<u8> {
+    (file[8], file[13]) = (1, 0);
+    if file[10] == 2 {
+        (file[8], file[21]) = (2, 32);
+        file.drain(112..120);
+    }
+    let payload_bytes = file.len() as u64 - 96;
+    reference::set_number(&mut file, 72, payload_bytes);
+    reference::reseal(&mut file);
+    file
+}
+
 /// Fills, churns and queries a filter, and digests its bytes and its answers.
 fn digest(filter: Result<impl Into<AnyFilter>, BuildError>) -> String {
     let mut filter: AnyFilter = filter.unwrap().into();
@@ -50,7 +64,7 @@ fn digest(filter: Result<impl Into<AnyFilter>, BuildError>) -> String {
     let mut found = vec![false; words.len()];
     filter.contains_many(&words, &mut found);
     let answers = found.into_iter().map(u8::from);
-    format!("{:016x}", xxh3_64(&filter.to_bytes().into_iter().chain(answers).collect::<Vec<_>>()))
+    format!("{:016x}", xxh3_64(&in_oldest_version(filter.to_bytes()).into_iter().chain(answers).collect::<Vec<_>>()))
 }
 
 #[test]

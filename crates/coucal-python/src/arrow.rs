@@ -5,13 +5,15 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::types::{Float32Type, Float64Type};
-use arrow_array::{Array, ArrayRef, downcast_integer_array, make_array};
+use arrow_array::{Array, ArrayAccessor, ArrayRef, downcast_integer_array, make_array};
 use arrow_schema::DataType;
-use coucal::{Key, Prehashed};
-use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
+use coucal::Key;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+
+use crate::batch::Batch;
 
 /// `struct ArrowArrayStream`. The library's own reader takes only streams of whole tables.
 #[repr(C)]
@@ -68,31 +70,41 @@ pub fn chunks(column: &Bound<'_, PyAny>) -> PyResult<Option<Vec<ArrayRef>>> {
     }
 }
 
-/// Appends the hash of each element, or `None` for a null.
-pub fn hash(array: &dyn Array, seed: u64, hashes: &mut Vec<Option<Prehashed>>) -> PyResult<()> {
-    fn append(keys: impl IntoIterator<Item = Option<impl Key>>, seed: u64, hashes: &mut Vec<Option<Prehashed>>) {
-        hashes.extend(keys.into_iter().map(|key| key.map(|key| Prehashed(key.stable_hash(seed)))));
-    }
-    hashes.try_reserve(array.len()).map_err(|error| PyMemoryError::new_err(error.to_string()))?;
-    downcast_integer_array! {
-        array => append(array, seed, hashes),
-        DataType::Float32 => append(array.as_primitive::<Float32Type>(), seed, hashes),
-        DataType::Float64 => append(array.as_primitive::<Float64Type>(), seed, hashes),
-        DataType::Boolean => append(array.as_boolean().iter().map(|flag| flag.map(u8::from)), seed, hashes),
-        DataType::Utf8 => append(array.as_string::<i32>(), seed, hashes),
-        DataType::LargeUtf8 => append(array.as_string::<i64>(), seed, hashes),
-        DataType::Utf8View => append(array.as_string_view(), seed, hashes),
-        DataType::Binary => append(array.as_binary::<i32>(), seed, hashes),
-        DataType::LargeBinary => append(array.as_binary::<i64>(), seed, hashes),
-        DataType::BinaryView => append(array.as_binary_view(), seed, hashes),
-        DataType::FixedSizeBinary(_) => append(array.as_fixed_size_binary(), seed, hashes),
-        DataType::Dictionary(..) if !array.as_any_dictionary().values().is_empty() => {
-            let (dictionary, mut values) = (array.as_any_dictionary(), Vec::new());
-            hash(dictionary.values(), seed, &mut values)?;
+/// Appends the keys of a chunk to a batch, and notes which elements are null.
+pub fn read(array: &dyn Array, batch: &mut Batch<'_>) -> PyResult<()> {
+    batch.reserve(array.len())?;
+    match array.as_any_dictionary_opt() {
+        Some(dictionary) if !dictionary.values().is_empty() => {
             let indexes = dictionary.normalized_keys().into_iter().enumerate();
-            hashes.extend(indexes.map(|(at, index)| values[index].filter(|_| array.is_valid(at))));
+            read_rows(dictionary.values(), indexes.map(|(at, index)| array.is_valid(at).then_some(index)), batch)
         }
-        DataType::Null | DataType::Dictionary(..) => hashes.resize(hashes.len() + array.len(), None),
+        _ => read_rows(array, (0..array.len()).map(Some), batch),
+    }
+}
+
+fn read_rows(array: &dyn Array, rows: impl Iterator<Item = Option<usize>>, batch: &mut Batch<'_>) -> PyResult<()> {
+    fn append(array: impl ArrayAccessor<Item: Key>, rows: impl Iterator<Item = Option<usize>>, batch: &mut Batch<'_>) {
+        for row in rows.map(|row| row.filter(|&row| array.is_valid(row))) {
+            batch.is_key.get_or_insert_default().push(row.is_some());
+            row.into_iter().for_each(|row| batch.push(array.value(row)));
+        }
+    }
+    downcast_integer_array! {
+        array => append(array, rows, batch),
+        DataType::Float32 => append(array.as_primitive::<Float32Type>(), rows, batch),
+        DataType::Float64 => append(array.as_primitive::<Float64Type>(), rows, batch),
+        DataType::Boolean => append(array.as_boolean(), rows, batch),
+        DataType::Utf8 => append(array.as_string::<i32>(), rows, batch),
+        DataType::LargeUtf8 => append(array.as_string::<i64>(), rows, batch),
+        DataType::Utf8View => append(array.as_string_view(), rows, batch),
+        DataType::Binary => append(array.as_binary::<i32>(), rows, batch),
+        DataType::LargeBinary => append(array.as_binary::<i64>(), rows, batch),
+        DataType::BinaryView => append(array.as_binary_view(), rows, batch),
+        DataType::FixedSizeBinary(_) => append(array.as_fixed_size_binary(), rows, batch),
+        DataType::Null => batch.is_key.get_or_insert_default().extend(rows.map(|_| false)),
+        DataType::Dictionary(..) if array.as_any_dictionary().values().is_empty() => {
+            batch.is_key.get_or_insert_default().extend(rows.map(|_| false));
+        }
         other => return Err(PyTypeError::new_err(format!("a column of {other} cannot be keys; cast it to numbers, strings or bytes"))),
     }
     Ok(())

@@ -22,7 +22,8 @@ pub fn of_build(error: BuildError) -> PyErr {
 pub fn of_insert(error: InsertError) -> PyErr {
     match error {
         InsertError::OutOfMemory => PyMemoryError::new_err(error.to_string()),
-        _ => FullError::new_err(error.to_string().replace("insert_unique", "add_unique")),
+        InsertError::InvalidKey(_) => PyValueError::new_err(error.to_string()),
+        _ => FullError::new_err(error.to_string()),
     }
 }
 

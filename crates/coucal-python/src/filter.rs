@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use coucal::{AnyFilter, Filter, FilterMut, Key};
+use coucal::front_end::KeyParser;
+use coucal::{Filter, FilterMut, KeyType};
 use pyo3::exceptions::{PyKeyError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -17,14 +18,13 @@ use crate::{errors, keys, kinds};
 #[pyclass(name = "Filter", module = "coucal", subclass, frozen)]
 pub struct PyFilter {
     store: Store,
-    /// The seed of the hash.
-    #[pyo3(get)]
-    seed: u64,
+    parser: KeyParser,
 }
 
 impl PyFilter {
     pub fn new(contents: Contents) -> Self {
-        Self { seed: with_filter!(&contents, |filter| filter.seed()), store: Store::new(contents) }
+        let parser = with_filter!(&contents, |filter| KeyParser { key_type: filter.key_type(), seed: filter.seed() });
+        Self { parser, store: Store::new(contents) }
     }
 
     fn to_vec(&self, py: Python<'_>) -> Vec<u8> {
@@ -35,68 +35,57 @@ impl PyFilter {
     }
 }
 
-fn insert_all_or_none(filter: &mut AnyFilter, keys: &[impl Key]) -> PyResult<()> {
-    filter.insert_many(keys).map_err(|error| {
-        filter.remove_many(&keys[..error.inserted]);
-        errors::of_insert(error.cause)
-    })
-}
-
 #[pymethods]
 impl PyFilter {
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = keys::hash(key, self.seed)?;
-        Ok(self.store.read_briefly(key.py(), |contents| with_filter!(contents, |filter| filter.contains(hash))))
+        let read = keys::read(key, self.parser.seed)?;
+        Ok(self.store.read_briefly(key.py(), |contents| with_filter!(contents, |filter| filter.contains(&read))))
     }
 
     fn __len__(&self, py: Python<'_>) -> usize {
         self.store.read_briefly(py, |contents| with_filter!(contents, |filter| filter.len()))
     }
 
-    /// Store a copy of a key. Raises FullError if there is no room.
+    /// Store a copy of a key. Raises FullError if there is no room, and ValueError for text that is not of the key type.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let hash = keys::hash(key, self.seed)?;
-        self.store.write_briefly(key.py(), |filter| filter.insert(hash).map_err(errors::of_insert))
+        let read = keys::read(key, self.parser.seed)?;
+        self.store.write_briefly(key.py(), |filter| filter.insert(&read).map_err(errors::of_insert))
     }
 
     /// Store a key unless it seems present, and return whether it was stored. Never remove a key that was not.
     #[pyo3(signature = (key, /))]
     fn add_unique(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = keys::hash(key, self.seed)?;
-        self.store.write_briefly(key.py(), |filter| filter.insert_unique(hash).map_err(errors::of_insert))
-    }
-
-    /// Remove one copy of a key, if it seems present. Only discard keys that you added: any other can lose a key.
-    #[pyo3(signature = (key, /))]
-    fn discard(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = keys::hash(key, self.seed)?;
-        self.store.write_briefly(key.py(), |filter| {
-            if filter.can_remove() {
-                Ok(filter.remove(hash))
-            } else {
-                Err(PyTypeError::new_err("a Bloom filter cannot remove keys"))
-            }
-        })
+        let read = keys::read(key, self.parser.seed)?;
+        self.store.write_briefly(key.py(), |filter| filter.insert_unique(&read).map_err(errors::of_insert))
     }
 
     /// Remove one copy of a key, or raise KeyError. Only remove keys that you added: any other can lose a key.
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        if self.discard(key)? { Ok(()) } else { Err(PyKeyError::new_err((key.clone().unbind(),))) }
+        let read = keys::read(key, self.parser.seed)?;
+        let removed = self.store.write_briefly(key.py(), |filter| match filter.can_remove() {
+            true => Ok(filter.remove(&read)),
+            false => Err(PyTypeError::new_err(format!("a {} filter cannot remove keys", filter.kind()))),
+        })?;
+        if removed { Ok(()) } else { Err(PyKeyError::new_err((key.clone().unbind(),))) }
     }
 
     /// Add all the keys of an iterable, a NumPy array or an Arrow column, or none. Nulls are skipped.
     #[pyo3(signature = (keys, /))]
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        let batch = Batch::read(keys, self.seed)?;
-        self.store.write(keys.py(), |filter| with_slice!(&batch.keys, |keys| insert_all_or_none(filter, keys)))
+        let batch = Batch::read(keys, self.parser)?;
+        self.store.write(keys.py(), |filter| {
+            with_slice!(&batch.keys, |keys| filter.insert_all(keys)).map_err(errors::of_insert)?;
+            filter.record_given(batch.forms);
+            Ok(())
+        })
     }
 
     /// Look up many keys. Returns a NumPy array of bool for an array or a column, and otherwise a list.
     #[pyo3(signature = (keys, /))]
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let batch = Batch::read(keys, self.seed)?;
+        let batch = Batch::read(keys, self.parser)?;
         let mut found = vec![false; with_slice!(&batch.keys, |keys| keys.len())];
         self.store.read(keys.py(), |contents| {
             with_filter!(contents, |filter| with_slice!(&batch.keys, |keys| filter.contains_many(keys, &mut found)));
@@ -149,6 +138,24 @@ impl PyFilter {
             "<{class} len={keys} capacity={capacity} false_positive_rate={rate} size_in_bytes={}>",
             filter.size_in_bytes(py)
         ))
+    }
+
+    /// The seed of the hash.
+    #[getter]
+    fn seed(&self) -> u64 {
+        self.parser.seed
+    }
+
+    /// What text keys stand for: text, u64, ip, hex, uuid or text-ignore-case.
+    #[getter]
+    fn key_type(&self) -> &'static str {
+        self.parser.key_type.name()
+    }
+
+    /// Whether text keys that differ only in case are one key.
+    #[getter]
+    fn ignore_case(&self) -> bool {
+        self.parser.key_type == KeyType::TextIgnoreCase
     }
 
     /// How many keys fit. A growing filter then grows.

@@ -1,8 +1,10 @@
-//! Hashing Python objects as the same values hash in Rust.
+//! Python objects as the keys that the same values are in Rust.
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 
-use coucal::{Key, Prehashed};
+use coucal::Key;
+use coucal::front_end::{KeyForms, Spelling};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTuple};
@@ -10,17 +12,60 @@ use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, 
 /// Tuples are hashed by recursion, which must not run out of stack.
 const MOST_NESTING: u32 = 32;
 
-#[inline(always)]
-pub fn hash(key: &Bound<'_, PyAny>, seed: u64) -> PyResult<Prehashed> {
-    match key.cast_exact::<PyString>() {
-        Ok(text) => Ok(Prehashed(text.to_str()?.stable_hash(seed))),
-        Err(_) => hash_any(key, seed, 0).map(Prehashed),
+/// A Python object as a key. Text and bytes are left for the filter to hash, since it may have a key type.
+#[derive(Clone)]
+pub enum PyKey<'a> {
+    Text(Cow<'a, [u8]>),
+    Bytes(Cow<'a, [u8]>),
+    Hashed(u64, KeyForms),
+}
+
+impl PyKey<'_> {
+    /// A copy of a Rust key that needs no GIL and borrows nothing.
+    pub fn of(key: impl Key, seed: u64) -> Self {
+        match key.spelling() {
+            Some(Spelling::Text(text)) => Self::Text(text.to_vec().into()),
+            Some(Spelling::Bytes(bytes)) => Self::Bytes(bytes.to_vec().into()),
+            _ => Self::Hashed(key.stable_hash(seed), key.form()),
+        }
     }
 }
 
-fn hash_integer(key: &Bound<'_, PyAny>, seed: u64) -> PyResult<u64> {
-    let signed = key.extract::<i64>().map(|number| number.stable_hash(seed));
-    signed.or_else(|_| key.extract::<u64>().map(|number| number.stable_hash(seed))).map_err(|error| {
+impl Key for PyKey<'_> {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        match self {
+            Self::Text(bytes) | Self::Bytes(bytes) => bytes.stable_hash(seed),
+            Self::Hashed(hash, _) => *hash,
+        }
+    }
+
+    #[inline(always)]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        match self {
+            Self::Text(text) => Some(Spelling::Text(text)),
+            Self::Bytes(bytes) => Some(Spelling::Bytes(bytes)),
+            Self::Hashed(..) => None,
+        }
+    }
+
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        if let Self::Hashed(_, form) = self { *form } else { KeyForms::TEXT }
+    }
+}
+
+#[inline(always)]
+pub fn read<'a>(key: &'a Bound<'_, PyAny>, seed: u64) -> PyResult<PyKey<'a>> {
+    match key.cast_exact::<PyString>() {
+        Ok(text) => Ok(PyKey::Text(text.to_str()?.as_bytes().into())),
+        Err(_) => read_any(key, seed, 0),
+    }
+}
+
+fn integer(key: &Bound<'_, PyAny>, seed: u64) -> PyResult<PyKey<'static>> {
+    let signed = key.extract::<i64>().map(|number| PyKey::of(number, seed));
+    signed.or_else(|_| key.extract::<u64>().map(|number| PyKey::of(number, seed))).map_err(|error| {
         if !error.is_instance_of::<PyOverflowError>(key.py()) {
             return error;
         }
@@ -34,31 +79,31 @@ fn is_instance(key: &Bound<'_, PyAny>, module: &str, class: &str) -> PyResult<bo
     Ok(!module.is_none() && key.is_instance(&module.getattr(class)?)?)
 }
 
-fn hash_any(key: &Bound<'_, PyAny>, seed: u64, depth: u32) -> PyResult<u64> {
+fn read_any<'a>(key: &'a Bound<'_, PyAny>, seed: u64, depth: u32) -> PyResult<PyKey<'a>> {
     if key.is_instance_of::<PyInt>() {
-        hash_integer(key, seed)
+        integer(key, seed)
     } else if let Ok(bytes) = key.cast::<PyBytes>() {
-        Ok(bytes.as_bytes().stable_hash(seed))
+        Ok(PyKey::Bytes(bytes.as_bytes().into()))
     } else if let Ok(text) = key.cast::<PyString>() {
-        Ok(text.to_str()?.stable_hash(seed))
+        Ok(PyKey::Text(text.to_str()?.as_bytes().into()))
     } else if let Ok(number) = key.cast::<PyFloat>() {
-        Ok(number.value().stable_hash(seed))
+        Ok(PyKey::of(number.value(), seed))
     } else if let Ok(fields) = key.cast::<PyTuple>() {
         if depth >= MOST_NESTING {
             return Err(PyValueError::new_err(format!("a key's tuples are nested more than {MOST_NESTING} deep")));
         }
-        let hashes = fields.iter().map(|field| hash_any(&field, seed, depth + 1).map(u64::to_le_bytes));
-        Ok(hashes.collect::<PyResult<Vec<_>>>()?.as_flattened().stable_hash(seed))
+        let hashes = fields.iter().map(|field| Ok(read_any(&field, seed, depth + 1)?.stable_hash(seed).to_le_bytes()));
+        Ok(PyKey::Hashed(hashes.collect::<PyResult<Vec<_>>>()?.as_flattened().stable_hash(seed), KeyForms::OTHER))
     } else if key.is_instance_of::<PyByteArray>() || key.is_instance_of::<PyMemoryView>() {
-        Ok(PyByteArray::from(key)?.to_vec().stable_hash(seed))
+        Ok(PyKey::Bytes(PyByteArray::from(key)?.to_vec().into()))
     } else if is_instance(key, "uuid", "UUID")? {
-        Ok(key.getattr("bytes")?.extract::<&[u8]>()?.stable_hash(seed))
+        Ok(PyKey::Hashed(key.getattr("bytes")?.extract::<&[u8]>()?.stable_hash(seed), KeyForms::UUIDS))
     } else if is_instance(key, "ipaddress", "IPv4Address")? || is_instance(key, "ipaddress", "IPv6Address")? {
-        Ok(key.extract::<IpAddr>()?.stable_hash(seed))
+        Ok(PyKey::of(key.extract::<IpAddr>()?, seed))
     } else if is_instance(key, "numpy", "floating")? {
-        Ok(key.extract::<f64>()?.stable_hash(seed))
+        Ok(PyKey::of(key.extract::<f64>()?, seed))
     } else if is_instance(key, "numpy", "integer")? || is_instance(key, "numpy", "bool_")? {
-        hash_integer(&key.call_method0("__int__")?, seed)
+        integer(&key.call_method0("__int__")?, seed)
     } else {
         let name = key.get_type().name()?;
         Err(PyTypeError::new_err(format!(

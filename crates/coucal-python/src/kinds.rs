@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use coucal::{AnyFilter, BuildError, FilterKind};
+use coucal::{AnyBuilder, AnyFilter, FilterKind, KeyType, Layout};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -10,96 +11,73 @@ use crate::errors;
 use crate::filter::PyFilter;
 use crate::store::Contents;
 
-fn base(built: Result<impl Into<AnyFilter>, BuildError>) -> PyResult<PyFilter> {
-    Ok(PyFilter::new(Contents::Owned(built.map_err(errors::of_build)?.into())))
-}
-
-/// A filter of fixed capacity that can remove keys, and is smaller than a Bloom filter at low rates.
-#[pyclass(module = "coucal", extends = PyFilter, frozen)]
-pub struct CuckooFilter;
-
-#[pymethods]
-impl CuckooFilter {
-    #[new]
-    #[pyo3(signature = (capacity, false_positive_rate = 0.001, *, seed = 0))]
-    fn new(capacity: usize, false_positive_rate: f64, seed: u64) -> PyResult<(Self, PyFilter)> {
-        let builder = coucal::CuckooFilter::builder().capacity(capacity).false_positive_rate(false_positive_rate);
-        Ok((Self, base(builder.seed(seed).build())?))
-    }
-}
-
-/// A filter that grows past its first capacity, and can remove keys. It is at its best up to grow_to keys.
-#[pyclass(module = "coucal", extends = PyFilter, frozen)]
-pub struct GrowingFilter;
-
-#[pymethods]
-impl GrowingFilter {
-    #[new]
-    #[pyo3(signature = (capacity = 1000, false_positive_rate = 0.001, *, seed = 0, grow_to = None))]
-    fn new(capacity: usize, false_positive_rate: f64, seed: u64, grow_to: Option<usize>) -> PyResult<(Self, PyFilter)> {
-        let builder = coucal::GrowingFilter::builder().capacity(capacity).false_positive_rate(false_positive_rate);
-        Ok((Self, base(builder.seed(seed).grow_to(grow_to.unwrap_or(0)).build())?))
-    }
-}
-
-/// Like CuckooFilter, but 30% larger, and faster when too large for the cache.
-#[pyclass(module = "coucal", extends = PyFilter, frozen)]
-pub struct BlockedFilter;
-
-#[pymethods]
-impl BlockedFilter {
-    #[new]
-    #[pyo3(signature = (capacity, false_positive_rate = 0.001, *, seed = 0))]
-    fn new(capacity: usize, false_positive_rate: f64, seed: u64) -> PyResult<(Self, PyFilter)> {
-        let builder = coucal::BlockedFilter::builder().capacity(capacity).false_positive_rate(false_positive_rate);
-        Ok((Self, base(builder.seed(seed).build())?))
-    }
-}
-
-/// A filter that cannot remove keys.
-#[pyclass(module = "coucal", extends = PyFilter, frozen)]
-pub struct BloomFilter;
-
-#[pymethods]
-impl BloomFilter {
-    #[new]
-    #[pyo3(signature = (capacity, false_positive_rate = 0.001, *, seed = 0))]
-    fn new(capacity: usize, false_positive_rate: f64, seed: u64) -> PyResult<(Self, PyFilter)> {
-        let builder = coucal::BloomFilter::builder().capacity(capacity).false_positive_rate(false_positive_rate);
-        Ok((Self, base(builder.seed(seed).build())?))
-    }
-}
-
-/// A Bloom filter that can remove keys, at four times the size.
-#[pyclass(module = "coucal", extends = PyFilter, frozen)]
-pub struct CountingBloomFilter;
-
-#[pymethods]
-impl CountingBloomFilter {
-    #[new]
-    #[pyo3(signature = (capacity, false_positive_rate = 0.001, *, seed = 0))]
-    fn new(capacity: usize, false_positive_rate: f64, seed: u64) -> PyResult<(Self, PyFilter)> {
-        let builder =
-            coucal::CountingBloomFilter::builder().capacity(capacity).false_positive_rate(false_positive_rate);
-        Ok((Self, base(builder.seed(seed).build())?))
-    }
-}
-
-/// An instance of the class for the filter's kind.
-pub fn wrap(py: Python<'_>, contents: Contents) -> PyResult<Bound<'_, PyAny>> {
-    let kind = match &contents {
-        Contents::Owned(filter) => filter.kind(),
-        Contents::Mapped(view) => view.header().kind(),
-    };
-    let filter = PyFilter::new(contents);
-    Ok(match kind {
-        FilterKind::Cuckoo => Bound::new(py, (CuckooFilter, filter))?.into_any(),
-        FilterKind::Growing => Bound::new(py, (GrowingFilter, filter))?.into_any(),
-        FilterKind::Blocked => Bound::new(py, (BlockedFilter, filter))?.into_any(),
-        FilterKind::Bloom => Bound::new(py, (BloomFilter, filter))?.into_any(),
-        FilterKind::CountingBloom => Bound::new(py, (CountingBloomFilter, filter))?.into_any(),
-        _ => Bound::new(py, filter)?.into_any(),
+/// The one of `choices` that is displayed as `name`.
+fn choose<T: Copy + ToString>(setting: &str, choices: &[T], name: &str) -> PyResult<T> {
+    choices.iter().copied().find(|choice| choice.to_string() == name).ok_or_else(|| {
+        let names: Vec<String> = choices.iter().map(T::to_string).collect();
+        PyValueError::new_err(format!("{setting} must be one of {}, not {name:?}", names.join(", ")))
     })
+}
+
+/// Defines a class for each kind. They differ only in their names, and in whether a capacity must be given.
+macro_rules! classes {
+    ($($(#[$doc:meta])* $class:ident: $kind:ident, capacity $(= $capacity:tt)?;)*) => {
+        $(
+            $(#[$doc])*
+            #[pyclass(module = "coucal", extends = PyFilter, frozen)]
+            pub struct $class;
+
+            #[pymethods]
+            impl $class {
+                #[new]
+                #[pyo3(signature = (
+                    capacity $(= $capacity)?, false_positive_rate = 0.001, *,
+                    key_type = "text", ignore_case = false, layout = None, grow_to = None, seed = None,
+                ))]
+                fn new(
+                    capacity: usize,
+                    false_positive_rate: f64,
+                    key_type: &str,
+                    ignore_case: bool,
+                    layout: Option<&str>,
+                    grow_to: Option<usize>,
+                    seed: Option<u64>,
+                ) -> PyResult<(Self, PyFilter)> {
+                    let builder = AnyBuilder::new(FilterKind::$kind).capacity(capacity).grow_to(grow_to);
+                    let builder = builder.false_positive_rate(false_positive_rate).seed(seed.unwrap_or(coucal::DEFAULT_SEED));
+                    Ok((Self, build(builder, (key_type, ignore_case), layout)?))
+                }
+            }
+        )*
+
+        /// An instance of the class for the filter's kind.
+        pub fn wrap(py: Python<'_>, contents: Contents) -> PyResult<Bound<'_, PyAny>> {
+            let (kind, filter) = (contents.kind(), PyFilter::new(contents));
+            Ok(match kind {
+                $(FilterKind::$kind => Bound::new(py, ($class, filter))?.into_any(),)*
+                _ => Bound::new(py, filter)?.into_any(),
+            })
+        }
+    };
+}
+
+classes! {
+    /// A filter of fixed capacity that can remove keys, and is smaller than a Bloom filter at low rates.
+    CuckooFilter: Cuckoo, capacity;
+    /// A filter that grows past its first capacity, and can remove keys. It is at its best up to grow_to keys.
+    GrowingFilter: Growing, capacity = 1000;
+    /// Like CuckooFilter, but 30% larger, and faster when too large for the cache.
+    BlockedFilter: Blocked, capacity;
+    /// A filter that cannot remove keys.
+    BloomFilter: Bloom, capacity;
+    /// A Bloom filter that can remove keys, at four times the size.
+    CountingBloomFilter: CountingBloom, capacity;
+}
+
+fn build(builder: AnyBuilder, (key_type, ignore_case): (&str, bool), layout: Option<&str>) -> PyResult<PyFilter> {
+    let key_type = choose("key_type", KeyType::ALL, key_type)?.ignoring_case(ignore_case);
+    let layout = layout.map(|name| choose("layout", &[Layout::Packed, Layout::SemiSorted], name)).transpose()?;
+    Ok(PyFilter::new(Contents::Owned(builder.key_type(key_type).layout(layout).build().map_err(errors::of_build)?)))
 }
 
 /// Open a filter file of any kind.

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use coucal::{AnyFilter, AnyView, LoadError};
+use coucal::{AnyFilter, AnyView, FilterKind, LoadError};
 use memmap2::Mmap;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -37,6 +37,13 @@ impl Contents {
         // the docstring of `load` tells users not to write into one.
         let bytes = unsafe { Mmap::map(&File::open(path)?) }?;
         if verify { AnyView::new(bytes) } else { AnyView::new_unverified(bytes) }.map(Self::Mapped)
+    }
+
+    pub fn kind(&self) -> FilterKind {
+        match self {
+            Self::Owned(filter) => filter.kind(),
+            Self::Mapped(view) => view.header().kind(),
+        }
     }
 
     pub fn to_owned_filter(&self) -> PyResult<AnyFilter> {

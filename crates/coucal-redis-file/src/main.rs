@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, Subcommand};
-use coucal::{FileHeader, GrowingFilter, KeyType};
+use coucal::{FileHeader, Filter, GrowingFilter, KeyType};
 use coucal_redis_value::{BEGIN, Hints, Loading, Value};
 use redis::{Connection, RedisResult, cmd};
 
@@ -25,20 +25,27 @@ struct Args {
 #[derive(Subcommand)]
 enum Direction {
     /// Load a file into a key that does not exist yet
-    Load { file: PathBuf, key: String },
+    Load {
+        file: PathBuf,
+        key: String,
+        /// Read items as text, u64, ip, hex or uuid, for a filter that holds a mixture or is from an older release
+        #[arg(long, value_name = "T", value_parser = |name: &str| KeyType::from_name(name).ok_or("not a key type"))]
+        key_type: Option<KeyType>,
+    },
     /// Save a key as a file. It fails if the key changes meanwhile, so COPY a busy key first
     Save { key: String, file: PathBuf },
 }
 
-fn load(server: &mut Connection, file: &Path, key: &str) -> Result<()> {
+fn load(server: &mut Connection, file: &Path, key: &str, asked: Option<KeyType>) -> Result<()> {
     let filter =
         GrowingFilter::load(file).with_context(|| format!("cannot open {} as a growing filter", file.display()))?;
-    let key_type = filter.key_type();
-    ensure!(
-        matches!(key_type, KeyType::Text | KeyType::Hex | KeyType::Uuid),
-        "the file's key type is {key_type}, but the server looks items up as exact bytes, so it would miss its keys"
-    );
-    let value = Value::new(filter, HINTS, 0);
+    let (declared, given) = (filter.key_type(), filter.given());
+    let read_as = asked.or(given.key_type(declared)).with_context(|| {
+        format!("the filter holds {given}, so say how to read items: --key-type text, u64, ip, hex or uuid")
+    })?;
+    let fits = read_as == declared || declared == KeyType::Text;
+    ensure!(fits, "the filter holds keys of type {declared}, not {read_as}; leave --key-type out");
+    let value = Value::new(filter, HINTS, read_as, 0);
     let mut send = |cursor: i64, chunk: &[u8]| -> RedisResult<()> {
         cmd("COUCAL.LOADCHUNK").arg(key).arg(cursor).arg(chunk).query(server)
     };
@@ -70,7 +77,7 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let mut server = redis::Client::open(args.url)?.get_connection().context("cannot connect to the server")?;
     match &args.direction {
-        Direction::Load { file, key } => load(&mut server, file, key),
+        Direction::Load { file, key, key_type } => load(&mut server, file, key, *key_type),
         Direction::Save { key, file } => save(&mut server, key, file),
     }
 }

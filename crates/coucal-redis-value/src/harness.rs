@@ -1,7 +1,7 @@
 //! The loader behind CF.LOADCHUNK and RESTORE, on chunks that are damaged, forged or out of order.
 
 use arbitrary::Arbitrary;
-use coucal::GrowingFilter;
+use coucal::{GrowingFilter, KeyType};
 use coucal_diff::damage::{Damage, GrowingFile};
 use coucal_diff::reference;
 use coucal_diff::targets::Target;
@@ -48,7 +48,12 @@ fn offer(loading: &mut Loading, cursor: i64, chunk: &[u8], limit: Option<u64>) -
 impl Target for Chunks {
     fn check(&self) {
         let filter = GrowingFilter::from_bytes(&self.filter.bytes()).expect("it opens");
-        let value = Value::new(filter, Hints { bucket_size: 2, max_iterations: 20, expansion: 1 }, self.deleted.into());
+        let value = Value::new(
+            filter,
+            Hints { bucket_size: 2, max_iterations: 20, expansion: 1 },
+            KeyType::Text,
+            self.deleted.into(),
+        );
         let sound = image(&value);
         let mut file = sound[PREAMBLE_BYTES..].to_vec();
         self.damage.iter().for_each(|damage| damage.apply(&mut file));
@@ -86,7 +91,7 @@ impl Target for Chunks {
         if let Some(mut loaded) = loaded {
             assert!(self.is_forged || image(&loaded) == sound, "a damaged dump loaded");
             for item in (0..40u8).map(|item| [item]) {
-                assert!(loaded.replay(&item).is_err() || loaded.filter().contains(item));
+                assert!(loaded.replay(&item).is_err() || loaded.filter().contains(loaded.item(&item)));
                 loaded.delete(&[item[0] / 2]);
             }
             loaded.compact();

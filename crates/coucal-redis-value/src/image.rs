@@ -2,7 +2,7 @@
 //!
 //! An *image* is a 24-byte preamble and then the filter as a saved file. `docs/format.md` has the bytes.
 
-use coucal::FileHeader;
+use coucal::{FileHeader, KeyType};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Options that are kept only to be reported. The engine chooses its own.
@@ -30,18 +30,22 @@ pub(crate) const PREAMBLE_BYTES: usize = 24;
 /// An image up to its payload.
 pub(crate) type Prefix = [u8; PREAMBLE_BYTES + FileHeader::BYTES];
 
-pub(crate) fn preamble(hints: Hints, deleted: u64) -> [u8; PREAMBLE_BYTES] {
-    let options =
-        u64::from(hints.bucket_size) | u64::from(hints.max_iterations) << 16 | u64::from(hints.expansion) << 32;
+/// An image from before items were parsed does not say how they are read.
+pub(crate) fn preamble(hints: Hints, read_as: Option<KeyType>, deleted: u64) -> [u8; PREAMBLE_BYTES] {
+    let options = u64::from(hints.bucket_size)
+        | u64::from(hints.max_iterations) << 16
+        | u64::from(hints.expansion) << 32
+        | u64::from(read_as.map_or(0, KeyType::code)) << 48;
     let mut words = [options, deleted, 0].map(u64::to_le_bytes);
     words[2] = xxh3_64(words[..2].as_flattened()).to_le_bytes();
     std::array::from_fn(|at| words[at / 8][at % 8])
 }
 
-/// The hints and the count of deletions, if the preamble matches its checksum.
-pub(crate) fn read_preamble(bytes: &[u8; PREAMBLE_BYTES]) -> Option<(Hints, u64)> {
+/// The hints, the type that items are read as and the count of deletions, if the preamble matches its checksum.
+pub(crate) fn read_preamble(bytes: &[u8; PREAMBLE_BYTES]) -> Option<(Hints, Option<KeyType>, u64)> {
     let [options, deleted] = [0, 1].map(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
     let [bucket_size, max_iterations, expansion] = [0, 16, 32].map(|shift| (options >> shift) as u16);
     let hints = Hints { bucket_size, max_iterations, expansion };
-    (preamble(hints, deleted) == *bytes).then_some((hints, deleted))
+    let read_as = KeyType::from_code((options >> 48) as u8);
+    (preamble(hints, read_as, deleted) == *bytes).then_some((hints, read_as, deleted))
 }

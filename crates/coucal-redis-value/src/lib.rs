@@ -6,11 +6,13 @@ mod dump;
 #[cfg(feature = "harness")]
 pub mod harness;
 mod image;
+mod item;
 mod loading;
 mod value;
 
 pub use coucal_core::memory::avoid_huge_pages;
 pub use dump::DumpError;
 pub use image::{BEGIN, CHUNK_BYTES, Hints};
+pub use item::Item;
 pub use loading::{ChunkError, Loading};
 pub use value::Value;

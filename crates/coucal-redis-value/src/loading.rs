@@ -2,13 +2,18 @@
 
 use std::fmt;
 
-use coucal::{FileHeader, GrowingLoader, LoadError};
+use coucal::front_end::{GrowingLoader, KeyForms};
+use coucal::{FileHeader, KeyType, LoadError};
+
+use coucal_core::counts::COUNT_BYTES;
 
 use crate::image::{BEGIN, CHUNK_BYTES, Hints, INDEX_BITS, Prefix, preamble, read_preamble};
 use crate::value::Value;
 
 /// The size of the first chunk of a RedisBloom dump.
 const REDISBLOOM_HEADER_BYTES: usize = 38;
+
+const SAVED_COUNT_BYTES: u64 = 16;
 
 /// Why a chunk was refused. Nothing has changed.
 #[derive(Debug)]
@@ -21,6 +26,8 @@ pub enum ChunkError {
     Misplaced,
     /// The filter is larger than the limit, in bytes.
     MemoryLimit(u64),
+    /// The filter holds keys of these forms, and the image does not say how to read items.
+    Mixture(KeyForms),
     /// The chunks do not make a filter.
     Image(LoadError),
 }
@@ -35,6 +42,12 @@ impl fmt::Display for ChunkError {
             Self::Misplaced => f.write_str("Couldn't load chunk!"),
             Self::MemoryLimit(limit) => {
                 write!(f, "Couldn't load chunk! The filter is over the memory limit of {limit} bytes")
+            }
+            Self::Mixture(given) => {
+                write!(
+                    f,
+                    "Couldn't load chunk! The filter holds {given}; load its file with coucal-redis-file and --key-type"
+                )
             }
             Self::Image(cause) => write!(f, "Couldn't load chunk! DEL the key and start again: {cause}"),
         }
@@ -59,22 +72,38 @@ pub struct Loading {
 #[derive(Debug)]
 struct Started {
     hints: Hints,
+    /// What the preamble says, and what that means for this filter.
+    stated: Option<KeyType>,
+    read_as: KeyType,
     deleted: u64,
     header: FileHeader,
     loader: GrowingLoader,
+}
+
+/// A file is longer than the size that its limit was held against. It has a header and an index, and each
+/// count, which stands for at least two of its keys, takes more bytes there than in memory.
+fn longest_file(header: &FileHeader, limit: u64) -> u64 {
+    let counts = (header.keys() / 2).min(limit / COUNT_BYTES);
+    limit.saturating_add(limit / 256 + 2048).saturating_add(counts * (SAVED_COUNT_BYTES - COUNT_BYTES))
 }
 
 impl Started {
     /// Reads the start of an image, and gives the rest of its first chunk.
     fn new(chunk: &[u8], limit: Option<u64>) -> Result<(Self, &[u8]), ChunkError> {
         let (preamble, file) = chunk.split_first_chunk().ok_or(ChunkError::Misplaced)?;
-        let (hints, deleted) = read_preamble(preamble).ok_or(ChunkError::Misplaced)?;
+        let (hints, stated, deleted) = read_preamble(preamble).ok_or(ChunkError::Misplaced)?;
         let header = FileHeader::from_bytes(file)?;
-        // A file is a little longer than the size that its limit was held against: it has a header, and an index.
-        if let Some(limit) = limit.filter(|limit| header.file_bytes() > limit.saturating_add(limit / 256 + 2048)) {
+        if let Some(limit) = limit.filter(|&limit| header.file_bytes() > longest_file(&header, limit)) {
             return Err(ChunkError::MemoryLimit(limit));
         }
-        Ok((Self { hints, deleted, header, loader: GrowingLoader::new(header)? }, &file[FileHeader::BYTES..]))
+        // An older server took items as exact bytes, and its log must replay into the same filter.
+        let implied =
+            if header.predates_key_forms() { Some(KeyType::Text) } else { header.given().key_type(header.key_type()) };
+        let read_as = stated.or(implied).ok_or(ChunkError::Mixture(header.given()))?;
+        Ok((
+            Self { hints, stated, read_as, deleted, header, loader: GrowingLoader::new(header)? },
+            &file[FileHeader::BYTES..],
+        ))
     }
 
     fn push(&mut self, bytes: &[u8]) -> Result<(), ChunkError> {
@@ -114,7 +143,7 @@ impl Loading {
                 self.started = Some(Box::new(started));
             }
         }
-        let Some(Started { hints, deleted, loader, .. }) =
+        let Some(Started { hints, read_as, deleted, loader, .. }) =
             self.started.take_if(|started| started.loader.remaining() == 0).map(|started| *started)
         else {
             self.received.push((cursor, start + chunk.len() as u64));
@@ -122,16 +151,19 @@ impl Loading {
         };
         // Only a file that was forged to pass its checksum fails here. The load is then back at its start.
         self.received.clear();
-        Ok(Some(Value::new(loader.finish()?, hints, deleted)))
+        Ok(Some(Value::new(loader.finish()?, hints, read_as, deleted)))
     }
 
     /// The pairs of cursor and chunk accepted so far, after the first.
     pub fn chunks(&self) -> impl Iterator<Item = (i64, Vec<u8>)> {
         let starts = [0].into_iter().chain(self.received.iter().map(|&(_, end)| end));
         self.received.iter().zip(starts).filter_map(|(&(cursor, end), start)| {
-            let Started { hints, deleted, header, loader } = self.started.as_deref()?;
-            let mut chunk =
-                if start == 0 { [&preamble(*hints, *deleted)[..], &header.to_bytes()].concat() } else { Vec::new() };
+            let Started { hints, stated, deleted, header, loader, .. } = self.started.as_deref()?;
+            let mut chunk = if start == 0 {
+                [&preamble(*hints, *stated, *deleted)[..], &header.to_bytes()].concat()
+            } else {
+                Vec::new()
+            };
             let length = (end - start) as usize - chunk.len();
             loader.copy_payload(start.saturating_sub(size_of::<Prefix>() as u64), length, &mut chunk);
             Some((cursor, chunk))
@@ -171,7 +203,7 @@ mod tests {
     fn large_value() -> Value {
         let mut filter = GrowingFilter::new(5_000_000, 0.001).unwrap();
         (0..1000).for_each(|id| filter.insert(id).unwrap());
-        Value::new(filter, Hints { bucket_size: 4, max_iterations: 500, expansion: 3 }, 7)
+        Value::new(filter, Hints { bucket_size: 4, max_iterations: 500, expansion: 3 }, KeyType::Text, 7)
     }
 
     #[test]

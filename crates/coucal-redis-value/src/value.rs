@@ -2,15 +2,18 @@
 
 use std::cell::OnceCell;
 
-use coucal::{GrowingFilter, InsertError};
+use coucal::{GrowingFilter, InsertError, KeyType};
 
 use crate::image::{Hints, PREAMBLE_BYTES, Prefix, preamble};
+use crate::item::Item;
 
 /// A whole filter under a key.
 #[derive(Clone, Debug)]
 pub struct Value {
     filter: GrowingFilter,
     hints: Hints,
+    /// It is fixed for the value's life, whatever the filter is given later.
+    read_as: KeyType,
     deleted: u64,
     /// The start of the image. It takes a pass over the filter, so it is kept until the next write.
     prefix: OnceCell<Prefix>,
@@ -18,8 +21,8 @@ pub struct Value {
 
 impl Value {
     /// A value from which `deleted` items were deleted since it was last compacted.
-    pub fn new(filter: GrowingFilter, hints: Hints, deleted: u64) -> Self {
-        Self { filter, hints, deleted, prefix: OnceCell::new() }
+    pub fn new(filter: GrowingFilter, hints: Hints, read_as: KeyType, deleted: u64) -> Self {
+        Self { filter, hints, read_as, deleted, prefix: OnceCell::new() }
     }
 
     /// The filter.
@@ -36,10 +39,21 @@ impl Value {
     pub(crate) fn prefix(&self) -> &Prefix {
         self.prefix.get_or_init(|| {
             let mut prefix = [0; _];
-            prefix[..PREAMBLE_BYTES].copy_from_slice(&preamble(self.hints, self.deleted));
+            prefix[..PREAMBLE_BYTES].copy_from_slice(&preamble(self.hints, Some(self.read_as), self.deleted));
             prefix[PREAMBLE_BYTES..].copy_from_slice(&self.filter.file_header().to_bytes());
             prefix
         })
+    }
+
+    /// The type that its items are read as.
+    pub fn read_as(&self) -> KeyType {
+        self.read_as
+    }
+
+    /// The key that some bytes stand for in this filter.
+    #[inline]
+    pub fn item<'a>(&self, bytes: &'a [u8]) -> Item<'a> {
+        Item { bytes, read_as: self.read_as }
     }
 
     /// The options that it was created with.
@@ -57,20 +71,21 @@ impl Value {
     /// The same release refuses nothing here. A later one may place entries differently, and then
     /// the filter's limits give way so that the item is kept.
     pub fn replay(&mut self, item: &[u8]) -> Result<(), InsertError> {
-        let filter = self.filter_mut();
+        let (item, filter) = (self.item(item), self.filter_mut());
         filter.insert(item).or_else(|_| {
-            let (bytes, layers) = (filter.memory_limit(), filter.max_layers());
+            let (bytes, keys) = (filter.memory_limit(), filter.max_keys());
             filter.set_memory_limit(None);
-            filter.set_max_layers(usize::MAX);
+            filter.set_max_keys(None);
             let outcome = filter.insert(item);
             filter.set_memory_limit(bytes);
-            filter.set_max_layers(layers);
+            filter.set_max_keys(keys);
             outcome
         })
     }
 
     /// Removes one copy of an item, and says whether there seemed to be one.
     pub fn delete(&mut self, item: &[u8]) -> bool {
+        let item = self.item(item);
         let removed = self.filter_mut().remove(item);
         self.deleted = self.deleted.saturating_add(removed.into());
         removed
@@ -89,11 +104,12 @@ mod tests {
 
     #[test]
     fn a_replayed_item_is_kept_past_the_limits() {
-        let filter = GrowingFilter::builder().capacity(10).max_layers(1).memory_limit(1000).build().unwrap();
-        let mut value = Value::new(filter, Hints { bucket_size: 2, max_iterations: 20, expansion: 0 }, 0);
+        let filter = GrowingFilter::builder().capacity(10).max_keys(10).memory_limit(1000).build().unwrap();
+        let mut value =
+            Value::new(filter, Hints { bucket_size: 2, max_iterations: 20, expansion: 0 }, KeyType::Text, 0);
         (0..5000u32).for_each(|item| value.replay(&item.to_le_bytes()).unwrap());
         let reopened = GrowingFilter::from_bytes(&value.filter().to_bytes()).unwrap();
         assert!((0..5000u32).all(|item| reopened.contains(item.to_le_bytes())));
-        assert_eq!((reopened.memory_limit(), reopened.max_layers()), (Some(1000), reopened.layers()));
+        assert_eq!((reopened.memory_limit(), reopened.max_keys()), (Some(1000), Some(10)));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use coucal::{BuildError, GrowingFilter};
+use coucal::{BuildError, GrowingFilter, KeyType};
 use coucal_redis_value::{Hints, Value};
 
 use crate::config::{self, Parameter};
@@ -10,7 +10,8 @@ use crate::server::{Argument, Refusal};
 
 const DEFAULT_RATE: f64 = 0.001;
 
-const OPTIONS: [&str; 6] = ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY"];
+const OPTIONS: [&str; 8] =
+    ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY", "KEYTYPE", "SEED"];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -19,6 +20,9 @@ pub struct Settings {
     rate: f64,
     max_filters: i64,
     memory_limit: Option<i64>,
+    key_type: KeyType,
+    /// None is chosen until the filter is made.
+    seed: Option<u64>,
     replay: bool,
 }
 
@@ -48,6 +52,9 @@ impl Settings {
             rate: DEFAULT_RATE,
             max_filters: config::MAX_FILTERS.get(replay),
             memory_limit: config::memory_limit(replay),
+            key_type: KeyType::Text,
+            // A log from before seeds were drawn names none, and its filters had seed 0.
+            seed: replay.then_some(0),
             replay,
         }
     }
@@ -75,6 +82,11 @@ impl Settings {
             *hint = in_range(pairs, name, parameter)?.map_or(*hint, |value| value as u16);
         }
         settings.rate = option(pairs, "ERROR")?.unwrap_or(settings.rate);
+        settings.seed = option(pairs, "SEED")?.or(settings.seed);
+        if let Some(name) = option::<String>(pairs, "KEYTYPE")? {
+            let unknown = "KEYTYPE: value must be text, text-ignore-case, u64, ip, hex or uuid";
+            settings.key_type = KeyType::from_name(&name).ok_or(unknown)?;
+        }
 
         // A client can lower the server's limits for its filter, but not raise them.
         if let Some(asked) = in_range(pairs, "MAXFILTERS", &config::MAX_FILTERS)? {
@@ -90,26 +102,41 @@ impl Settings {
         settings.with_capacity(capacity, "2 * BUCKETSIZE")
     }
 
+    /// Draws a secret seed, unless one was chosen. Clients then cannot work out items that collide.
+    pub fn seeded(self) -> Result<Self, Refusal> {
+        let seed =
+            self.seed.map_or_else(getrandom::u64, Ok).map_err(|error| format!("ERR Could not draw a seed: {error}"))?;
+        Ok(Self { seed: Some(seed), ..self })
+    }
+
     /// The arguments of CF.RESERVE that make this filter on any server, however it is configured.
     pub fn spelled(&self) -> Vec<String> {
-        let Self { hints, rate, max_filters, memory_limit, .. } = *self;
-        let values: [&dyn ToString; 6] = [
+        let Self { hints, rate, max_filters, memory_limit, key_type, seed, .. } = *self;
+        let values: [&dyn ToString; 8] = [
             &hints.max_iterations,
             &hints.bucket_size,
             &hints.expansion,
             &rate,
             &max_filters,
             &memory_limit.unwrap_or(0),
+            &key_type,
+            &seed.unwrap_or(0),
         ];
         let pairs = OPTIONS.iter().zip(values).flat_map(|(name, value)| [name.to_string(), value.to_string()]);
         [self.capacity.to_string()].into_iter().chain(pairs).collect()
     }
 
     pub fn build(&self) -> Result<Value, Refusal> {
-        let layers = if self.hints.expansion == 0 { 1 } else { self.max_filters as usize };
+        // RedisBloom's limit counts filters. That many, each twice as large as the last, hold this many items.
+        let filters = if self.hints.expansion == 0 { 1 } else { self.max_filters };
+        let max_keys =
+            (filters < 32).then(|| usize::try_from(self.capacity * ((1 << filters) - 1)).unwrap_or(usize::MAX));
         let limit = self.memory_limit.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
-        let builder =
-            GrowingFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate).max_layers(layers);
+        let builder = GrowingFilter::builder()
+            .capacity(self.capacity as usize)
+            .false_positive_rate(self.rate)
+            .key_type(self.key_type)
+            .seed(self.seed.unwrap_or(0));
         // A later release may need more bytes for the same capacity, and a replay must still succeed.
         let builder = builder.memory_limit(limit.filter(|_| !self.replay).unwrap_or(usize::MAX));
         let mut filter = builder.build().map_err(|error| match error {
@@ -123,6 +150,7 @@ impl Settings {
             _ => format!("ERR Could not create filter: {error}"),
         })?;
         filter.set_memory_limit(limit);
-        Ok(Value::new(filter, self.hints, 0))
+        filter.set_max_keys(max_keys);
+        Ok(Value::new(filter, self.hints, self.key_type, 0))
     }
 }

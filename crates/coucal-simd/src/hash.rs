@@ -62,15 +62,28 @@ pub fn of_fixed_bytes(bytes: &[u8], seed: u64) -> u64 {
 /// random, and computing both costs less than mispredicting a branch between them.
 #[inline(always)]
 pub fn of_bytes(bytes: &[u8], seed: u64) -> u64 {
+    match short_words(bytes) {
+        Some(words) => of_short_words(words, bytes.len(), seed),
+        None => xxh3_64_with_seed(bytes, seed),
+    }
+}
+
+/// The first and the last 8 of 4 to 16 bytes. Of fewer than 8, both words are the first 4 and then the last 4.
+#[inline(always)]
+pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
     let length = bytes.len();
     if !(4..=16).contains(&length) {
-        return xxh3_64_with_seed(bytes, seed);
+        return None;
     }
-    // The first and the last 8 bytes. Of fewer, both words are the first 4 and then the last 4, as the short formula
-    // wants them. In this form the compiler sees that every load is in bounds.
+    // In this form the compiler sees that every load is in bounds.
     let four = |four: Option<&[u8; 4]>| four.map_or(0, |&four| u64::from(u32::from_le_bytes(four)));
     let word = |end: &[u8]| four(end.first_chunk()) | four(end.last_chunk()) << 32;
-    let (first, last) = (word(&bytes[..length.min(8)]), word(&bytes[length - length.min(8)..]));
+    Some([word(&bytes[..length.min(8)]), word(&bytes[length - length.min(8)..])])
+}
+
+/// The hash of the bytes that have these [`short_words`].
+#[inline(always)]
+pub fn of_short_words([first, last]: [u64; 2], length: usize, seed: u64) -> u64 {
     let long = of_two_words(first, last, length, seed);
     let short = finish_length(begin(first, seed_mask(seed)), length as u64);
     select_unpredictable(length > 8, long, short)

@@ -23,19 +23,13 @@
 //!
 //! # Which type
 //!
-//! | You need | Use |
-//! |---|---|
-//! | a filter for a known number of keys | [`CuckooFilter`] |
-//! | the fastest lookups in a filter far larger than the CPU's cache | [`BlockedFilter`] |
-//! | no limit on keys, or many repeats of a key | [`GrowingFilter`] |
-//! | to share one between threads while it changes | [`ConcurrentFilter`] or [`ConcurrentGrowingFilter`] |
-//! | lookups in saved bytes or a memory map | [`AnyView`] or [`FilterView`] |
-//! | to open a file of any kind | [`AnyFilter`] |
-//! | no deletion, or inserts that never fail | [`BloomFilter`] or [`CountingBloomFilter`] |
-//! | exact answers, or values | [`CuckooMap`] |
+//! [`CuckooFilter`] is the one to start with. The README's table says when to take [`BlockedFilter`],
+//! [`GrowingFilter`], [`ConcurrentFilter`], [`ConcurrentGrowingFilter`], [`BloomFilter`], [`CountingBloomFilter`] or
+//! [`CuckooMap`] instead. Each filter is an alias of [`FilterOf`], and its page lists the methods that it has.
 //!
-//! The traits [`Filter`] and [`FilterMut`] cover every filter, and add batches from iterators, row numbers
-//! and bitmaps. [`Key`] says what can be a key, and how to make a type of your own into one.
+//! [`AnyFilter`] opens a file of any kind, and [`AnyView`] searches one where it lies. The traits [`Filter`] and
+//! [`FilterMut`] cover every filter, and add batches from iterators, row numbers and bitmaps. [`Key`] says what
+//! can be a key, and how to make a type of your own into one.
 //!
 //! # Features
 //!
@@ -52,38 +46,31 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
-mod any;
-mod blocked;
-mod bloom;
-#[cfg(all(feature = "std", target_has_atomic = "64"))]
-mod concurrent;
-mod cuckoo;
-mod error;
-mod filter;
+mod api;
 mod format;
-mod growing;
 mod key;
+pub mod kinds;
 pub mod map;
-mod params;
-mod state;
-
-pub use any::{AnyFilter, AnyView};
-pub use blocked::{BlockedBuilder, BlockedFilter};
-pub use bloom::{BloomBuilder, BloomFilter, CountingBloomFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
-pub use concurrent::ConcurrentFilter;
+mod sync;
+
+pub use api::any::{AnyBuilder, AnyFilter, FilterKind};
+pub use api::error::{BatchError, BuildError, InsertError, MergeError};
+pub use api::{AnyView, BuilderOf, Filter, FilterMut, FilterOf};
 pub use coucal_core::geometry::Layout;
 pub use coucal_simd::{Backend, ParseBackendError};
-pub use cuckoo::{CuckooBuilder, CuckooFilter, FilterView};
-pub use error::{BatchError, BuildError, InsertError, MergeError};
-pub use filter::{Filter, FilterMut};
-pub use format::{FileHeader, FilterKind, LoadError};
-#[cfg(all(feature = "std", target_has_atomic = "64"))]
-pub use growing::{ConcurrentGrowingFilter, GrowingSnapshot};
-pub use growing::{GrowingBuilder, GrowingFilter, GrowingLoader};
-pub use key::{Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
+pub use format::{FileHeader, LoadError};
+pub use key::{DEFAULT_SEED, InvalidKey, Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
+pub use kinds::aliases::*;
+pub use kinds::params::Estimate;
 pub use map::CuckooMap;
-pub use params::Estimate;
+
+/// What coucal's own command line and bindings need beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod front_end {
+    pub use crate::key::{KeyForms, KeyParser, Spelling};
+    pub use crate::kinds::growing::GrowingLoader;
+}
 
 /// Runs the README's example as a test.
 #[cfg(doctest)]

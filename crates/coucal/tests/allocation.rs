@@ -4,7 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use coucal::{BloomFilter, BuildError, CuckooFilter, CuckooMap, FilterView, GrowingFilter, InsertError, LoadError};
+use coucal::{AnyView, BloomFilter, BuildError, CuckooFilter, CuckooMap, GrowingFilter, InsertError, LoadError};
 use coucal::{ConcurrentFilter, Filter};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -93,8 +93,15 @@ fn no_path_that_needs_working_memory_aborts_without_it() {
 
     let (mut growing, repeats) =
         (GrowingFilter::new(100_000, 0.001).unwrap(), (0..90_000).map(|key| key / 3).collect::<Vec<u64>>());
-    let error = watched(1 << 16, || growing.insert_many(&repeats)).0.unwrap_err();
+    let error = watched(1 << 10, || growing.insert_many(&repeats)).0.unwrap_err();
     assert_eq!((error.cause, growing.len()), (InsertError::OutOfMemory, error.inserted));
+
+    let mut fixed = CuckooFilter::new(90_000, 0.001).unwrap();
+    let error = watched(1 << 10, || fixed.insert_many(&repeats)).0.unwrap_err();
+    assert_eq!(
+        (error.cause, fixed.remove_many(&repeats[..error.inserted])),
+        (InsertError::OutOfMemory, error.inserted)
+    );
 }
 
 #[test]
@@ -111,7 +118,9 @@ fn lookups_views_and_fixed_updates_allocate_nothing() {
     let (mut fixed, mut growing) = (CuckooFilter::new(5000, 0.001).unwrap(), GrowingFilter::new(10, 0.001).unwrap());
     growing.insert_many(&words).unwrap();
     let (bytes, mut found) = (fixed.to_bytes(), vec![false; 5000]);
-    let mut rows = Vec::with_capacity(5000);
+    let (view, mut rows) = (AnyView::new(&bytes).unwrap(), Vec::with_capacity(5000));
+    let folding = CuckooFilter::builder().capacity(10).key_type(coucal::KeyType::TextIgnoreCase).build().unwrap();
+    let names = [1, 7, 60, 900].map(|length| "Name".repeat(length)[1..].to_owned());
     let work = || {
         fixed.insert_many(&words).unwrap();
         fixed.contains_many(&words, &mut found);
@@ -120,7 +129,9 @@ fn lookups_views_and_fixed_updates_allocate_nothing() {
         fixed.select(&words, &mut rows);
         growing.contains_bitmap(&texts, &mut [0; 625]);
         assert_eq!(fixed.contains_iter(0..5000u32).filter(|&found| found).count(), 5000);
-        FilterView::from_bytes(&bytes).unwrap().contains_many(&words, &mut found);
+        view.contains_many(&words, &mut found);
+        folding.contains_many(&names, &mut found[..4]);
+        assert!(!names.iter().any(|name| folding.contains(name)));
         fixed.remove_many(&words)
     };
     assert_eq!(watched(usize::MAX, work), (5000, 0));

@@ -19,9 +19,9 @@ fn slot_of(filter: &CuckooFilter, key: Prehashed) -> usize {
 fn slot_in_segment(filter: &GrowingFilter, key: Prehashed) -> usize {
     let file = filter.to_bytes();
     let [groups, bits, its_groups] =
-        [112, 128, 140].map(|at| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize);
+        [120, 136, 148].map(|at| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize);
     let extra = (0..).find(|extra| its_groups << (extra + 16) >= groups * 65537).unwrap();
-    slot_in(&file[160..], bits + extra, bits, key)
+    slot_in(&file[168..], bits + extra, bits, key)
 }
 
 /// A crowded filter, a key in it, and a key whose insert moves the first between two slots that `is_wanted` accepts.

@@ -177,8 +177,10 @@ fn a_hundred_thousand_blocked_fills_meet_no_refusal() {
 #[test]
 fn churn_leaves_a_blocked_filter_with_the_rate_and_the_flags_of_a_fresh_one() {
     let flagged_share = |filter: &BlockedFilter| {
-        let flags: u32 =
-            filter.to_bytes()[128..].chunks(64).map(|line| line[62].count_ones() + line[63].count_ones()).sum();
+        let file = filter.to_bytes();
+        let counts = u64::from_le_bytes(file[64..72].try_into().unwrap()) as usize;
+        let lines = file[128..file.len() - 16 * counts].chunks(64);
+        let flags: u32 = lines.map(|line| line[62].count_ones() + line[63].count_ones()).sum();
         f64::from(flags) / (filter.size_in_bytes() / 4) as f64
     };
     for capacity in [1, 58, 900, 120_000] {

@@ -3,24 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ValueEnum, ValueHint};
-use coucal::{AnyFilter, FilterKind, Layout, Prehashed};
+use coucal::{AnyBuilder, BuildError, DEFAULT_SEED, FilterKind, FilterMut, Layout};
 
-use crate::filter::{self, Settings};
-use crate::input::{KeyParser, KeyTypeName, Lists, Order, ReadOptions};
+use crate::input::{KeyReader, KeyTypeName, Lists, Order, ReadOptions};
 use crate::lock::Lock;
-use crate::{numbers, report, store};
+use crate::{filter, numbers, report, store};
 
-#[derive(Clone, Copy, ValueEnum)]
-enum KindName {
-    /// Deletes, and is smaller than a Bloom filter at low rates
-    Cuckoo,
-    /// Deletes, and reads one cache line a lookup: 30% larger, and faster when too large for the CPU's cache
-    Blocked,
-    /// Cannot delete; smaller than a cuckoo filter at most rates above 1.1%
-    Bloom,
-    /// Deletes, at four times the size of a Bloom filter
-    CountingBloom,
+fn kinds() -> impl TypedValueParser<Value = FilterKind> {
+    PossibleValuesParser::new(FilterKind::ALL.iter().map(|kind| PossibleValue::new(kind.name()).help(kind.summary())))
+        .try_map(|name| FilterKind::ALL.iter().copied().find(|kind| kind.name() == name).ok_or("not a kind of filter"))
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,9 +55,9 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = numbers::count)]
     min_keys: Option<usize>,
     /// The kind of filter
-    #[arg(long, default_value = "cuckoo")]
-    kind: KindName,
-    /// Make a cuckoo filter that grows as keys are added
+    #[arg(long, default_value = "cuckoo", value_parser = kinds())]
+    kind: FilterKind,
+    /// The same as --kind growing
     #[arg(long)]
     growing: bool,
     /// Make a growing filter that is at its smallest and fastest up to this many keys. It can grow past that
@@ -74,9 +67,9 @@ pub struct Args {
     #[arg(long)]
     layout: Option<LayoutName>,
     /// The seed of the hash. Keep it secret if others choose the keys
-    #[arg(long, value_name = "S", default_value = "0", value_parser = numbers::seed)]
+    #[arg(long, value_name = "S", default_value_t = DEFAULT_SEED, value_parser = numbers::seed)]
     seed: u64,
-    /// What a key is. It is saved in the file, and the other commands follow it
+    /// What a key is. It is saved in the file, and the other commands and every language follow it
     #[arg(long, default_value = "text")]
     key_type: KeyTypeName,
     /// Treat text keys that differ only in case as one. This is saved in the file too
@@ -87,22 +80,27 @@ pub struct Args {
 }
 
 impl Args {
-    fn settings(&self, capacity: usize) -> Result<Settings> {
+    fn kind(&self) -> FilterKind {
         let grows = self.growing || self.grow_to.is_some();
-        let kind = match self.kind {
-            KindName::Cuckoo if grows => FilterKind::Growing,
-            KindName::Cuckoo => FilterKind::Cuckoo,
-            _ if grows => bail!("--growing and --grow-to are for --kind cuckoo; a Bloom or blocked filter cannot grow"),
-            _ if self.layout.is_some() => {
-                bail!("--layout is for --kind cuckoo; a Bloom or blocked filter has only one")
-            }
-            KindName::Blocked => FilterKind::Blocked,
-            KindName::Bloom => FilterKind::Bloom,
-            KindName::CountingBloom => FilterKind::CountingBloom,
-        };
-        let layout = if let Some(LayoutName::SemiSorted) = self.layout { Layout::SemiSorted } else { Layout::Packed };
-        let parser = KeyParser { key_type: self.key_type.key_type(self.ignore_case), seed: self.seed };
-        Ok(Settings { kind, layout, capacity, grow_to: self.grow_to.unwrap_or(0), rate: self.fpr, parser })
+        if grows && self.kind == FilterKind::Cuckoo { FilterKind::Growing } else { self.kind }
+    }
+
+    fn reader(&self) -> KeyReader {
+        KeyReader { key_type: self.key_type.key_type(self.ignore_case), seed: self.seed }
+    }
+
+    fn builder(&self, capacity: usize) -> Result<AnyBuilder> {
+        let (kind, KeyReader { key_type, seed }) = (self.kind(), self.reader());
+        let layout =
+            self.layout.map(|name| if let LayoutName::SemiSorted = name { Layout::SemiSorted } else { Layout::Packed });
+        if (self.growing || self.grow_to.is_some()) && !kind.can_grow() {
+            bail!("--growing and --grow-to are for --kind cuckoo; a {kind} filter cannot grow");
+        } else if layout.is_some_and(|layout| !kind.layouts().contains(&layout)) {
+            bail!("a {kind} filter has no such --layout; leave it out, or use --kind cuckoo");
+        }
+        let builder =
+            AnyBuilder::new(kind).capacity(capacity).false_positive_rate(self.fpr).layout(layout).grow_to(self.grow_to);
+        Ok(builder.key_type(key_type).seed(seed).threads(rayon::current_num_threads()))
     }
 
     fn capacity_for(&self, keys: usize) -> usize {
@@ -129,35 +127,29 @@ impl Args {
     }
 }
 
-fn build(settings: Settings, keys: &[Prehashed]) -> Result<AnyFilter> {
-    if settings.kind == FilterKind::Cuckoo {
-        return settings.build_cuckoo_from(keys);
-    }
-    let mut filter = settings.build()?;
-    filter::insert_all(&mut filter, keys).map_err(|cause| match settings.kind {
-        FilterKind::Growing => anyhow!("the filter cannot grow further: {}", filter::growth_problem(cause)),
-        _ => anyhow!(cause).context("the keys collide under this seed; choose another --seed"),
-    })?;
-    Ok(filter)
-}
-
 pub fn run(args: &Args) -> Result<()> {
     // Wrong settings and paths are refused before a long list is read. The table's pages are never touched.
-    let settings = args.settings(args.capacity_for(0))?;
-    let Settings { kind, parser, .. } = settings.build().map(|_| settings)?;
+    let (kind, parser) = (args.builder(args.capacity_for(0))?.build()?.kind(), args.reader());
     store::check_apart(&args.output, &args.keys)?;
     store::check_replaceable(&args.output)?;
 
     let lists = Lists { paths: &args.keys, options: &args.reading, parser, shows_progress: true };
-    let keys = lists.distinct(if kind == FilterKind::Cuckoo { Order::Rising } else { Order::Scattered })?;
+    let keys = lists.distinct(Order::Rising)?;
     args.check_enough(keys.len())?;
     let capacity = args.capacity_for(keys.len());
     ensure!(
-        kind == FilterKind::Growing || keys.len() <= capacity,
+        kind.can_grow() || keys.len() <= capacity,
         "the list has {} distinct keys, more than --capacity {capacity}; raise it, leave it out, or add --growing",
         report::number(keys.len())
     );
-    let filter = build(args.settings(capacity)?, &keys)?;
+    let mut filter = args.builder(capacity)?.build_from(&keys).map_err(|error| match error {
+        BuildError::Refused(cause) => anyhow!("the filter cannot grow further: {}", filter::growth_problem(cause)),
+        BuildError::KeysCollide => anyhow!("the keys collide under this seed; choose another --seed"),
+        error => error.into(),
+    })?;
+    if !keys.is_empty() {
+        filter.record_given(parser.forms());
+    }
     drop(keys);
     Lock::take(&args.output)?.save(&filter, "built")
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueHint;
-use coucal::{AnyFilter, Filter};
+use coucal::{Filter, KeyType};
 use serde::Serialize;
 
 use crate::{filter, report, store};
@@ -27,6 +27,8 @@ struct Info {
     kind: String,
     layout: Option<String>,
     key_type: String,
+    /// For a filter with no key type, the forms of key that it was given.
+    given: Option<String>,
     seed: u64,
     keys: usize,
     capacity: usize,
@@ -43,10 +45,12 @@ struct Info {
 
 pub fn run(args: &Args) -> Result<()> {
     let filter = store::load(&args.filter, None)?;
+    let details = filter.details();
     let info = Info {
         kind: filter.kind().to_string(),
-        layout: filter::layout(&filter).map(|layout| layout.to_string()),
+        layout: details.layout.map(|layout| layout.to_string()),
         key_type: filter.key_type().to_string(),
+        given: (filter.key_type() == KeyType::Text).then(|| filter.given().to_string()),
         seed: filter.seed(),
         keys: filter.len(),
         capacity: filter.capacity(),
@@ -56,17 +60,18 @@ pub fn run(args: &Args) -> Result<()> {
         load_factor: filter.load_factor(),
         false_positive_rate: filter.false_positive_rate(),
         expected_false_positive_rate: filter.expected_false_positive_rate(),
-        fingerprint_bits: if let AnyFilter::Cuckoo(filter) = &filter { Some(filter.fingerprint_bits()) } else { None },
-        layers: if let AnyFilter::Growing(filter) = &filter { Some(filter.layers()) } else { None },
-        grow_to: if let AnyFilter::Growing(filter) = &filter { filter.grow_to() } else { None },
+        fingerprint_bits: details.fingerprint_bits,
+        layers: details.layers,
+        grow_to: details.grow_to,
     };
     if args.json {
         return report::print_json(&info);
     }
-    let rows: [(&str, Option<String>); 15] = [
+    let rows: [(&str, Option<String>); 16] = [
         ("kind", Some(info.kind)),
         ("layout", info.layout),
         ("key type", Some(info.key_type)),
+        ("was given", info.given),
         ("seed", Some(info.seed.to_string())),
         ("keys", Some(report::number(info.keys))),
         ("capacity", Some(report::number(info.capacity))),

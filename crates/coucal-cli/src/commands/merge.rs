@@ -12,9 +12,8 @@ use crate::{filter, report, store};
 /// Join filters that were built with the same settings
 #[derive(clap::Args)]
 #[command(after_help = "\
-Merging adds copies: a key in two filters is held twice. Build disjoint shards, each with
---capacity set to the combined total and all other settings the same. Growing filters merge at
-any sizes within their --grow-to.
+A key in two filters is held twice. Build shards with --capacity set to the combined total, and
+all other settings the same. Growing filters merge at any sizes within their --grow-to.
 
 Example:
   coucal build a.txt -o a.coucal --capacity 2M
@@ -44,8 +43,8 @@ pub fn run(args: &Args) -> Result<()> {
     drop(progress);
     ensure!(
         !filter::is_overfull(&merged),
-        "together the filters hold {}, too many for their capacity of {} to keep its rate; merging adds copies, \
-         so build disjoint shards, each with --capacity set to the combined total",
+        "together the filters hold {}, too many for their capacity of {} to keep its rate; \
+         build shards, each with --capacity set to the combined total",
         report::keys(merged.len()),
         report::number(merged.capacity())
     );

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use clap::ValueHint;
 use coucal::Filter;
 
-use crate::input::{self, KeyParser, KeyTypeName, Lists, ReadOptions};
+use crate::input::{self, KeyReader, KeyTypeName, Lists, ReadOptions};
 use crate::output::LineWriter;
 use crate::{report, store};
 
@@ -50,7 +50,7 @@ pub struct Args {
     /// Skip the checksum, so that a large filter opens at once. A damaged one then gives wrong answers
     #[arg(long)]
     no_verify: bool,
-    /// Read keys as this type, for a filter that a program saved without one
+    /// Read keys as this type, for a filter that holds a mixture or is from an older release
     #[arg(long)]
     key_type: Option<KeyTypeName>,
     #[command(flatten)]
@@ -59,11 +59,11 @@ pub struct Args {
 
 /// Prints the selected lines, and says how many there were.
 fn select(args: &Args, filter: &impl Filter) -> Result<usize> {
-    let (parser, prints) = (KeyParser::of(filter).read_as(args.key_type)?, !args.count && !args.quiet);
+    let (parser, prints) = (KeyReader::of(filter, args.key_type)?, !args.count && !args.quiet);
     let (mut writer, mut found, mut selected) = (LineWriter::default(), Vec::new(), 0);
     if !args.key.is_empty() {
         for key in args.key.iter().map(|key| key.as_encoded_bytes()) {
-            let hash = parser.hash(if args.reading.trim { input::trim(key) } else { key }, &mut Vec::new());
+            let hash = parser.hash(if args.reading.trim { input::trim(key) } else { key });
             let hash = hash.map_err(|problem| anyhow!("--key is {}, but {problem}", report::quoted(key)))?;
             if filter.contains(hash) != args.invert {
                 selected += 1;

@@ -25,7 +25,7 @@ use crate::report;
 use fields::FieldPicker;
 pub use fields::trim;
 use hints::Hints;
-pub use keys::KeyParser;
+pub use keys::KeyReader;
 pub use options::{KeyTypeName, ReadOptions};
 pub use records::Record;
 use source::Source;
@@ -59,7 +59,7 @@ pub struct Lists<'a> {
     /// None at all means standard input.
     pub paths: &'a [PathBuf],
     pub options: &'a ReadOptions,
-    pub parser: KeyParser,
+    pub parser: KeyReader,
     pub shows_progress: bool,
 }
 
@@ -78,7 +78,7 @@ impl Lists<'_> {
         }
         let (options, parser) = (self.options, self.parser);
         let is_plain = parser.is_text() && !(options.picks_a_field() || options.comments || options.trim);
-        let (mut hints, mut hashes, mut scratch) = (Hints::default(), Vec::new(), Vec::new());
+        let (mut hints, mut hashes) = (Hints::default(), Vec::new());
         let (mut skipped, mut first_skipped, mut go_on) = (0usize, None, true);
         for path in or_standard_input(self.paths) {
             let (mut source, mut picker) = (Source::open(path)?, FieldPicker::new(options, parser.is_text()));
@@ -97,9 +97,9 @@ impl Lists<'_> {
                         Ok(None) => continue,
                         Ok(Some(key)) if parser.is_text() => {
                             hints.look_at(&list, record, key, options);
-                            parser.hash(key, &mut scratch)
+                            parser.hash(key)
                         }
-                        Ok(Some(key)) => parser.hash(key, &mut scratch),
+                        Ok(Some(key)) => parser.hash(key),
                         Err(problem) => Err(problem),
                     };
                     match hash {

@@ -64,9 +64,9 @@ impl ReadOptions {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum KeyTypeName {
-    /// A key is its bytes, so a Rust caller finds the line 42 as "42"
+    /// A key is its bytes
     Text,
-    /// A decimal number, so a Rust caller finds the line 42 as 42u64
+    /// A decimal integer, however it is spelled
     U64,
     /// An IPv4 or IPv6 address, however it is spelled
     Ip,
@@ -77,15 +77,14 @@ pub enum KeyTypeName {
 }
 
 impl KeyTypeName {
-    /// The other types accept either case already.
     pub fn key_type(self, ignore_case: bool) -> KeyType {
-        match self {
-            Self::Text if ignore_case => KeyType::TextIgnoreCase,
+        let key_type = match self {
             Self::Text => KeyType::Text,
             Self::U64 => KeyType::U64,
             Self::Ip => KeyType::Ip,
             Self::Hex => KeyType::Hex,
             Self::Uuid => KeyType::Uuid,
-        }
+        };
+        key_type.ignoring_case(ignore_case)
     }
 }

@@ -46,11 +46,11 @@ fn the_key_type_is_saved_and_followed() {
     desk.ok("build -o ids --key-type u64 --seed 0x2a", "42\n042\n");
     desk.ok("build -o hosts --key-type ip", "10.0.0.1\n2001:db8::1\n");
     let [text, ids] = ["text", "ids"].map(|name| CuckooFilter::from_bytes(&desk.read(name)).unwrap());
-    assert!(text.contains("42") && !text.contains(42u64) && ids.contains(42u64) && !ids.contains("42"));
+    assert!(text.contains("42") && !text.contains(42u64) && ids.contains(42u64) && ids.contains("042"));
     let info = desk.json("info ids --json");
     assert!(info["key_type"] == "u64" && info["seed"] == 42 && info["keys"] == 1);
     assert_eq!(desk.count("hosts", "::ffff:10.0.0.1\n2001:DB8:0:0::1\n"), 2);
-    desk.fails("add ids", "1\n\n-2\n", "line 3 of standard input is \"-2\"");
+    desk.fails("add ids", "-1\n\n2.5\n", "line 3 of standard input is \"2.5\"");
     desk.fails("query hosts", "example.com\n", "an IPv4 or IPv6 address");
 }
 

@@ -22,7 +22,7 @@ fn every_kind_is_built_added_to_merged_and_removed_from() {
         assert!(info["kind"] == kind && info["keys"] == 3000 && info["false_positive_rate"] == 1e-6, "{info}");
         assert_eq!(desk.count("all", numbered(0..4000)), 3000);
         if kind == "bloom" {
-            desk.fails("remove all", "key 1\n", "share bits");
+            desk.fails("remove all", "key 1\n", "cannot remove keys");
         } else {
             assert!(desk.ok("remove all", numbered(2500..3007)).message.contains("removed 500 keys, 7 absent"));
             assert_eq!(desk.count("all", numbered(0..4000)), 2500);
@@ -132,16 +132,13 @@ fn headroom_and_the_other_kinds_are_as_asked() {
 }
 
 #[test]
-fn keys_that_recur_are_named_as_the_cause_and_unique_skips_them() {
+fn keys_that_recur_fit_and_unique_skips_them() {
     let desk = Desk::new();
-    desk.ok("build -o filter --capacity 1M", "");
-    desk.write("unique", desk.read("filter"));
+    desk.ok("build -o filter --capacity 3600", "");
+    desk.ok("build -o unique --capacity 1M", "");
     let day = |day: u32| numbered(0..200) + &numbered(1000 + 100 * day..1100 + 100 * day);
-    let message = (0..12).map(|n| desk.run("add filter", day(n))).find(|run| run.status == 2).unwrap().message;
-    assert!(
-        ["repeats", "--unique", "--growing", "--capacity 1000000 "].iter().all(|part| message.contains(part)),
-        "{message}"
-    );
+    (0..12).for_each(|n| drop(desk.ok("add filter", day(n))));
+    assert_eq!(desk.json("info filter --json")["keys"], 3600);
     (0..12).for_each(|n| drop(desk.ok("add unique --unique", day(n))));
     assert_eq!(desk.json("info unique --json")["keys"], 1400);
 }

@@ -76,7 +76,13 @@ impl LineMapping {
     /// A hash's home line, as the `group`, and its fingerprint.
     #[inline(always)]
     pub fn home(&self, hash: u64) -> Home {
-        Mapping { groups: self.lines, sides: 2, fingerprint_mask: FINGERPRINT_MASK }.home(hash)
+        self.tags().home(hash)
+    }
+
+    /// What makes a key's tag: its home line and its fingerprint.
+    #[inline(always)]
+    pub fn tags(&self) -> Mapping {
+        Mapping { groups: self.lines, sides: 2, fingerprint_mask: FINGERPRINT_MASK }
     }
 
     /// The line in which a key would be a guest.

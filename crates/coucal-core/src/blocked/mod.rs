@@ -48,8 +48,14 @@ pub fn count<S: LineScan>(mapping: &LineMapping, lines: &[Line], home: Home) -> 
 /// The homes of the entries in a line.
 pub fn entries<'a>(mapping: &'a LineMapping, lines: &'a [Line], index: u32) -> impl Iterator<Item = Home> + 'a {
     let slots = (0..LINE_SLOTS).map(move |slot| line::slot(&lines[index as usize], slot));
-    slots.filter(|&slot| slot & !GUEST != 0).map(move |slot| Home {
-        group: if slot & GUEST == 0 { index } else { mapping.destination(index, slot) },
+    slots.filter(|&slot| slot & !GUEST != 0).map(move |slot| home_of_slot(mapping, index, slot))
+}
+
+/// The home of the entry that a slot of a line holds.
+#[inline(always)]
+fn home_of_slot(mapping: &LineMapping, line: u32, slot: u16) -> Home {
+    Home {
+        group: if slot & GUEST == 0 { line } else { mapping.destination(line, slot) },
         fingerprint: (slot & !GUEST).into(),
-    })
+    }
 }

@@ -2,11 +2,12 @@
 
 use super::line::{GUEST, Line, LineScan, ScalarLineScan, flags, set_flag, set_slot, slot};
 use super::mapping::{LineMapping, class};
-use super::{count, may_be_away};
+use super::{count, home_of_slot, may_be_away};
+use crate::counts::Counts;
 use crate::error::NoRoom;
 use crate::mapping::Home;
 
-/// The most copies of one key, as in a cuckoo table of the standard shape.
+/// The most slots of one tag, as in a cuckoo table of the standard shape. Further copies are counted.
 const MOST_COPIES: u32 = 8;
 
 /// The bits of a slot that decide where it can move: its class, and whether it is a guest.
@@ -14,6 +15,9 @@ const ROUTE: u16 = GUEST | 15;
 
 /// Lines expanded before a key is refused. Each leads to up to 32 others.
 const SEARCH: usize = 128;
+
+/// A search starts from a key's home and its other line.
+const ROOTS: usize = 2;
 
 #[inline(always)]
 fn free_slots<S: LineScan>(line: &Line) -> u32 {
@@ -36,17 +40,21 @@ fn take<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], line: u32, index
     let value = slot(&lines[line as usize], index);
     let others_remain = value & GUEST != 0 && S::matching(&lines[line as usize], value & ROUTE, ROUTE) != 1 << index;
     set_slot(&mut lines[line as usize], index, 0);
-    let mut home = Home { group: line, fingerprint: (value & !GUEST).into() };
+    let home = home_of_slot(mapping, line, value);
     if value & GUEST != 0 {
-        home.group = mapping.destination(line, value);
         set_flag(&mut lines[home.group as usize], class(value.into()), others_remain);
     }
     home
 }
 
-/// Stores one more copy of a key. A refusal changes nothing.
+/// Stores one more copy of a key, and counts [repeats](crate::repeats) where they crowd a line. A refusal changes nothing.
 #[inline(always)]
-pub fn insert<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home) -> Result<(), NoRoom> {
+pub fn insert<S: LineScan>(
+    mapping: &LineMapping,
+    lines: &mut [Line],
+    counts: &mut Counts,
+    home: Home,
+) -> Result<(), NoRoom> {
     let line = &mut lines[home.group as usize];
     let free = free_slots::<S>(line);
     // A line that has room has no guests away, so it holds all copies of the key.
@@ -54,8 +62,8 @@ pub fn insert<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home
         set_slot(line, free.trailing_zeros(), home.fingerprint as u16);
         return Ok(());
     }
-    if count::<S>(mapping, lines, home) >= MOST_COPIES {
-        return Err(NoRoom::TooManyCopies);
+    if count::<S>(mapping, lines, home) >= if free != 0 { MOST_COPIES } else { 2 } {
+        return counts.add(home.number(), 1);
     }
     if free != 0 {
         store(lines, home, home.group, free.trailing_zeros());
@@ -79,7 +87,30 @@ pub fn insert<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home
             return Ok(());
         }
     }
-    insert_by_search(mapping, lines, home)
+    // One pair of equal slots may be chance. Two show that keys repeat.
+    let (line, mut repeated) = (&lines[home.group as usize], 0u32);
+    for index in 0..super::LINE_SLOTS {
+        repeated |= S::matching(line, slot(line, index), u16::MAX) >> index >> 1 << 1 << index;
+    }
+    if repeated.count_ones() > 1 {
+        let index = count_instead(mapping, lines, counts, home.group, repeated.trailing_zeros())?;
+        store(lines, home, home.group, index);
+        return Ok(());
+    }
+    insert_by_search(mapping, lines, counts, home)
+}
+
+/// Counts the copy in a slot whose tag has another slot, and empties that slot.
+fn count_instead(
+    mapping: &LineMapping,
+    lines: &mut [Line],
+    counts: &mut Counts,
+    line: u32,
+    index: u32,
+) -> Result<u32, NoRoom> {
+    counts.add(home_of_slot(mapping, line, slot(&lines[line as usize], index)).number(), 1)?;
+    take::<ScalarLineScan>(mapping, lines, line, index);
+    Ok(index)
 }
 
 /// A full line that the search has reached, and the slot of its parent that would move into it.
@@ -91,14 +122,14 @@ struct Node {
 }
 
 /// A breadth-first search for a chain of moves, as in [`eviction`](crate::eviction). It only reads until it has one.
+/// If it reaches no free slot, it takes one from a tag that has two.
 #[cold]
 #[inline(never)]
-fn insert_by_search(mapping: &LineMapping, lines: &mut [Line], home: Home) -> Result<(), NoRoom> {
-    const ROOTS: usize = 2;
-    let (mut queue, mut queued) = ([Node::default(); SEARCH], ROOTS);
+fn insert_by_search(mapping: &LineMapping, lines: &mut [Line], counts: &mut Counts, home: Home) -> Result<(), NoRoom> {
+    let (mut queue, mut queued, mut node) = ([Node::default(); SEARCH], ROOTS, 0);
     (queue[0].line, queue[1].line) = (home.group, mapping.other_line(home));
-    for node in 0..SEARCH {
-        let (line, mut routes_seen) = (queue[..queued].get(node).ok_or(NoRoom::Full)?.line, 0u32);
+    while node < queued {
+        let (line, mut routes_seen) = (queue[node].line, 0u32);
         for index in 0..super::LINE_SLOTS {
             let value = slot(&lines[line as usize], index);
             let (route, child) =
@@ -106,26 +137,47 @@ fn insert_by_search(mapping: &LineMapping, lines: &mut [Line], home: Home) -> Re
             let is_new_route = routes_seen & route == 0;
             routes_seen |= route;
             if is_new_route && ScalarLineScan::holds(&lines[child as usize], 0) {
-                let mut hole = (child, free_slots::<ScalarLineScan>(&lines[child as usize]).trailing_zeros());
-                let (mut node, mut index) = (node, index);
-                loop {
-                    let moved = take::<ScalarLineScan>(mapping, lines, queue[node].line, index);
-                    store(lines, moved, hole.0, hole.1);
-                    hole = (queue[node].line, index);
-                    if node < ROOTS {
-                        store(lines, home, hole.0, hole.1);
-                        return Ok(());
-                    }
-                    (node, index) = (queue[node].parent.into(), queue[node].parent_slot.into());
-                }
+                let moved = take::<ScalarLineScan>(mapping, lines, line, index);
+                store(lines, moved, child, free_slots::<ScalarLineScan>(&lines[child as usize]).trailing_zeros());
+                follow_path(mapping, lines, &queue, (node, index), home);
+                return Ok(());
             }
             if is_new_route && queued < SEARCH && queue[..queued].iter().all(|seen| seen.line != child) {
                 (queue[queued], queued) =
                     (Node { line: child, parent: node as u8, parent_slot: index as u8 }, queued + 1);
             }
         }
+        node += 1;
     }
-    Err(NoRoom::Full)
+    let copies = |home| count::<ScalarLineScan>(mapping, lines, home);
+    if copies(home) != 0 {
+        return counts.add(home.number(), 1);
+    }
+    let mut slots = (0..queued).flat_map(|node| (0..super::LINE_SLOTS).map(move |index| (node, index)));
+    let is_repeat = |&(node, index): &(usize, u32)| {
+        copies(home_of_slot(mapping, queue[node].line, slot(&lines[queue[node].line as usize], index))) > 1
+    };
+    let (node, index) = slots.find(is_repeat).ok_or(NoRoom::Full)?;
+    count_instead(mapping, lines, counts, queue[node].line, index)?;
+    follow_path(mapping, lines, &queue, (node, index), home);
+    Ok(())
+}
+
+/// Passes the free slot of a node up to its root, and stores the key there.
+fn follow_path(
+    mapping: &LineMapping,
+    lines: &mut [Line],
+    queue: &[Node],
+    (mut node, mut hole): (usize, u32),
+    home: Home,
+) {
+    while node >= ROOTS {
+        let Node { line, parent, parent_slot } = queue[node];
+        let moved = take::<ScalarLineScan>(mapping, lines, queue[usize::from(parent)].line, parent_slot.into());
+        store(lines, moved, line, hole);
+        (node, hole) = (parent.into(), parent_slot.into());
+    }
+    store(lines, home, queue[node].line, hole);
 }
 
 /// The class whose guest a line brings home first. It is the last one that inserts send away.
@@ -134,7 +186,7 @@ pub fn returning_class(line: &Line) -> Option<u16> {
     flags(line).checked_ilog2().map(|class| class as u16)
 }
 
-/// Removes one copy of a key, and says whether it did.
+/// Empties one slot of a key, and says whether it did.
 #[inline(always)]
 pub fn remove<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home) -> bool {
     let (mut line, fingerprint) = (home.group, home.fingerprint as u16);

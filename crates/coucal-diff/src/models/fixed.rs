@@ -3,7 +3,7 @@
 use coucal::{AnyFilter, InsertError};
 
 use super::{Copies, Model};
-use crate::reference::{Geometry, Tag, blocked, number};
+use crate::reference::{Geometry, Tag, blocked, counts, number};
 
 pub(crate) struct FixedModel {
     geometry: Geometry,
@@ -73,6 +73,13 @@ impl Model for FixedModel {
         let mut found = Vec::new();
         (0..self.geometry.buckets()).for_each(|bucket| self.entries(file, bucket, |tag| found.push(tag)));
         found.sort_unstable();
+        let in_slots = found.len();
+        for (number, copies) in counts(file) {
+            let tag = (number >> 32, number as u32);
+            assert!(found[..in_slots].binary_search(&tag).is_ok(), "a counted tag has no slot");
+            found.extend(std::iter::repeat_n(tag, copies as usize));
+        }
+        found.sort_unstable();
         let runs = found.chunk_by(PartialEq::eq).map(|run| (run[0], run.len()));
         assert!(
             runs.eq(self.tags.0.iter().map(|(&tag, &copies)| (tag, copies))),
@@ -84,18 +91,15 @@ impl Model for FixedModel {
         }
     }
 
-    /// No free slot may be within two moves.
+    /// Only a new tag may be refused. No free slot may be within two moves, and no tag in its candidates may have two slots.
     fn check_refusal(&self, filter: &AnyFilter, hash: u64, cause: InsertError) {
-        let most_copies = if self.is_blocked { 8 } else { self.geometry.slots * self.geometry.sides };
-        let only_copies = self.count(hash) as u64 == most_copies;
-        assert_eq!(cause, if only_copies { InsertError::TooManyCopies } else { InsertError::Full });
-        if only_copies {
-            return;
-        }
+        assert_eq!((cause, self.count(hash)), (InsertError::Full, 0));
         let (file, mut reached, mut seen) =
             (filter.to_bytes(), Vec::new(), vec![false; self.geometry.buckets() as usize]);
         self.add_candidates(&file, self.geometry.tag(hash), &mut reached);
-        for _moves in 0..3 {
+        let counted =
+            |tag: Tag| counts(&file).find(|count| count.0 == tag.0 << 32 | u64::from(tag.1)).map_or(0, |count| count.1);
+        for moves in 0..3 {
             for bucket in std::mem::take(&mut reached)
                 .into_iter()
                 .filter(|&bucket| !std::mem::replace(&mut seen[bucket as usize], true))
@@ -103,6 +107,10 @@ impl Model for FixedModel {
                 let mut entries = 0;
                 self.entries(&file, bucket, |tag| {
                     entries += 1;
+                    assert!(
+                        moves > 0 || self.tags.count(tag) as u64 == counted(tag) + 1,
+                        "a key was refused beside a repeat"
+                    );
                     self.add_candidates(&file, tag, &mut reached);
                 });
                 assert_eq!(entries, self.geometry.slots, "a key was refused with a free slot in reach");

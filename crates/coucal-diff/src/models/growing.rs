@@ -82,10 +82,15 @@ impl Model for GrowingModel {
     fn check_refusal(&self, filter: &AnyFilter, hash: u64, cause: InsertError) {
         let AnyFilter::Growing(growing) = filter else { unreachable!("this is the model of a growing filter") };
         let has_room = self.layers.iter().any(|layer| (layer.tags.0.len() as u64) < layer.ceiling);
+        let distinct: usize = self.layers.iter().map(|layer| layer.tags.0.len()).sum();
         match cause {
             InsertError::MemoryLimit => assert!(growing.memory_limit().is_some()),
             InsertError::Full => {
-                assert!(self.count(hash) == 0 && (!has_room || growing.max_layers() < 32), "{}", filter.len())
+                assert!(
+                    self.count(hash) == 0 && (!has_room || growing.max_keys().is_some_and(|most| distinct >= most)),
+                    "{}",
+                    filter.len()
+                )
             }
             other => panic!("a growing filter refused with {other:?}"),
         }

@@ -1,4 +1,4 @@
-//! Both versions of a growing filter's payload.
+//! Every version of a growing filter's payload.
 
 use super::{Geometry, HEADER, blank_file, number, reseal, set_number};
 
@@ -18,7 +18,7 @@ pub fn empty_version_1(first: Geometry, layers: u8, seed: u64) -> Vec<u8> {
     file
 }
 
-/// Sets the entries at which a version 2 file's segments split.
+/// Sets the entries at which a file's segments split.
 pub fn set_split_entries(file: &mut [u8], entries: u64) {
     set_number(file, HEADER + 8, entries);
     reseal(file);
@@ -41,7 +41,7 @@ pub(super) fn count_in_version_1(first: Geometry, layers: u8, mut payload: &[u8]
     total
 }
 
-/// A layer of a version 2 file.
+/// A layer of a file of version 2 or 3.
 pub struct Layer<'a> {
     /// The geometry that gives a key its tag.
     pub identity: Geometry,
@@ -51,7 +51,7 @@ pub struct Layer<'a> {
     pub segments: Vec<Segment<'a>>,
 }
 
-/// A segment of a version 2 file.
+/// A segment of a file of version 2 or 3.
 pub struct Segment<'a> {
     /// How many top bits its positions share.
     pub depth: u64,
@@ -68,9 +68,10 @@ fn small_number(bytes: &[u8], at: usize) -> u64 {
     u32::from_le_bytes(bytes[at..at + 4].try_into().expect("four bytes")).into()
 }
 
-/// The layers of a sound version 2 file, oldest first.
+/// The layers of a sound file of version 2 or 3, oldest first.
 pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
-    let (layer_records, rest) = file[HEADER + 16..].split_at(24 * usize::from(file[20]));
+    let (layer_records, rest) =
+        file[HEADER + if file[8] == 2 { 16 } else { 24 }..].split_at(24 * usize::from(file[20]));
     let segment_count: u64 = layer_records.chunks(24).map(|record| small_number(record, 20)).sum();
     let (segment_records, mut data) = rest.split_at(24 * segment_count as usize);
     let mut segment_records = segment_records.chunks(24);

@@ -38,6 +38,29 @@ fn blank_file(kind: u8, size: u64, seed: u64, payload_bytes: usize) -> Vec<u8> {
     file
 }
 
+/// Makes an empty filter's file one of version 3 with this key type, which has been given nothing.
+pub fn declare_key_type(file: &mut [u8], code: u8) {
+    (file[8], file[12], file[13]) = (3, code, 128);
+    reseal(file);
+}
+
+/// The number and the copies of each count that follows the table of a file that is not a growing filter's.
+pub fn counts(file: &[u8]) -> impl Iterator<Item = (u64, u64)> {
+    let (records, end) = (
+        if file[8] >= 3 { number(file, 64) as usize } else { 0 },
+        file.len() - usize::from(file[14]) - 256 * usize::from(file[15]),
+    );
+    file[end - 16 * records..end].chunks(16).map(|pair| (number(pair, 0), number(pair, 8)))
+}
+
+fn counted(file: &[u8], wanted: u64) -> u64 {
+    counts(file).find(|&(number, _)| number == wanted).map_or(0, |(_, copies)| copies)
+}
+
+fn counted_copies(file: &[u8], (home, fingerprint): Tag) -> u64 {
+    counted(file, home << 32 | u64::from(fingerprint))
+}
+
 fn field(table: &[u8], start: u64, width: u64) -> u32 {
     (number(table, (start / 8) as usize) >> (start % 8) & ((1 << width) - 1)) as u32
 }
@@ -161,10 +184,13 @@ impl Geometry {
 pub fn count(file: &[u8], hash: u64) -> u64 {
     let payload = &file[HEADER..];
     match file[10] {
-        1 => Geometry::of(file).count(payload, Geometry::of(file).tag(hash)),
+        1 => {
+            let tag = Geometry::of(file).tag(hash);
+            Geometry::of(file).count(payload, tag) + counted_copies(file, tag)
+        }
         2 if file[8] == 1 => growing::count_in_version_1(Geometry::of(file), file[20], payload, hash),
         2 => growing::layers(file).iter().map(|layer| layer.count(hash)).sum(),
-        5 => blocked::count(file, hash),
+        5 => blocked::count(file, hash) + counted_copies(file, blocked::identity(file).tag(hash)),
         kind => {
             let width = if kind == 3 { 1 } else { 4 };
             let next =
@@ -173,7 +199,9 @@ pub fn count(file: &[u8], hash: u64) -> u64 {
             let probes = std::iter::successors(Some(hash), next).take(file[16].into());
             probes
                 .map(|state| {
-                    u64::from(payload[(cell(state) * width / 8) as usize] >> (cell(state) * width % 8)) % (1 << width)
+                    let value = u64::from(payload[(cell(state) * width / 8) as usize] >> (cell(state) * width % 8))
+                        % (1 << width);
+                    value + counted(file, cell(state)).saturating_sub(1)
                 })
                 .min()
                 .expect("a probe")

@@ -1,10 +1,11 @@
 //! Saved files that are damaged, and files that are forged to pass their checksums.
 
 use arbitrary::Arbitrary;
+use coucal::front_end::GrowingLoader;
 use coucal::{
     AnyFilter, AnyView, BlockedFilter, BloomFilter, ConcurrentFilter, ConcurrentGrowingFilter, CountingBloomFilter,
 };
-use coucal::{CuckooFilter, FileHeader, Filter, FilterMut, FilterView, GrowingFilter, GrowingLoader, LoadError};
+use coucal::{CuckooFilter, FileHeader, Filter, FilterMut, GrowingFilter, LoadError};
 
 use super::Target;
 use crate::damage::{Damage, SoundFile};
@@ -72,7 +73,7 @@ fn opens(file: &[u8]) -> bool {
     check_batch(&filter, &short_keys, &expected, "short integers");
 
     let own_types = [
-        CuckooFilter::from_bytes(file).is_ok() && FilterView::from_bytes(file).is_ok(),
+        CuckooFilter::from_bytes(file).is_ok(),
         GrowingFilter::from_bytes(file).is_ok(),
         BlockedFilter::from_bytes(file).is_ok(),
         BloomFilter::from_bytes(file).is_ok(),

@@ -6,17 +6,31 @@ use coucal::{AnyFilter, BuildError, ConcurrentFilter, CuckooFilter, GrowingFilte
 use super::{Target, until_the_end};
 use crate::keys::{KeyRun, edgy_word, pick};
 use crate::models::{Copies, FixedModel, GrowingModel, Model};
-use crate::reference::{Geometry, blocked, growing};
+use crate::reference::{self, Geometry, blocked, growing};
 use crate::replicas::{Replicas, replay};
 use crate::steps::{Step, Verb, Via};
 
 /// How a scenario's filter is made.
 pub(crate) trait Setup {
-    fn replicas(&self) -> Replicas;
-}
+    fn empty_file(&self) -> Vec<u8>;
 
-fn fixed_replicas(empty_file: &[u8]) -> Replicas {
-    Replicas::new(empty_file, Box::new(FixedModel::of_empty_file(empty_file)))
+    fn model(empty_file: &[u8]) -> Box<dyn Model> {
+        Box::new(FixedModel::of_empty_file(empty_file))
+    }
+
+    fn replicas(&self) -> Replicas {
+        let file = self.empty_file();
+        Replicas::new(&file, Self::model(&file))
+    }
+
+    /// The same, but for about half of all seeds the filter has a key type.
+    fn typed_replicas(&self) -> Replicas {
+        let mut file = self.empty_file();
+        if let code @ 1..=6 = reference::number(&file, 48) % 11 {
+            reference::declare_key_type(&mut file, code as u8);
+        }
+        Replicas::new(&file, Self::model(&file))
+    }
 }
 
 /// A geometry of any shape and width. Most have the shape that the vector scans serve.
@@ -38,8 +52,8 @@ pub(crate) struct CuckooSetup {
 }
 
 impl Setup for CuckooSetup {
-    fn replicas(&self) -> Replicas {
-        fixed_replicas(&self.geometry.empty_file(self.seed))
+    fn empty_file(&self) -> Vec<u8> {
+        self.geometry.empty_file(self.seed)
     }
 }
 
@@ -62,7 +76,9 @@ fn check_holds_exactly(file: &[u8], held: &Copies<u64>) {
 
 impl Target for Operations {
     fn check(&self) {
-        let (AnyFilter::Cuckoo(filter), held) = replay(self.filter.replicas(), &self.steps) else { unreachable!() };
+        let (AnyFilter::Cuckoo(filter), held) = replay(self.filter.typed_replicas(), &self.steps) else {
+            unreachable!()
+        };
         if !self.then_rebuild {
             return;
         }
@@ -119,8 +135,8 @@ pub(crate) struct BlockedSetup {
 }
 
 impl Setup for BlockedSetup {
-    fn replicas(&self) -> Replicas {
-        fixed_replicas(&blocked::empty_file(self.lines, self.seed))
+    fn empty_file(&self) -> Vec<u8> {
+        blocked::empty_file(self.lines, self.seed)
     }
 }
 
@@ -134,7 +150,7 @@ pub struct Blocked {
 
 impl Target for Blocked {
     fn check(&self) {
-        replay(self.filter.replicas(), &self.steps);
+        replay(self.filter.typed_replicas(), &self.steps);
     }
 }
 
@@ -153,7 +169,7 @@ enum Origin {
         capacity: usize,
         rate: f64,
         grow_to: usize,
-        max_layers: usize,
+        max_keys: Option<usize>,
         spare_memory: Option<usize>,
     },
     /// Tiny layers with short fingerprints. Keys that collide across layers are what can lose one.
@@ -177,7 +193,7 @@ impl Arbitrary<'_> for GrowingSetup {
                 capacity: pick(bytes, &[0, 1, 10, 60, 250])?,
                 rate: pick(bytes, &[0.9, 0.5, 0.5, 0.1, 0.001, 1e-5, 3e-8])?,
                 grow_to: pick(bytes, &[0, 0, 0, 300, 5000])?,
-                max_layers: pick(bytes, &[32, 32, 32, 1, 2])?,
+                max_keys: pick(bytes, &[None, None, None, Some(40), Some(300)])?,
                 spare_memory: pick(bytes, &[None, None, None, None, Some(0), Some(100), Some(700), Some(3000)])?,
             }
         };
@@ -186,13 +202,13 @@ impl Arbitrary<'_> for GrowingSetup {
     }
 }
 
-impl GrowingSetup {
-    pub(crate) fn empty_file(&self) -> Vec<u8> {
+impl Setup for GrowingSetup {
+    fn empty_file(&self) -> Vec<u8> {
         let filter = match self.origin {
-            Origin::Builder { capacity, rate, grow_to, max_layers, spare_memory } => {
+            Origin::Builder { capacity, rate, grow_to, max_keys, spare_memory } => {
                 let builder = GrowingFilter::builder().capacity(capacity).false_positive_rate(rate).grow_to(grow_to);
-                let mut filter =
-                    builder.max_layers(max_layers).layout(self.layout).seed(self.seed).build().expect("in range");
+                let mut filter = builder.layout(self.layout).seed(self.seed).build().expect("in range");
+                filter.set_max_keys(max_keys);
                 filter.set_memory_limit(spare_memory.map(|spare| filter.size_in_bytes() + spare));
                 filter
             }
@@ -206,11 +222,9 @@ impl GrowingSetup {
         growing::set_split_entries(&mut file, self.split_entries);
         file
     }
-}
 
-impl Setup for GrowingSetup {
-    fn replicas(&self) -> Replicas {
-        Replicas::new(&self.empty_file(), Box::new(GrowingModel::default()))
+    fn model(_empty_file: &[u8]) -> Box<dyn Model> {
+        Box::new(GrowingModel::default())
     }
 }
 
@@ -224,6 +238,6 @@ pub struct Growth {
 
 impl Target for Growth {
     fn check(&self) {
-        replay(self.filter.replicas(), &self.steps);
+        replay(self.filter.typed_replicas(), &self.steps);
     }
 }

@@ -1,7 +1,7 @@
 //! The scans on arbitrary table bytes, against the reference reader.
 
 use arbitrary::{Arbitrary, Unstructured};
-use coucal::{AnyView, Backend, CuckooFilter, Filter, FilterView, Key, Prehashed};
+use coucal::{AnyView, Backend, CuckooFilter, Key, Prehashed};
 
 use super::Target;
 use crate::keys::{KeyRun, KeyVisitor, batch_length, edgy_word, mix};
@@ -97,8 +97,9 @@ fn plant(file: &[u8], hashes: &[u64]) -> Vec<u8> {
 fn check_lookups<K: Key>(file: &[u8], keys: &[K], hashes: &[u64]) {
     let counts: Vec<u64> = hashes.iter().map(|&hash| reference::count(file, hash)).collect();
     let expected: Vec<bool> = counts.iter().map(|&count| count > 0).collect();
-    if let Ok(view) = FilterView::from_bytes_unverified(file) {
-        assert!(keys.iter().zip(&counts).all(|(key, &count)| view.count(key) as u64 == count), "count");
+    if file[10] == 1 {
+        let loaded = CuckooFilter::from_bytes(file).expect("any table opens");
+        assert!(keys.iter().zip(&counts).all(|(key, &count)| loaded.count(key) as u64 == count), "count");
     }
     let mut view = AnyView::new_unverified(file).expect("any table opens");
     assert!(keys.iter().zip(&expected).all(|(key, &found)| view.contains(key) == found), "single lookup");
@@ -122,6 +123,6 @@ impl KeyVisitor for &Kernels {
 
 impl Target for Kernels {
     fn check(&self) {
-        self.keys.visit(self.seed, self);
+        self.keys.visit(self.seed, coucal::KeyType::Text, self);
     }
 }

@@ -1,7 +1,7 @@
 //! CF.RESERVE and the four commands that add items.
 
-use coucal::{InsertError, Key};
-use coucal_redis_value::Value;
+use coucal::InsertError;
+use coucal_redis_value::{Item, Value};
 
 use super::{EXISTS, NOT_FOUND};
 use crate::server::{Argument, Call, OpenKey, Refusal, Stored};
@@ -27,6 +27,7 @@ fn check_server_memory(call: &Call<'_>, bytes: u64) -> Result<(), Refusal> {
 }
 
 fn create(call: &Call<'_>, key: &mut OpenKey<'_>, settings: Settings) -> Result<(), Refusal> {
+    let settings = settings.seeded()?;
     let value = settings.build()?;
     check_server_memory(call, value.filter().size_in_bytes() as u64)?;
     key.set(Stored::Whole(value));
@@ -46,7 +47,8 @@ pub fn reserve(call: &Call<'_>) -> Result<(), Refusal> {
 }
 
 /// Stores items in order. One that is refused does not stop the rest.
-fn store<K: Key>(value: &mut Value, items: &[K], unique: bool) -> Vec<Outcome> {
+fn store(value: &mut Value, items: &[Argument], unique: bool) -> Vec<Outcome> {
+    let items: &[Item<'_>] = &Vec::from_iter(items.iter().map(|item| value.item(item.bytes())));
     let filter = value.filter_mut();
     if unique {
         let mut found = vec![false; items.len()];

@@ -9,7 +9,9 @@ fn integer(count: impl TryInto<i64>) -> i64 {
 
 pub fn exists(call: &Call<'_>) -> Result<(), Refusal> {
     call.reply_flag(
-        call.key_to_read().value_if_ours()?.is_some_and(|value| value.filter().contains(&call.arguments[0])),
+        call.key_to_read()
+            .value_if_ours()?
+            .is_some_and(|value| value.filter().contains(value.item(call.arguments[0].bytes()))),
     );
     Ok(())
 }
@@ -17,7 +19,8 @@ pub fn exists(call: &Call<'_>) -> Result<(), Refusal> {
 pub fn many_exist(call: &Call<'_>) -> Result<(), Refusal> {
     let mut found = vec![false; call.arguments.len()];
     if let Some(value) = call.key_to_read().value_if_ours()? {
-        value.filter().contains_many(call.arguments, &mut found);
+        let items = Vec::from_iter(call.arguments.iter().map(|item| value.item(item.bytes())));
+        value.filter().contains_many(&items, &mut found);
     }
     call.reply_array(found.len());
     found.into_iter().for_each(|found| call.reply_flag(found));
@@ -25,7 +28,10 @@ pub fn many_exist(call: &Call<'_>) -> Result<(), Refusal> {
 }
 
 pub fn count(call: &Call<'_>) -> Result<(), Refusal> {
-    let count = call.key_to_read().value_if_ours()?.map_or(0, |value| value.filter().count(&call.arguments[0]));
+    let count = call
+        .key_to_read()
+        .value_if_ours()?
+        .map_or(0, |value| value.filter().count(value.item(call.arguments[0].bytes())));
     call.reply_integer(integer(count));
     Ok(())
 }
@@ -57,7 +63,7 @@ pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
             (c"Expected error rate", filter.expected_false_positive_rate()),
         ]);
     }
-    call.reply_map(fields.len() + rates.len());
+    call.reply_map(fields.len() + rates.len() + usize::from(call.names == Names::Own));
     for (name, number) in fields {
         call.reply_status(name);
         call.reply_integer(number);
@@ -65,6 +71,10 @@ pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
     for (name, rate) in rates {
         call.reply_status(name);
         call.reply_double(rate);
+    }
+    if call.names == Names::Own {
+        call.reply_status(c"Key type");
+        call.reply_bytes(Some(value.read_as().name().as_bytes()));
     }
     Ok(())
 }

@@ -27,6 +27,8 @@ pub enum Syntax {
     IntegerOption(&'static CStr, &'static CStr),
     /// An optional keyword, and the name of the fraction that follows it.
     FractionOption(&'static CStr, &'static CStr),
+    /// An optional keyword, and the name of the word that follows it.
+    TextOption(&'static CStr, &'static CStr),
     /// An optional keyword alone, and its name.
     Switch(&'static CStr, &'static CStr),
 }
@@ -58,6 +60,8 @@ const RESERVE: &[Syntax] = &[
     Syntax::IntegerOption(c"MAXITERATIONS", c"maxiterations"),
     Syntax::IntegerOption(c"MAXMEMORY", c"bytes"),
     Syntax::IntegerOption(c"MAXFILTERS", c"maxfilters"),
+    Syntax::TextOption(c"KEYTYPE", c"type"),
+    Syntax::IntegerOption(c"SEED", c"seed"),
 ];
 
 pub static COMMANDS: [Command; 13] = [

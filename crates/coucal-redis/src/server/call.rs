@@ -6,7 +6,6 @@ use std::ffi::{CStr, c_int, c_long};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
 
-use coucal::Key;
 use redis_module::{Context, ContextFlags, RedisString, raw};
 
 use crate::commands::Command;
@@ -52,12 +51,6 @@ impl Argument {
 
     pub fn parse<T: FromStr>(&self) -> Option<T> {
         str::from_utf8(self.bytes()).ok()?.parse().ok()
-    }
-}
-
-impl Key for Argument {
-    fn stable_hash(&self, seed: u64) -> u64 {
-        self.bytes().stable_hash(seed)
     }
 }
 

@@ -36,6 +36,7 @@ fn argument(syntax: Syntax) -> RedisModuleCommandArg {
         Syntax::Items(keyword) => (c"item", STRING, keyword, MULTIPLE),
         Syntax::IntegerOption(keyword, name) => (name, INTEGER, Some(keyword), OPTIONAL),
         Syntax::FractionOption(keyword, name) => (name, DOUBLE, Some(keyword), OPTIONAL),
+        Syntax::TextOption(keyword, name) => (name, STRING, Some(keyword), OPTIONAL),
         Syntax::Switch(keyword, name) => (name, PURE_TOKEN, Some(keyword), OPTIONAL),
     };
     let token = keyword.map_or(ptr::null(), CStr::as_ptr);

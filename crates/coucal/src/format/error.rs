@@ -5,10 +5,10 @@ use core::fmt;
 
 use coucal_core::error::OutOfMemory;
 
-use super::kind::FilterKind;
+use crate::FilterKind;
 
 /// The newest format version that this release reads.
-pub(super) const NEWEST_VERSION: u16 = 2;
+pub(super) const NEWEST_VERSION: u16 = 3;
 
 pub(crate) const WRONG_LENGTH: LoadError = LoadError::Damaged("its length does not match its geometry");
 pub(crate) const IMPOSSIBLE_GEOMETRY: LoadError = LoadError::Damaged("its geometry is impossible");
@@ -32,7 +32,7 @@ pub enum LoadError {
     Truncated,
     /// The file was changed after it was written. The text says what is wrong.
     Damaged(&'static str),
-    /// The file is sound, but uses a version, kind, hash or key type from a later release.
+    /// The file is sound, but uses a version, kind, hash, key type or flag from a later release.
     Newer {
         /// The header field that this release does not know.
         field: &'static str,

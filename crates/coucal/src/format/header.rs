@@ -4,124 +4,112 @@ use core::fmt;
 
 use coucal_core::geometry::{Geometry, Layout, Shape};
 use xxhash_rust::xxh3::xxh3_64;
-use zerocopy::little_endian::{F64, U16, U64};
-use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 use super::error::{IMPOSSIBLE_GEOMETRY, LoadError, NEWEST_VERSION};
-use super::kind::FilterKind;
-use crate::key::KeyType;
-use crate::params::FilterParams;
+use crate::FilterKind;
+use crate::key::{KeyForms, KeyParser, KeyType};
+use crate::kinds::params::FilterParams;
 
 const MAGIC: [u8; 8] = *b"\x89COUCAL\n";
 const XXH3_64: u8 = 1;
 
-/// The header as it is stored. `docs/format.md` describes each field.
-#[derive(Clone, Copy, PartialEq, FromBytes, IntoBytes, Immutable)]
-#[repr(C)]
-pub(crate) struct HeaderFields {
-    magic: [u8; 8],
-    pub(crate) version: U16,
-    kind: u8,
-    hash: u8,
-    key_type: u8,
-    unused: u8,
-    pub(crate) note_bytes: U16,
+/// Where the header's own checksum starts.
+const CHECKSUM_AT: usize = 88;
+
+/// The fields of a header that describe its table. `docs/format.md` describes each.
+#[derive(Clone, Copy, PartialEq)]
+pub struct HeaderFields {
+    kind: FilterKind,
+    pub(crate) params: FilterParams,
     /// The layout of a cuckoo table, or the probes of a Bloom filter.
     pub(crate) layout_or_probes: u8,
     fingerprint_bits: u8,
     slots: u8,
     candidates: u8,
     pub(crate) layer_count: u8,
+    /// The limit on layers that versions 1 and 2 had.
     pub(crate) max_layers: u8,
-    unused_too: [u8; 2],
     /// The groups of a cuckoo table, the lines of a blocked one, or the cells of a Bloom filter.
-    pub(crate) size: U64,
-    capacity: U64,
-    rate: F64,
-    seed: U64,
-    pub(crate) len: U64,
-    pub(crate) memory_limit: U64,
-    pub(super) payload_bytes: U64,
-    pub(super) payload_checksum: U64,
-    header_checksum: U64,
+    pub(crate) size: u64,
+    pub(crate) len: u64,
+    /// A growing filter's memory limit, or how many counts follow the table of any other kind.
+    pub(crate) memory_limit_or_counts: u64,
 }
 
-fn kind_code(kind: FilterKind) -> u8 {
-    match kind {
-        FilterKind::Cuckoo => 1,
-        FilterKind::Growing => 2,
-        FilterKind::Bloom => 3,
-        FilterKind::CountingBloom => 4,
-        FilterKind::Blocked => 5,
-    }
+/// The fields that describe the rest of the file.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FileFields {
+    pub(super) parser: KeyParser,
+    pub(super) given: KeyForms,
+    pub(super) note_bytes: u16,
+    pub(super) payload_bytes: u64,
+    pub(super) payload_checksum: u64,
 }
 
-fn key_type_code(key_type: KeyType) -> u8 {
-    match key_type {
-        KeyType::Text => 1,
-        KeyType::U64 => 2,
-        KeyType::Ip => 3,
-        KeyType::Hex => 4,
-        KeyType::Uuid => 5,
-        KeyType::TextIgnoreCase => 6,
-    }
-}
-
-fn layout_code(shape: Shape) -> u8 {
-    match shape.encoding() {
+fn layout_code(layout: Layout) -> u8 {
+    match Shape::standard(layout).encoding() {
         coucal_core::geometry::Encoding::Packed => 1,
         coucal_core::geometry::Encoding::SemiSorted => 2,
     }
 }
 
-/// The one of `known` that has this code. Any other code is from a later release.
-fn decode<T: Copy>(field: &'static str, known: &[T], code_of: impl Fn(T) -> u8, code: u8) -> Result<T, LoadError> {
-    known.iter().copied().find(|&value| code_of(value) == code).ok_or(LoadError::Newer { field, value: code.into() })
+/// A code that names nothing here is from a later release.
+fn known<T>(field: &'static str, code: impl Into<u16>, meaning: Option<T>) -> Result<T, LoadError> {
+    meaning.ok_or(LoadError::Newer { field, value: code.into() })
+}
+
+/// The checksum is taken as if the magic were right, so that a damaged magic can be told from a foreign file.
+fn checksum(mut header: [u8; FileHeader::BYTES]) -> [u8; 8] {
+    header[..8].copy_from_slice(&MAGIC);
+    xxh3_64(&header[..CHECKSUM_AT]).to_le_bytes()
 }
 
 impl HeaderFields {
-    /// The fields that every kind has, in format version 1. The rest are zero.
+    /// The fields that every kind has. The rest are zero.
     pub(crate) fn new(kind: FilterKind, params: FilterParams, len: u64) -> Self {
+        let [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, max_layers] = [0; 6];
+        let (size, memory_limit_or_counts) = (0, 0);
         Self {
-            magic: MAGIC,
-            version: 1.into(),
-            kind: kind_code(kind),
-            hash: XXH3_64,
-            key_type: key_type_code(params.key_type),
-            capacity: params.capacity.into(),
-            rate: params.rate.into(),
-            seed: params.seed.into(),
-            len: len.into(),
-            ..Self::new_zeroed()
+            kind,
+            params,
+            layout_or_probes,
+            fingerprint_bits,
+            slots,
+            candidates,
+            layer_count,
+            max_layers,
+            size,
+            len,
+            memory_limit_or_counts,
         }
+    }
+
+    /// Records how many counts follow the table.
+    pub(crate) fn with_counts(self, counts: &coucal_core::counts::Counts) -> Self {
+        Self { memory_limit_or_counts: counts.tags(), ..self }
     }
 
     /// Records the geometry of a cuckoo table.
     pub(crate) fn with_geometry(self, geometry: Geometry) -> Self {
         Self {
-            layout_or_probes: layout_code(geometry.shape()),
+            layout_or_probes: layout_code(geometry.shape().layout()),
             fingerprint_bits: geometry.bits() as u8,
             slots: geometry.shape().slots() as u8,
             candidates: geometry.shape().candidates() as u8,
-            size: geometry.groups().into(),
+            size: geometry.groups(),
             ..self
         }
     }
 
     /// The geometry that [`with_geometry`](Self::with_geometry) recorded.
     pub(crate) fn geometry(&self) -> Result<Geometry, LoadError> {
-        let code_of = |layout| layout_code(Shape::standard(layout));
-        let layout = decode("layout", &[Layout::Packed, Layout::SemiSorted], code_of, self.layout_or_probes)?;
-        Shape::new(layout, self.slots.into(), self.candidates.into())
+        let layout =
+            [Layout::Packed, Layout::SemiSorted].into_iter().find(|&each| layout_code(each) == self.layout_or_probes);
+        Shape::new(known("layout", self.layout_or_probes, layout)?, self.slots.into(), self.candidates.into())
             .ok()
-            .and_then(|shape| Geometry::new(shape, self.fingerprint_bits.into(), self.size.get()))
-            .filter(|geometry| self.capacity.get() <= geometry.slots())
+            .and_then(|shape| Geometry::new(shape, self.fingerprint_bits.into(), self.size))
+            .filter(|geometry| self.params.capacity <= geometry.slots())
             .ok_or(IMPOSSIBLE_GEOMETRY)
-    }
-
-    /// The checksum is taken as if the magic were right, so that a damaged magic can be told from a foreign file.
-    fn checksum(self) -> U64 {
-        xxh3_64(&Self { magic: MAGIC, ..self }.as_bytes()[..core::mem::offset_of!(Self, header_checksum)]).into()
     }
 }
 
@@ -141,9 +129,10 @@ impl HeaderFields {
 /// ```
 #[derive(Clone, Copy, PartialEq)]
 pub struct FileHeader {
+    bytes: [u8; Self::BYTES],
+    pub(crate) version: u16,
     pub(crate) fields: HeaderFields,
-    pub(crate) params: FilterParams,
-    kind: FilterKind,
+    pub(super) file: FileFields,
 }
 
 impl FileHeader {
@@ -153,10 +142,29 @@ impl FileHeader {
     /// The bytes that every filter file starts with.
     pub const MAGIC: [u8; 8] = MAGIC;
 
-    /// Completes the fields of a filter in memory with their checksum.
-    pub(super) fn seal(mut fields: HeaderFields) -> Self {
-        fields.header_checksum = fields.checksum();
-        Self::from_bytes(fields.as_bytes()).expect("a filter's own header is valid")
+    /// The header of a filter in memory, in the newest version.
+    pub(super) fn new(fields: HeaderFields, file: FileFields) -> Self {
+        let ([version_low, version_high], [note_low, note_high]) =
+            (NEWEST_VERSION.to_le_bytes(), file.note_bytes.to_le_bytes());
+        let (kind, key_type) = (fields.kind.info().code, file.parser.key_type.code());
+        let HeaderFields { layout_or_probes, fingerprint_bits, slots, candidates, layer_count, .. } = fields;
+        let mut bytes: [u8; Self::BYTES] = bytemuck::cast([
+            MAGIC,
+            [version_low, version_high, kind, XXH3_64, key_type, file.given.to_byte(), note_low, note_high],
+            [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, 0, 0, 0],
+            fields.size.to_le_bytes(),
+            fields.params.capacity.to_le_bytes(),
+            fields.params.rate.to_le_bytes(),
+            file.parser.seed.to_le_bytes(),
+            fields.len.to_le_bytes(),
+            fields.memory_limit_or_counts.to_le_bytes(),
+            file.payload_bytes.to_le_bytes(),
+            file.payload_checksum.to_le_bytes(),
+            [0; 8],
+        ]);
+        let checksum = checksum(bytes);
+        bytes[CHECKSUM_AT..].copy_from_slice(&checksum);
+        Self { bytes, version: NEWEST_VERSION, fields, file }
     }
 
     /// Reads the header at the start of `bytes`, which may go on past it.
@@ -165,31 +173,54 @@ impl FileHeader {
     /// If the header is damaged, cut short, foreign or newer.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let starts_right = bytes.iter().zip(MAGIC).all(|(&byte, magic)| byte == magic);
-        let Ok((mut fields, _)) = HeaderFields::read_from_prefix(bytes) else {
+        let Some(&bytes) = bytes.first_chunk::<{ Self::BYTES }>() else {
             return Err(if starts_right { LoadError::Truncated } else { LoadError::NotAFilter });
         };
-        match (starts_right, fields.checksum() == fields.header_checksum) {
+        match (starts_right, bytes[CHECKSUM_AT..] == checksum(bytes)) {
             (true, true) => {}
             (false, false) => return Err(LoadError::NotAFilter),
             (true, false) | (false, true) => return Err(LoadError::Damaged("its header does not match its checksum")),
         }
-        match fields.version.get() {
-            // Version 1 has no note, and its readers ignore these bytes.
-            1 => {
-                fields.note_bytes = 0.into();
-                fields.header_checksum = fields.checksum();
-            }
-            2..=NEWEST_VERSION => {}
-            value => return Err(LoadError::Newer { field: "format", value }),
-        }
-        decode("hash", &[XXH3_64], |hash| hash, fields.hash)?;
-        let rate = fields.rate.get();
-        if !(rate > 0.0 && rate <= 1.0) {
+        let short = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
+        let long = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at / 8]);
+        let version =
+            known("format", short(8), Some(short(8)).filter(|version| (1..=NEWEST_VERSION).contains(version)))?;
+        // A reader of an older version ignored the fields that came later.
+        let note_bytes = if version >= 2 { short(14) } else { 0 };
+        let (given, flags) = if version >= 3 { (bytes[13], short(22)) } else { (0, 0) };
+        known("flags", flags, (flags == 0).then_some(()))?;
+        known("hash", bytes[11], (bytes[11] == XXH3_64).then_some(()))?;
+        let params = FilterParams { capacity: long(32), rate: f64::from_bits(long(40)) };
+        if !(params.rate > 0.0 && params.rate <= 1.0) {
             return Err(LoadError::Damaged("its false-positive rate is impossible"));
         }
-        let key_type = decode("key type", KeyType::ALL, key_type_code, fields.key_type)?;
-        let params = FilterParams { capacity: fields.capacity.get(), rate, seed: fields.seed.get(), key_type };
-        Ok(Self { fields, params, kind: decode("kind", FilterKind::ALL, kind_code, fields.kind)? })
+        let parser =
+            KeyParser { key_type: known("key type", bytes[12], KeyType::from_code(bytes[12]))?, seed: long(48) };
+        let given = known("key forms", given, KeyForms::from_byte(given))?;
+        let kind =
+            known("kind", bytes[10], FilterKind::ALL.iter().copied().find(|kind| kind.info().code == bytes[10]))?;
+        let [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, max_layers, ..] =
+            bytes.as_chunks::<8>().0[2];
+        let (size, len) = (long(24), long(56));
+        let memory_limit_or_counts = if version >= 3 || kind.can_grow() { long(64) } else { 0 };
+        Ok(Self {
+            bytes,
+            version,
+            fields: HeaderFields {
+                kind,
+                params,
+                layout_or_probes,
+                fingerprint_bits,
+                slots,
+                candidates,
+                layer_count,
+                max_layers,
+                size,
+                len,
+                memory_limit_or_counts,
+            },
+            file: FileFields { parser, given, note_bytes, payload_bytes: long(72), payload_checksum: long(80) },
+        })
     }
 
     /// Reads the header at the start of a stream, and nothing past it.
@@ -205,51 +236,67 @@ impl FileHeader {
 
     /// The header as it is stored.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
-        zerocopy::transmute!(self.fields)
+        self.bytes
     }
 
     /// The kind of filter.
     pub fn kind(&self) -> FilterKind {
-        self.kind
+        self.fields.kind
     }
 
     /// How many keys the filter holds, counting copies.
     pub fn keys(&self) -> u64 {
-        self.fields.len.get()
+        self.fields.len
     }
 
     /// The capacity that the filter was built with.
     pub fn capacity(&self) -> u64 {
-        self.params.capacity
+        self.fields.params.capacity
     }
 
     /// The false-positive rate that the filter promises.
     pub fn false_positive_rate(&self) -> f64 {
-        self.params.rate
+        self.fields.params.rate
     }
 
     /// The seed of the hash.
     pub fn seed(&self) -> u64 {
-        self.params.seed
+        self.file.parser.seed
     }
 
-    /// How the command line reads keys for this filter.
+    /// How the filter reads text keys.
     pub fn key_type(&self) -> KeyType {
-        self.params.key_type
+        self.file.parser.key_type
+    }
+
+    /// The forms of key that the filter was given.
+    #[doc(hidden)]
+    pub fn given(&self) -> KeyForms {
+        self.file.given
+    }
+
+    /// Whether the filter was saved in a version that did not record the forms of its keys.
+    #[doc(hidden)]
+    pub fn predates_key_forms(&self) -> bool {
+        self.version < 3
+    }
+
+    pub(crate) fn parser(&self) -> KeyParser {
+        self.file.parser
     }
 
     /// The length of the whole file, with this header.
     pub fn file_bytes(&self) -> u64 {
-        self.fields.payload_bytes.get().saturating_add(Self::BYTES as u64)
+        self.file.payload_bytes.saturating_add(Self::BYTES as u64)
     }
 
     /// The length of the payload without the note.
     pub(crate) fn filter_payload_bytes(&self) -> u64 {
-        self.fields.payload_bytes.get().saturating_sub(self.fields.note_bytes.get().into())
+        self.file.payload_bytes.saturating_sub(self.file.note_bytes.into())
     }
 
     pub(crate) fn expect_kind(&self, expected: FilterKind) -> Result<(), LoadError> {
-        if self.kind == expected { Ok(()) } else { Err(LoadError::WrongKind { found: self.kind, expected }) }
+        if self.kind() == expected { Ok(()) } else { Err(LoadError::WrongKind { found: self.kind(), expected }) }
     }
 
     /// Checks the length of the whole file.
@@ -263,7 +310,7 @@ impl FileHeader {
 
     /// Checks a checksum taken over the payload.
     pub(crate) fn check_checksum(&self, checksum: u64) -> Result<(), LoadError> {
-        if checksum == self.fields.payload_checksum.get() {
+        if checksum == self.file.payload_checksum {
             return Ok(());
         }
         Err(LoadError::Damaged("its contents do not match their checksum"))
@@ -273,6 +320,6 @@ impl FileHeader {
 /// Leaves out the seed, which may be secret.
 impl fmt::Debug for FileHeader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FileHeader").field("kind", &self.kind).field("keys", &self.keys()).finish_non_exhaustive()
+        f.debug_struct("FileHeader").field("kind", &self.kind()).field("keys", &self.keys()).finish_non_exhaustive()
     }
 }

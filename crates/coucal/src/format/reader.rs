@@ -15,9 +15,9 @@ const PIECE_WORDS: usize = 16 << 10;
 /// Room after a table, so that a blocked one can be moved into alignment without being reallocated.
 const SPARE_WORDS: usize = 7;
 
-/// A filter's state that can be rebuilt from a file.
-pub(crate) trait Load: Sized {
-    /// Checks the kind, and rebuilds the filter. The payload's checksum is only checked afterwards, and
+/// A table that can be rebuilt from a file.
+pub trait Load: Sized {
+    /// Rebuilds the table from a file of its kind. The payload's checksum is only checked afterwards, and
     /// anyone can forge one, so nothing read here may be trusted.
     fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Self, LoadError>;
 }
@@ -26,7 +26,7 @@ pub(crate) trait Load: Sized {
 pub(crate) fn split(bytes: &[u8]) -> Result<(FileHeader, &[u8]), LoadError> {
     let header = FileHeader::from_bytes(bytes)?;
     header.check_length(bytes.len() as u64)?;
-    let end = bytes.len().saturating_sub(header.fields.note_bytes.get().into());
+    let end = bytes.len().saturating_sub(header.file.note_bytes.into());
     Ok((header, bytes.get(FileHeader::BYTES..end).ok_or(WRONG_LENGTH)?))
 }
 
@@ -35,20 +35,24 @@ pub(crate) fn verify(bytes: &[u8]) -> Result<(), LoadError> {
     split(bytes)?.0.check_checksum(xxh3_64(&bytes[FileHeader::BYTES..]))
 }
 
-/// Loads a filter and its note from a whole file in memory.
-pub(crate) fn load_bytes<F: Load>(bytes: &[u8]) -> Result<(F, Vec<u8>), LoadError> {
+/// Reads a filter, given its header and what follows that.
+pub(super) type ReadFilter<F> = fn(&FileHeader, &mut Reader<'_>) -> Result<F, LoadError>;
+
+/// Loads a filter from a whole file in memory.
+pub(crate) fn load_bytes<F>(bytes: &[u8], read: ReadFilter<F>) -> Result<F, LoadError> {
     let (header, mut rest) = (split(bytes)?.0, &bytes[FileHeader::BYTES..]);
-    Reader::load(&header, true, &mut |buffer| {
+    let source = &mut |buffer: &mut [u8]| {
         buffer.copy_from_slice(rest.split_off(..buffer.len()).ok_or(LoadError::Truncated)?);
         Ok(())
-    })
+    };
+    read(&header, &mut Reader::new(&header, true, source))
 }
 
 /// Fills a buffer with the next bytes of a file.
 type Source<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<(), LoadError>;
 
 /// A payload that is being read.
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     source: Source<'a>,
     /// Bytes that the header says are still to come.
     remaining: u64,
@@ -57,23 +61,20 @@ pub(crate) struct Reader<'a> {
     checksum: Xxh3Default,
 }
 
-impl Reader<'_> {
-    /// Loads a filter and its note from a source that stands just after the header.
-    pub(super) fn load<F: Load>(
-        header: &FileHeader,
-        length_checked: bool,
-        source: Source<'_>,
-    ) -> Result<(F, Vec<u8>), LoadError> {
-        let remaining = header.fields.payload_bytes.get();
-        let mut reader = Reader { source, remaining, length_checked, checksum: Xxh3Default::new() };
-        let filter = F::read(header, &mut reader)?;
-        let mut note = alloc::vec![0; header.fields.note_bytes.get().into()];
-        reader.fill(&mut note)?;
-        if reader.remaining != 0 {
+impl<'a> Reader<'a> {
+    /// `source` stands just after the header.
+    pub(super) fn new(header: &FileHeader, length_checked: bool, source: Source<'a>) -> Self {
+        Self { source, remaining: header.file.payload_bytes, length_checked, checksum: Xxh3Default::new() }
+    }
+
+    /// Reads the note that follows the table, and checks the length and the checksum of the whole payload.
+    pub(crate) fn finish(&mut self, header: &FileHeader) -> Result<Vec<u8>, LoadError> {
+        let mut note = alloc::vec![0; header.file.note_bytes.into()];
+        self.fill(&mut note)?;
+        if self.remaining != 0 {
             return Err(WRONG_LENGTH);
         }
-        header.check_checksum(reader.checksum.digest())?;
-        Ok((filter, note))
+        header.check_checksum(self.checksum.digest()).map(|()| note)
     }
 
     /// Reads the next bytes.

@@ -51,7 +51,7 @@ fn copy_access(old_path: &Path, old: &Metadata, new: &File) -> io::Result<()> {
 /// Replaces a file with what `write` writes. Whatever goes wrong, it holds either the old bytes or the new.
 ///
 /// The file is synced after `write` has returned, so a lock that `write` takes is not held for that.
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) if old.is_file() => Some(old),
         Ok(_) => return Err(io::Error::new(ErrorKind::InvalidInput, "it exists and is not a regular file")),

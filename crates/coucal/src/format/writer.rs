@@ -5,39 +5,61 @@ use core::ops::ControlFlow;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::header::{FileHeader, HeaderFields};
+use super::header::{FileFields, FileHeader, HeaderFields};
+use crate::key::{KeyForms, KeyParser, Labels};
 
 /// Takes the next piece of a payload, and says whether it wants more.
-pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
+pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
 
-/// A filter's state as a header and a payload.
-pub(crate) trait Save {
-    /// The header, without the lengths and checksums.
+/// A table as a header and a payload.
+pub trait Save {
     fn header_fields(&self) -> HeaderFields;
 
     /// Hands the payload to `sink` piece by piece. Every call gives the same bytes.
     fn payload(&self, sink: Sink<'_>) -> ControlFlow<()>;
+}
 
-    /// The whole header, for a file with this note of at most 65,535 bytes. It takes a pass over the payload.
-    fn file_header(&self, note: &[u8]) -> FileHeader {
+/// Everything that goes into a file.
+#[derive(Clone, Copy)]
+pub(crate) struct SavedFilter<'a> {
+    pub(crate) table: &'a dyn Save,
+    pub(crate) parser: KeyParser,
+    pub(crate) given: KeyForms,
+    /// At most 65,535 bytes.
+    pub(crate) note: &'a [u8],
+}
+
+impl<'a> SavedFilter<'a> {
+    pub(crate) fn new(table: &'a dyn Save, labels: &'a Labels) -> Self {
+        Self { table, parser: labels.parser, given: labels.given(), note: &labels.note }
+    }
+
+    /// The same table and settings, with no note and no record of what it was given.
+    pub(crate) fn without_history(self) -> Self {
+        Self { given: KeyForms::NONE, note: &[], ..self }
+    }
+
+    /// Hands over everything after the header.
+    pub(crate) fn payload(self, sink: Sink<'_>) -> ControlFlow<()> {
+        self.table.payload(sink)?;
+        sink(self.note)
+    }
+
+    /// The header. It takes a pass over the payload.
+    pub(crate) fn header(self) -> FileHeader {
         let (mut checksum, mut payload_bytes) = (Xxh3Default::new(), 0);
-        let mut add = |piece: &[u8]| {
+        let _never_stops = self.payload(&mut |piece| {
             checksum.update(piece);
             payload_bytes += piece.len() as u64;
             ControlFlow::Continue(())
-        };
-        let _never_stops = (self.payload(&mut add), add(note));
-        let mut fields = self.header_fields();
-        if !note.is_empty() {
-            (fields.version, fields.note_bytes) = (2.into(), (note.len() as u16).into());
-        }
-        (fields.payload_bytes, fields.payload_checksum) = (payload_bytes.into(), checksum.digest().into());
-        FileHeader::seal(fields)
+        });
+        let (note_bytes, payload_checksum) = (self.note.len() as u16, checksum.digest());
+        let file = FileFields { parser: self.parser, given: self.given, note_bytes, payload_bytes, payload_checksum };
+        FileHeader::new(self.table.header_fields(), file)
     }
 
-    /// The whole file, with no note.
-    fn file_bytes(&self) -> Vec<u8> {
-        let header = self.file_header(&[]);
+    pub(crate) fn file_bytes(self) -> Vec<u8> {
+        let header = self.header();
         let mut bytes = Vec::with_capacity(header.file_bytes() as usize);
         bytes.extend_from_slice(&header.to_bytes());
         let _never_stops = self.payload(&mut |piece| {
@@ -45,5 +67,18 @@ pub(crate) trait Save {
             ControlFlow::Continue(())
         });
         bytes
+    }
+
+    /// Whether `file`, which a filter has just written, is what this one would write.
+    pub(crate) fn has_bytes(self, file: &[u8]) -> bool {
+        let Some(mut rest) = file.strip_prefix(&self.header().to_bytes()) else { return false };
+        let matches = self.payload(&mut |piece| match rest.strip_prefix(piece) {
+            Some(later) => {
+                rest = later;
+                ControlFlow::Continue(())
+            }
+            None => ControlFlow::Break(()),
+        });
+        matches.is_continue()
     }
 }

@@ -7,8 +7,9 @@ use core::marker::PhantomData;
 
 use coucal_simd::batch::Batch;
 
-use super::Key;
-use crate::state::Token;
+use super::widening::hash_one;
+use super::{Key, KeyForms, Spelling};
+use crate::api::parts::Token;
 
 /// The default hasher: seeded XXH3-64 over a [`Key`], the same on every CPU and in every release.
 ///
@@ -46,8 +47,7 @@ impl<K, H: HashKey<K>> KeyHasher<K> for H {}
 
 /// A `BuildHasher` that takes keys of one type, `T`, or anything that borrows as a `T`.
 ///
-/// With `Hash`, `7u64` and `7i32` are different keys, and a bare `7` is an `i32`. A filter that is built
-/// with `hasher_for` has this hasher, and a key of the wrong type does not compile.
+/// A filter that is built with `hasher_for` has this hasher, and a key of any other type does not compile.
 ///
 /// ```
 /// let builder = coucal::CuckooFilter::builder().capacity(100);
@@ -94,6 +94,16 @@ pub trait HashKey<K> {
     /// A number whose stable hash is the key's hash, if there is one.
     fn word(&self, key: &K, _: Token) -> Option<u64>;
 
+    #[inline(always)]
+    fn spelling<'a>(&self, _key: &'a K, _: Token) -> Option<Spelling<'a>> {
+        None
+    }
+
+    #[inline(always)]
+    fn form(&self, _key: &K, _: Token) -> KeyForms {
+        KeyForms::NONE
+    }
+
     /// Starts loading whatever hashing the key will read.
     #[inline(always)]
     fn prefetch(_key: &K, _: Token) {}
@@ -116,6 +126,16 @@ impl<K: Key> HashKey<K> for Stable {
     }
 
     #[inline(always)]
+    fn spelling<'a>(&self, key: &'a K, _: Token) -> Option<Spelling<'a>> {
+        key.spelling()
+    }
+
+    #[inline(always)]
+    fn form(&self, key: &K, _: Token) -> KeyForms {
+        key.form()
+    }
+
+    #[inline(always)]
     fn prefetch(key: &K, _: Token) {
         key.prefetch_key_bytes();
     }
@@ -125,23 +145,23 @@ impl<K: Hash, S: BuildHasher> HashKey<K> for S {
     /// Mixes the hasher's output again: many fast hashers leave some of their 64 bits weak.
     #[inline]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
-        self.hash_one(key).stable_hash(seed)
+        hash_one(self, key).stable_hash(seed)
     }
 
     #[inline]
     fn word(&self, key: &K, _: Token) -> Option<u64> {
-        Some(self.hash_one(key))
+        Some(hash_one(self, key))
     }
 }
 
 impl<K: Borrow<T>, T: Hash + ?Sized, S: BuildHasher> HashKey<K> for TypedHasher<T, S> {
     #[inline]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
-        self.0.hash_one(key.borrow()).stable_hash(seed)
+        hash_one(&self.0, key.borrow()).stable_hash(seed)
     }
 
     #[inline]
     fn word(&self, key: &K, _: Token) -> Option<u64> {
-        Some(self.0.hash_one(key.borrow()))
+        Some(hash_one(&self.0, key.borrow()))
     }
 }

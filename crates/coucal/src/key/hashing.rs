@@ -1,17 +1,21 @@
 //! From keys of any type to the hashes and batches that a filter's state takes.
 
+use core::borrow::Borrow;
+
 use coucal_simd::batch::{BLOCK, Batch};
 use coucal_simd::hash::of_word;
 use coucal_simd::prefetch_later_keys;
 
-use super::KeyHasher;
-use crate::state::{Lookups, TOKEN};
+use super::reading::{self, Irregular, Reading, Run, Spelling};
+use super::{KeyForms, KeyHasher, Labels, folding};
+use crate::api::parts::TOKEN;
+use crate::kinds::state::Lookups;
 
 /// Keys that pass through a buffer on the stack at a time. The pipeline restarts for each chunk, so it is not small.
 pub(crate) const CHUNK: usize = 1024;
 
 #[inline(always)]
-pub(crate) fn hash<K>(hasher: &impl KeyHasher<K>, key: &K, seed: u64) -> u64 {
+fn hash<K>(hasher: &impl KeyHasher<K>, key: &K, seed: u64) -> u64 {
     hasher.hash_key(key, seed, TOKEN)
 }
 
@@ -24,16 +28,20 @@ pub(crate) fn with_batch<K, H: KeyHasher<K>, R>(
     work: impl FnOnce(Batch<'_>) -> R,
 ) -> R {
     // With its own copy of the seed, the loop works out what the hash needs of it once, and not for each key.
-    let fill = move |start: usize, hashes: &mut [u64]| {
-        prefetch_later_keys(&keys[start..start + hashes.len()]);
-        // Near the end it looks less far ahead, which spares a check for each key.
-        let later = &keys[(start + BLOCK).min(keys.len().saturating_sub(hashes.len()))..];
-        for ((slot, key), later) in hashes.iter_mut().zip(&keys[start..]).zip(later) {
-            H::prefetch(later, TOKEN);
-            *slot = hash(hasher, key, seed);
-        }
-    };
+    let fill = move |start: usize, hashes: &mut [u64]| fill::<K, H>(keys, start, hashes, |key| hash(hasher, key, seed));
     work(H::in_place(keys, seed, TOKEN).unwrap_or(Batch::Keys { len: keys.len(), fill: &fill }))
+}
+
+/// Hashes the keys from `start` on, and starts loading later ones.
+#[inline(always)]
+fn fill<K, H: KeyHasher<K>>(keys: &[K], start: usize, hashes: &mut [u64], hash: impl Fn(&K) -> u64) {
+    prefetch_later_keys(&keys[start..start + hashes.len()]);
+    // Near the end it looks less far ahead, which spares a check for each key.
+    let later = &keys[(start + BLOCK).min(keys.len().saturating_sub(hashes.len()))..];
+    for ((slot, key), later) in hashes.iter_mut().zip(&keys[start..]).zip(later) {
+        H::prefetch(later, TOKEN);
+        *slot = hash(key);
+    }
 }
 
 /// Panics unless a batch was given room for one answer for each key.
@@ -47,27 +55,62 @@ pub(crate) fn check_answers(keys: usize, answers: usize) {
 #[track_caller]
 pub(crate) fn contains_many<K, H: KeyHasher<K>>(
     state: &(impl Lookups + ?Sized),
+    labels: &Labels,
     hasher: &H,
     keys: &[K],
     found: &mut [bool],
 ) {
     check_answers(keys.len(), found.len());
-    let seed = state.params().seed;
+    let seed = labels.parser.seed;
+    if reading::needs_reading(labels, hasher, keys) {
+        return contains_many_spelled(state, labels, hasher, keys, found);
+    }
     if keys.len() >= 4 * BLOCK && H::in_place(keys, seed, TOKEN).is_none() && hasher.word(&keys[0], TOKEN).is_some() {
-        return contains_many_words(state, hasher, keys, found);
+        return contains_many_words(state, seed, hasher, keys, found);
     }
     with_batch(hasher, keys, seed, |batch| state.contains_many(&batch, found));
+}
+
+/// Looks up text in a filter that has a key type.
+#[inline(never)]
+fn contains_many_spelled<K, H: KeyHasher<K>>(
+    state: &(impl Lookups + ?Sized),
+    labels: &Labels,
+    hasher: &H,
+    keys: &[K],
+    found: &mut [bool],
+) {
+    if reading::only_folds(labels) {
+        let seed = labels.parser.seed;
+        let folded = move |key: &K| match hasher.spelling(key, TOKEN) {
+            Some(Spelling::Text(text) | Spelling::Bytes(text) | Spelling::TextOrBytes(text)) => {
+                folding::hash(text, seed)
+            }
+            Some(Spelling::Character(character)) => folding::hash(character.encode_utf8(&mut [0; 4]).as_bytes(), seed),
+            None => hash(hasher, key, seed),
+        };
+        let fill = move |start: usize, hashes: &mut [u64]| fill::<K, H>(keys, start, hashes, folded);
+        return state.contains_many(&Batch::Keys { len: keys.len(), fill: &fill }, found);
+    }
+    let Ok(()) = each_run::<K, H, core::convert::Infallible>(labels, hasher, keys.iter(), |start, run, _| {
+        match run {
+            Run::Batch(batch) => state.contains_many(&batch, &mut found[start..][..batch.len()]),
+            Run::Irregular(key) => found[start] = key.is_in(&|hash| state.contains(hash)),
+        }
+        Ok(())
+    });
 }
 
 /// Looks up keys that are numbers but do not lie in memory as `u64`. They are widened a chunk at a time.
 #[inline(never)]
 fn contains_many_words<K, H: KeyHasher<K>>(
     state: &(impl Lookups + ?Sized),
+    seed: u64,
     hasher: &H,
     keys: &[K],
     found: &mut [bool],
 ) {
-    let (seed, mut buffer) = (state.params().seed, [0; CHUNK]);
+    let mut buffer = [0; CHUNK];
     for (keys, found) in keys.chunks(CHUNK).zip(found.chunks_mut(CHUNK)) {
         let words = &mut buffer[..keys.len()];
         if words.iter_mut().zip(keys).all(|(slot, key)| hasher.word(key, TOKEN).map(|word| *slot = word).is_some()) {
@@ -78,28 +121,63 @@ fn contains_many_words<K, H: KeyHasher<K>>(
     }
 }
 
-/// Takes the next keys of an iterator, as many as `buffer` holds, and makes a batch of them.
+/// Takes the next keys of an iterator, as many as `buffer` holds, and makes a batch of them. It also gives their
+/// forms, and the irregular key that follows them, if it stopped at one.
 #[inline]
-pub(crate) fn next_batch<'a, K>(
-    hasher: &impl KeyHasher<K>,
-    keys: &mut impl Iterator<Item = K>,
-    seed: u64,
+pub(crate) fn next_batch<'a, K, H: KeyHasher<K>>(
+    labels: &Labels,
+    hasher: &H,
+    keys: &mut impl Iterator<Item: Borrow<K>>,
     buffer: &'a mut [u64],
-) -> Batch<'a> {
+) -> (Batch<'a>, KeyForms, Option<Irregular>) {
     // Numbers are left for the backend to hash, as long as every key is one. For most types that is known at compile time.
-    let (mut count, mut all_words) = (0, true);
+    let (seed, mut count, mut all_words, mut forms, mut irregular) =
+        (labels.parser.seed, 0, true, KeyForms::NONE, None);
     while count < buffer.len() {
         let Some(key) = keys.next() else { break };
-        buffer[count] = match hasher.word(&key, TOKEN) {
+        let key: &K = key.borrow();
+        forms = forms | hasher.form(key, TOKEN);
+        buffer[count] = match hasher.word(key, TOKEN) {
             Some(word) if all_words => word,
             Some(_) | None => {
                 if core::mem::take(&mut all_words) {
                     buffer[..count].iter_mut().for_each(|word| *word = of_word(*word, seed));
                 }
-                hash(hasher, &key, seed)
+                match reading::read(labels, hasher, key) {
+                    Reading::Hash(hash) => hash,
+                    Reading::Irregular(key) => {
+                        irregular = Some(key);
+                        break;
+                    }
+                }
             }
         };
         count += 1;
     }
-    if all_words { Batch::Words { words: &buffer[..count], seed } } else { Batch::Hashes(&buffer[..count]) }
+    let batch =
+        if all_words { Batch::Words { words: &buffer[..count], seed } } else { Batch::Hashes(&buffer[..count]) };
+    (batch, forms, irregular)
+}
+
+/// Hands the keys of an iterator to `visit` in runs, each with its position and its forms, until that fails.
+#[inline]
+pub(crate) fn each_run<K, H: KeyHasher<K>, E>(
+    labels: &Labels,
+    hasher: &H,
+    keys: impl Iterator<Item: Borrow<K>>,
+    mut visit: impl FnMut(usize, Run<'_>, KeyForms) -> Result<(), E>,
+) -> Result<(), E> {
+    let (mut keys, mut start, buffer) = (keys.fuse(), 0, &mut [0; CHUNK]);
+    loop {
+        let (batch, forms, irregular) = next_batch::<K, H>(labels, hasher, &mut keys, buffer);
+        if !batch.is_empty() {
+            visit(start, Run::Batch(batch), forms)?;
+        }
+        start += batch.len();
+        match irregular {
+            Some(key) => visit(start, Run::Irregular(key), KeyForms::NONE).map(|()| start += 1)?,
+            None if batch.is_empty() => return Ok(()),
+            None => {}
+        }
+    }
 }

@@ -1,21 +1,38 @@
 //! Keys, and the bytes that each kind of key hashes as.
 
+pub(crate) mod distinct;
+mod folding;
+mod forms;
 mod hasher;
 pub(crate) mod hashing;
 mod key_type;
+mod labels;
+mod parser;
 #[allow(unsafe_code)]
 mod prehashed;
+pub(crate) mod reading;
 mod standard_types;
 mod tuples;
 #[cfg(feature = "uuid")]
 #[allow(unsafe_code)]
 mod uuids;
+mod widening;
 
 use coucal_simd::batch::Batch;
 
+pub use forms::KeyForms;
 pub use hasher::{KeyHasher, Stable, TypedHasher};
 pub use key_type::KeyType;
+pub use labels::Labels;
+pub use parser::{InvalidKey, KeyParser};
 pub use prehashed::Prehashed;
+pub use reading::Spelling;
+
+/// The seed of a filter that is given none. It spells "coucal" in ASCII.
+///
+/// It is not 0, because programs shard by XXH3 with that seed. The keys of one such shard share some bits of their
+/// hash, and would have fewer fingerprints to choose from.
+pub const DEFAULT_SEED: u64 = 0x636F_7563_616C;
 
 /// A value whose hash is the same on every CPU and in every release.
 ///
@@ -39,7 +56,7 @@ pub use prehashed::Prehashed;
 /// `Option` is not a key, so that `contains(map.get(k))` does not compile by accident.
 ///
 /// Implement it for your own type by handing over to one of these. A struct hands over a tuple. A wrapper
-/// of an integer or a string should hand over the matching optional method too, which makes batches faster.
+/// of an integer hands over [`as_u64`](Self::as_u64) too, and a wrapper of a string [`as_text`](Self::as_text).
 ///
 /// ```
 /// use coucal::{CuckooFilter, Key};
@@ -92,6 +109,32 @@ pub trait Key {
     #[inline(always)]
     fn as_u64(&self) -> Option<u64> {
         None
+    }
+
+    /// The text that is the same key as this one, if there is any. A filter with a [`KeyType`] parses or folds it.
+    ///
+    /// If it returns `Some(text)`, then `stable_hash` must equal that of `text`.
+    #[inline(always)]
+    fn as_text(&self) -> Option<&str> {
+        None
+    }
+
+    /// What a filter with a key type reads in place of the key's hash.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        self.as_text().map(|text| Spelling::Text(text.as_bytes()))
+    }
+
+    /// What a filter with no key type remembers of this key.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        match (self.spelling(), self.as_u64()) {
+            (Some(_), _) => KeyForms::TEXT,
+            (None, Some(_)) => KeyForms::INTEGERS,
+            (None, None) => KeyForms::OTHER,
+        }
     }
 
     /// Starts loading the bytes of a key that keeps them elsewhere, as a string does. Batches call it a

@@ -2,11 +2,11 @@
 
 use coucal_simd::batch::Batch;
 
-use super::Key;
+use super::{Key, KeyForms};
 
 /// A key that is already a good 64-bit hash.
 ///
-/// It is used as it is, and the filter's seed does not affect it. All 64 bits must look random:
+/// It is used as it is, and neither the filter's seed nor its key type affects it. All 64 bits must look random:
 /// counters and 32-bit hashes belong in plain integer keys.
 ///
 /// ```
@@ -25,6 +25,11 @@ impl Key for Prehashed {
     #[inline(always)]
     fn stable_hash(&self, _seed: u64) -> u64 {
         self.0
+    }
+
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        KeyForms::NONE
     }
 
     #[inline]

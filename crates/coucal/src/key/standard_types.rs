@@ -8,7 +8,7 @@ use coucal_core::memory::prefetch;
 use coucal_simd::batch::Batch;
 use coucal_simd::hash;
 
-use super::Key;
+use super::{Key, KeyForms, Spelling};
 
 impl Key for u64 {
     #[inline(always)]
@@ -85,6 +85,11 @@ impl Key for [u8] {
     }
 
     #[inline(always)]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        Some(Spelling::Bytes(self))
+    }
+
+    #[inline(always)]
     fn prefetch_key_bytes(&self) {
         prefetch(self.as_ptr());
         prefetch(self.as_ptr_range().end);
@@ -95,6 +100,11 @@ impl<const N: usize> Key for [u8; N] {
     #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
         hash::of_fixed_bytes(self, seed)
+    }
+
+    #[inline(always)]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        Some(Spelling::Bytes(self))
     }
 
     #[inline]
@@ -127,10 +137,32 @@ impl Key for i128 {
     }
 }
 
+impl Key for str {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        self.as_bytes().stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn as_text(&self) -> Option<&str> {
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn prefetch_key_bytes(&self) {
+        self.as_bytes().prefetch_key_bytes();
+    }
+}
+
 impl Key for char {
     #[inline]
     fn stable_hash(&self, seed: u64) -> u64 {
         self.encode_utf8(&mut [0; 4]).stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn spelling(&self) -> Option<Spelling<'_>> {
+        Some(Spelling::Character(*self))
     }
 }
 
@@ -151,19 +183,59 @@ fn float_as_u64(value: f64) -> u64 {
     }
 }
 
+impl Key for f64 {
+    #[inline(always)]
+    fn stable_hash(&self, seed: u64) -> u64 {
+        float_as_u64(*self).stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn as_u64(&self) -> Option<u64> {
+        Some(float_as_u64(*self))
+    }
+
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        let word = float_as_u64(*self);
+        if word as f64 == *self || word.cast_signed() as f64 == *self { KeyForms::INTEGERS } else { KeyForms::OTHER }
+    }
+}
+
 impl Key for IpAddr {
     #[inline]
     fn stable_hash(&self, seed: u64) -> u64 {
         match self {
-            Self::V4(address) => address.stable_hash(seed),
-            Self::V6(address) => address.stable_hash(seed),
+            Self::V4(address) => address.to_ipv6_mapped(),
+            Self::V6(address) => *address,
         }
+        .octets()
+        .stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        KeyForms::ADDRESSES
     }
 }
 
-/// Implements `Key` for types that hash as some other key.
+/// Implements `Key` for types that are the same key as some other: one that they make, or after `ref` one that they lend.
 macro_rules! hash_as {
-    ($([$($generics:tt)*] $type:ty: |$key:ident| $other:expr;)*) => {$(
+    (ref $([$($generics:tt)*] $type:ty: |$key:ident| $other:expr;)*) => {
+        hash_as! {$([$($generics)*] $type: |$key| $other, {
+            #[inline(always)]
+            fn as_text(&self) -> Option<&str> {
+                let $key = self;
+                $other.as_text()
+            }
+
+            #[inline(always)]
+            fn spelling(&self) -> Option<Spelling<'_>> {
+                let $key = self;
+                $other.spelling()
+            }
+        };)*}
+    };
+    ($([$($generics:tt)*] $type:ty: |$key:ident| $other:expr $(, {$($more:tt)*})?;)*) => {$(
         impl<$($generics)*> Key for $type {
             #[inline(always)]
             fn stable_hash(&self, seed: u64) -> u64 {
@@ -182,6 +254,14 @@ macro_rules! hash_as {
                 let $key = self;
                 $other.prefetch_key_bytes();
             }
+
+            #[inline(always)]
+            fn form(&self) -> KeyForms {
+                let $key = self;
+                $other.form()
+            }
+
+            $($($more)*)?
         }
     )*};
 }
@@ -194,8 +274,7 @@ hash_as! {
     [] i16: |key| i64::from(*key);
     [] isize: |key| *key as i64;
     [] bool: |key| u64::from(*key);
-    [] f32: |key| float_as_u64((*key).into());
-    [] f64: |key| float_as_u64(*key);
+    [] f32: |key| f64::from(*key);
     [] NonZero<u8>: |key| key.get();
     [] NonZero<u16>: |key| key.get();
     [] NonZero<u32>: |key| key.get();
@@ -208,11 +287,14 @@ hash_as! {
     [] NonZero<i64>: |key| key.get();
     [] NonZero<i128>: |key| key.get();
     [] NonZero<isize>: |key| key.get();
-    [] str: |key| *key.as_bytes();
-    [] String: |key| *key.as_bytes();
+    [] Ipv4Addr: |key| IpAddr::V4(*key);
+    [] Ipv6Addr: |key| IpAddr::V6(*key);
+}
+
+hash_as! {
+    ref
+    [] String: |key| *key.as_str();
     [] Vec<u8>: |key| *key.as_slice();
-    [] Ipv4Addr: |key| key.to_ipv6_mapped();
-    [] Ipv6Addr: |key| key.octets();
     [K: Key + ?Sized] &K: |key| **key;
     [K: Key + ?Sized] &mut K: |key| **key;
     [K: Key + ?Sized] Box<K>: |key| **key;
@@ -222,5 +304,6 @@ hash_as! {
 
 #[cfg(target_has_atomic = "ptr")]
 hash_as! {
+    ref
     [K: Key + ?Sized] alloc::sync::Arc<K>: |key| **key;
 }

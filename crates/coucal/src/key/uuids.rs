@@ -3,12 +3,17 @@
 use coucal_simd::batch::Batch;
 use uuid::Uuid;
 
-use super::Key;
+use super::{Key, KeyForms};
 
 impl Key for Uuid {
     #[inline(always)]
     fn stable_hash(&self, seed: u64) -> u64 {
         self.as_bytes().stable_hash(seed)
+    }
+
+    #[inline(always)]
+    fn form(&self) -> KeyForms {
+        KeyForms::UUIDS
     }
 
     #[inline]

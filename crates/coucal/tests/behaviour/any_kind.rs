@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use coucal::{AnyFilter, AnyView, BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
 use coucal::{FileHeader, Filter, FilterMut, Key, MergeError};
 
-use crate::{every_kind, found};
+use crate::{every_builder, every_kind, found};
 
 struct PanicsAt600(u64);
 
@@ -71,21 +71,25 @@ fn a_view_survives_bytes_that_change_their_length() {
 }
 
 #[test]
-fn a_note_comes_back_with_its_filter_and_only_then_needs_version_2() {
+fn a_note_comes_back_with_its_filter_and_stays_through_changes() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("filter");
     for mut filter in every_kind(300, 0.001) {
         filter.insert("key").unwrap();
         filter.save_with_note(&path, b"log position 7").unwrap();
-        let (opened, note) = AnyFilter::load_with_note(&path).unwrap();
-        assert!(opened == filter && note == b"log position 7");
+        let mut opened = AnyFilter::load(&path).unwrap();
+        opened.insert("another").unwrap();
+        AnyFilter::from_bytes(&opened.to_bytes()).unwrap().save(&path).unwrap();
+        let (reopened, note) = AnyFilter::load_with_note(&path).unwrap();
+        assert!(reopened == opened && note == b"log position 7");
         let mut bytes = std::fs::read(&path).unwrap();
-        assert!(bytes[8] == 2 && AnyView::new(&bytes).unwrap().contains("key"));
+        assert!(AnyView::new(&bytes).unwrap().contains("key"));
         *bytes.last_mut().unwrap() ^= 1;
         assert!(AnyFilter::from_bytes(&bytes).is_err() && AnyView::new(&bytes).is_err());
 
         assert!(filter.save_with_note(&path, &[0; 65_536]).unwrap_err().to_string().contains("65,535"));
-        assert_eq!(filter.to_bytes()[8] == 2, matches!(filter, AnyFilter::Growing(_)));
+        opened.save_with_note(&path, b"").unwrap();
+        assert!(AnyFilter::load_with_note(&path).unwrap().1.is_empty());
     }
 }
 
@@ -123,6 +127,42 @@ fn nothing_that_is_printed_shows_a_seed() {
 #[test]
 fn filters_of_different_kinds_do_not_merge() {
     let filters = every_kind(100, 0.001);
-    let error = filters[0].clone().merge(&filters[1]).unwrap_err();
+    let error = filters[0].clone().merge(&filters[filters.len() - 1]).unwrap_err();
     assert!(matches!(error, MergeError::Mismatch { field: "kind", .. }));
+}
+
+#[test]
+fn a_builder_of_any_kind_makes_what_the_kind_can_do_and_refuses_the_rest() {
+    for &kind in coucal::FilterKind::ALL {
+        let builder = coucal::AnyBuilder::new(kind).capacity(100);
+        let mut filter = builder.clone().build().unwrap();
+        assert_eq!((filter.kind(), filter.size_in_bytes() as u64), (kind, builder.estimate().unwrap().size_in_bytes));
+        assert_eq!(filter.insert_many(&Vec::from_iter(0..2000)).is_ok(), kind.can_grow());
+        assert_eq!((filter.remove(0), filter.can_remove()), (kind.can_remove(), kind.can_remove()));
+        assert_eq!(builder.clone().grow_to(900).build().is_ok(), kind.can_grow());
+        match builder.layout(coucal::Layout::SemiSorted).build() {
+            Ok(_) => assert!(kind.layouts().contains(&coucal::Layout::SemiSorted)),
+            Err(error) => assert!(kind.layouts().is_empty() && error.to_string().contains("no setting layout")),
+        }
+    }
+}
+
+#[test]
+fn every_kind_is_built_from_keys_in_any_order() {
+    let keys: Vec<u64> = (0..9000).map(|n| n / 3).collect();
+    for builder in every_builder(3000) {
+        let filter = builder.clone().build_from(&keys).unwrap();
+        assert_eq!((filter.len(), found(&filter, 0..3000)), (3000, 3000));
+        assert!(builder.build_from(&Vec::from_iter(keys.iter().rev())).unwrap() == filter);
+    }
+}
+
+#[test]
+fn inserting_all_or_none_leaves_no_key_of_a_batch_that_does_not_fit() {
+    for mut filter in every_kind(1000, 0.001).into_iter().filter(|filter| !filter.kind().can_grow()) {
+        filter.insert_all(&Vec::from_iter(0..500)).unwrap();
+        assert_eq!(filter.insert_all(&Vec::from_iter(500..5000)), Err(coucal::InsertError::Full));
+        assert!(filter.len() == 500 && found(&filter, 0..500) == 500 && found(&filter, 500..5000) < 10);
+        filter.insert_all(&Vec::from_iter(500..1000)).unwrap();
+    }
 }

@@ -18,13 +18,13 @@ fn every_backend_leaves_the_same_bytes_in_batches_and_one_at_a_time() {
 }
 
 #[test]
-fn a_key_has_up_to_eight_copies_at_home_or_away() {
+fn a_key_has_any_number_of_copies_at_home_or_away() {
     for others in [0, 28, 31] {
         let mut filter = BlockedFilter::new(100, 0.001).unwrap();
         (0..others).for_each(|n| filter.insert(Prehashed(16 * n + 17)).unwrap());
-        let error = filter.insert_many(&[Prehashed(16); 20]).unwrap_err();
-        assert_eq!((error.inserted, error.cause, filter.count(Prehashed(16))), (8, InsertError::TooManyCopies, 8));
-        assert_eq!((filter.remove_many(&[Prehashed(16); 20]), filter.len() as u64), (8, others));
+        filter.insert_many(&[Prehashed(16); 20]).unwrap();
+        assert_eq!(filter.count(Prehashed(16)), 20);
+        assert_eq!((filter.remove_many(&[Prehashed(16); 30]), filter.len() as u64), (20, others));
     }
 }
 
@@ -43,8 +43,10 @@ fn shards_merge_and_a_refused_merge_changes_nothing() {
     let [mut all, other] = shards;
     all.merge(&other).unwrap();
     let before = all.clone();
+    let other = BlockedFilter::builder().capacity(9000).build_from(&Vec::from_iter(9000..13_000)).unwrap();
     assert_eq!(all.merge(&other), Err(MergeError::Refused(InsertError::Full)));
-    assert!(all == before && (0..9000).all(|key| all.remove(key)) && all == BlockedFilter::new(9000, 0.001).unwrap());
+    assert!(all == before && (0..9000).all(|key| all.remove(key)) && all.load_factor() == 0.0);
+    assert!(all.to_bytes()[96..].iter().all(|&byte| byte == 0));
 }
 
 #[test]

@@ -1,14 +1,46 @@
-use coucal::{BloomFilter, CountingBloomFilter, MergeError};
+use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, Filter, FilterMut, InsertError, MergeError};
 
 use crate::found;
+use crate::saving::{golden_file, golden_keys};
 
 #[test]
-fn a_saturated_counter_stays() {
-    let mut filter = CountingBloomFilter::new(100, 0.01).unwrap();
-    filter.insert_many(&["again"; 40]);
-    assert_eq!(filter.count("again"), 15);
-    assert_eq!(filter.remove_many(&["again"; 39]), 39);
-    assert_eq!(found(&filter, ["again"]), 1);
+fn a_counter_that_was_full_in_an_old_file_stays_full_through_changes_merges_and_saves() {
+    let mut filter = CountingBloomFilter::from_bytes(&golden_file("v2-counting-bloom-full-counters")).unwrap();
+    let mut other = CountingBloomFilter::builder().capacity(510).seed(42).build().unwrap();
+    other.insert_many(&["again"; 20]);
+    filter.merge(&other).unwrap();
+    filter.insert("again");
+    let mut filter = CountingBloomFilter::from_bytes(&filter.to_bytes()).unwrap();
+    assert_eq!((filter.count("again"), filter.remove_many(&["again"; 60])), (15, 60));
+    assert_eq!((found(&filter, ["again"]), found(&filter, golden_keys())), (1, 504));
+}
+
+#[test]
+fn through_the_trait_a_new_key_that_would_break_the_rate_is_refused_and_a_repeat_never_is() {
+    fn check(mut filter: AnyFilter) {
+        let error = filter.insert_many(&Vec::from_iter(0..20_000)).unwrap_err();
+        assert!(error.cause == InsertError::Full && (1000..1100).contains(&error.inserted), "{error}");
+        let before = filter.clone();
+        assert!(
+            filter.insert(error.inserted).is_err() && filter.insert_unique(error.inserted).is_err() && filter == before
+        );
+        filter.insert_all(&Vec::from_iter(0..1000)).unwrap();
+        assert!(filter.expected_false_positive_rate() <= 0.001 && found(&filter, 100_000..200_000) < 140);
+    }
+    check(BloomFilter::new(1000, 0.001).unwrap().into());
+    check(CountingBloomFilter::new(1000, 0.001).unwrap().into());
+}
+
+#[test]
+fn the_infallible_insert_goes_past_the_rate_and_reports_it_and_a_merge_does_not() {
+    let [mut ours, mut theirs] = [(); 2].map(|()| BloomFilter::new(1000, 0.001).unwrap());
+    ours.extend(0..1000);
+    theirs.extend(1000..2000);
+    let before = ours.clone();
+    assert!(ours.merge(&theirs) == Err(MergeError::Refused(InsertError::Full)) && ours == before);
+    ours.extend(1000..3000);
+    let measured = found(&ours, 100_000..120_000) as f64 / 20_000.0;
+    assert!(measured > 0.1 && (ours.expected_false_positive_rate() / measured - 1.0).abs() < 0.1);
 }
 
 #[test]
@@ -53,7 +85,7 @@ fn an_intersection_keeps_the_common_keys() {
 }
 
 #[test]
-fn the_expected_rate_shows_counters_that_repeats_have_stuck() {
+fn a_sliding_window_with_many_repeats_keeps_the_rate() {
     let mut filter = CountingBloomFilter::new(1000, 0.01).unwrap();
     let copies = |key: u64| if key.is_multiple_of(20) { 15 } else { 1 };
     for key in 0..20_000u64 {
@@ -61,5 +93,5 @@ fn the_expected_rate_shows_counters_that_repeats_have_stuck() {
         key.checked_sub(1000).into_iter().for_each(|old| _ = filter.remove_many(&vec![old; copies(old)]));
     }
     let measured = found(&filter, 1_000_000..1_020_000) as f64 / 20_000.0;
-    assert!(measured > 0.05 && (filter.expected_false_positive_rate() / measured - 1.0).abs() < 0.1);
+    assert!(measured < 0.012 && filter.expected_false_positive_rate() <= 0.01);
 }

@@ -48,6 +48,11 @@ fn hundreds_of_keys_may_share_a_home() {
 fn keys_that_cannot_fit_get_an_error_that_says_why() {
     let too_many = CuckooFilter::builder().capacity(2).build_from(&["a", "b", "a", "c"]).unwrap_err();
     assert_eq!(too_many, BuildError::TooManyKeys { keys: 3, capacity: 2 });
+}
+
+#[test]
+fn keys_that_share_a_tag_are_counted() {
     let colliding: Vec<Prehashed> = (0..20).map(|n| Prehashed(n << 32 | 5)).collect();
-    assert_eq!(CuckooFilter::builder().build_from(&colliding).unwrap_err(), BuildError::KeysCollide);
+    let mut filter = CuckooFilter::builder().build_from(&colliding).unwrap();
+    assert_eq!((filter.len(), filter.remove_many(&colliding), filter.len()), (20, 20, 0));
 }

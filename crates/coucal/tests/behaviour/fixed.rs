@@ -39,18 +39,6 @@ fn refusals_lose_no_key_and_change_no_byte() {
 }
 
 #[test]
-fn a_filter_that_repeats_fill_early_says_so() {
-    for (copies, range) in [(2, 0.85..0.95), (4, 0.2..0.6)] {
-        let mut filter = CuckooFilter::new(100_000, 0.001).unwrap();
-        let error = (0..100_000u64).find_map(|key| filter.insert(key / copies).err()).unwrap();
-        assert!(range.contains(&(filter.len() as f64 / 100_000.0)), "{}", filter.len());
-        assert!(
-            ["repeated keys", "insert_unique", "GrowingFilter"].iter().all(|words| error.to_string().contains(words))
-        );
-    }
-}
-
-#[test]
 fn for_a_handful_of_keys_the_rate_is_an_average_over_seeds() {
     let wrong = |seed: u64| {
         let mut filter = CuckooFilter::builder().capacity(2).false_positive_rate(0.01).seed(seed).build().unwrap();
@@ -61,25 +49,26 @@ fn for_a_handful_of_keys_the_rate_is_an_average_over_seeds() {
 }
 
 #[test]
-fn sharding_by_a_hash_with_another_seed_keeps_the_rate() {
+fn sharding_by_the_usual_seeds_keeps_the_rate() {
     let rate_when_sharded_with = |seed: u64| {
         let mut shard = (0u64..).filter(move |key| key.stable_hash(seed) % 16 == 0);
         let mut filter = CuckooFilter::new(10_000, 0.001).unwrap();
         shard.by_ref().take(10_000).for_each(|key| filter.insert(key).unwrap());
         found(&filter, shard.take(20_000)) as f64 / 20_000.0
     };
-    assert!(rate_when_sharded_with(0) > 0.01 && rate_when_sharded_with(1) < 0.002);
+    assert!(rate_when_sharded_with(coucal::DEFAULT_SEED) > 0.01);
+    assert!([0, 1, 42].into_iter().all(|seed| rate_when_sharded_with(seed) < 0.002));
 }
 
 #[test]
 fn every_setting_of_the_builder_can_be_read_back() {
     let filter =
         CuckooFilter::builder().capacity(50).slots_per_bucket(8).candidates(4).fingerprint_bits(9).build().unwrap();
-    let (bytes, shared) = (filter.to_bytes(), ConcurrentFilter::from(filter.clone()));
-    let view = coucal::FilterView::from_bytes(&bytes).unwrap();
+    let (loaded, shared) =
+        (CuckooFilter::from_bytes(&filter.to_bytes()).unwrap(), ConcurrentFilter::from(filter.clone()));
     assert_eq!((filter.slots_per_bucket(), filter.candidates(), filter.fingerprint_bits()), (8, 4, 9));
     assert_eq!(
-        [(view.slots_per_bucket(), view.candidates()), (shared.slots_per_bucket(), shared.candidates())],
+        [(loaded.slots_per_bucket(), loaded.candidates()), (shared.slots_per_bucket(), shared.candidates())],
         [(8, 4); 2]
     );
     let growing =
@@ -97,16 +86,6 @@ fn removing_one_of_two_colliding_keys_keeps_the_other() {
         filter.insert(twin).unwrap();
         assert!(filter.remove(0u64));
         assert_eq!((found(&filter, [twin]), filter.count(twin)), (1, 1));
-    }
-}
-
-#[test]
-fn repeats_are_too_many_copies_and_not_a_full_filter() {
-    for builder in fixed_builders() {
-        let mut filter = builder.capacity(1000).build().unwrap();
-        let error = filter.insert_many(&["again"; 100]).unwrap_err();
-        assert_eq!((error.inserted, error.cause, filter.count("again")), (8, InsertError::TooManyCopies, 8));
-        assert!(error.to_string().contains("too many copies"));
     }
 }
 
@@ -201,7 +180,6 @@ fn every_type_can_be_sent_and_shared() {
         assert!(format!("{filter:?}").starts_with(name));
     }
     let filter = CuckooFilter::new(10, 0.01).unwrap();
-    check(coucal::FilterView::from_bytes(&filter.to_bytes()).unwrap(), "FilterView");
     check(ConcurrentFilter::from(filter.clone()), "ConcurrentFilter");
     check(coucal::AnyView::new(filter.to_bytes()).unwrap(), "AnyView");
     check(filter, "CuckooFilter");

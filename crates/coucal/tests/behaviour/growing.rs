@@ -105,7 +105,7 @@ fn keys_chosen_to_collide_cannot_double_the_memory_at_will() {
 #[test]
 fn repeats_use_none_of_the_capacity() {
     for layout in crate::LAYOUTS {
-        let mut filter = GrowingFilter::builder().capacity(100_000).max_layers(1).layout(layout).build().unwrap();
+        let mut filter = GrowingFilter::builder().capacity(100_000).max_keys(100_000).layout(layout).build().unwrap();
         let (keys, as_built) = ((0..100_000).collect::<Vec<u64>>(), filter.size_in_bytes());
         filter.insert_many(&keys).unwrap();
         assert_eq!(filter.size_in_bytes(), as_built);
@@ -169,8 +169,11 @@ fn the_capacity_fits_under_a_memory_limit_of_the_size_as_built() {
 }
 
 #[test]
-fn max_layers_bounds_the_keys_as_doubling_layers_would() {
-    let mut filter = GrowingFilter::builder().capacity(10_000).max_layers(3).build().unwrap();
+fn max_keys_bounds_the_distinct_keys_and_can_be_lifted() {
+    let mut filter = GrowingFilter::builder().capacity(10_000).max_keys(70_000).build().unwrap();
     let error = filter.insert_many(&(0..100_000).collect::<Vec<u64>>()).unwrap_err();
-    assert!(error.cause == InsertError::Full && (70_000..78_000).contains(&error.inserted), "{error}");
+    assert!(error.cause == InsertError::Full && (70_000..70_100).contains(&error.inserted), "{error}");
+    filter.insert(7).unwrap();
+    filter.set_max_keys(None);
+    filter.insert(error.inserted).unwrap();
 }

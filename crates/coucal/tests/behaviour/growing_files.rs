@@ -1,6 +1,7 @@
-use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, FilterMut, GrowingFilter, GrowingLoader};
+use coucal::front_end::GrowingLoader;
+use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, FilterMut, GrowingFilter};
 
-use crate::saving::{golden, golden_keys};
+use crate::saving::{golden, golden_file, golden_keys, has_contents_of};
 use crate::{LAYOUTS, found};
 
 #[test]
@@ -10,7 +11,7 @@ fn version_1_files_open_whole_and_go_on_growing_and_deleting() {
         let (mut filter, view) = (GrowingFilter::from_bytes(&file).unwrap(), AnyView::new(&file).unwrap());
         assert_eq!((filter.seed(), filter.len(), filter.layout(), filter.count("key 7")), (42, 504, layout, 5));
         assert_eq!((found(&filter, golden_keys()), found(&view, golden_keys())), (504, 504));
-        assert!((0..20_000).all(|key| filter.contains(key) == coucal::Filter::contains(&view, key)));
+        assert!((0..20_000).all(|key| filter.contains(key) == view.contains(key)));
 
         (0..50_000).for_each(|key| filter.insert(key).unwrap());
         let mut filter = GrowingFilter::from_bytes(&filter.to_bytes()).unwrap();
@@ -71,7 +72,7 @@ fn a_file_travels_in_pieces_of_any_size_and_a_load_can_be_taken_up_again() {
 }
 
 #[test]
-fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_are_written_again_byte_for_byte() {
+fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_their_tables_are_written_again() {
     let path =
         |name: &str| std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.coucal"));
     let builder = |layout| GrowingFilter::builder().capacity(20).seed(42).layout(layout);
@@ -84,9 +85,22 @@ fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_are_written
     for (name, mut filter, note) in filters {
         filter.insert_many(&golden_keys()).unwrap();
         let (opened, saved_note) = AnyFilter::load_with_note(path(name)).unwrap();
-        assert!(found(&opened, golden_keys()) == 504 && saved_note == note && opened == filter, "{name}");
+        assert!(found(&opened, golden_keys()) == 504 && saved_note == note, "{name}");
         let copy = tempfile::NamedTempFile::new().unwrap();
-        opened.save_with_note(copy.path(), note).unwrap();
-        assert!(std::fs::read(copy.path()).unwrap() == std::fs::read(path(name)).unwrap(), "{name}");
+        filter.save_with_note(copy.path(), note).unwrap();
+        assert!(has_contents_of(&opened.to_bytes(), &golden_file(name)), "{name}");
+        // A blocked filter counts copies that version 1 sent to another line.
+        let is_placed_alike = has_contents_of(&std::fs::read(copy.path()).unwrap(), &golden_file(name));
+        assert_eq!(is_placed_alike, name != "v1-blocked", "{name}");
     }
+}
+
+#[test]
+fn an_old_limit_on_layers_becomes_the_limit_on_keys_that_it_was() {
+    let mut filter = GrowingFilter::from_bytes(&golden_file("v2-growing-max-layers")).unwrap();
+    assert_eq!((filter.max_keys(), found(&filter, golden_keys())), (Some(952), 504));
+    filter = GrowingFilter::from_bytes(&filter.to_bytes()).unwrap();
+    // The release took this many more.
+    assert_eq!((0u64..).find(|key| filter.insert(key).is_err()), Some(453));
+    assert_eq!(GrowingFilter::from_bytes(&golden("growing-packed")).unwrap().max_keys(), None);
 }

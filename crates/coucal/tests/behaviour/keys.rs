@@ -126,3 +126,11 @@ fn the_published_test_vectors_hold() {
         ]
     );
 }
+
+#[test]
+fn with_a_build_hasher_an_integer_is_one_key_whatever_its_type() {
+    let mut filter = CuckooFilter::builder().capacity(100).hasher(std::hash::RandomState::new()).build().unwrap();
+    filter.insert(7u64).and(filter.insert(-3i8)).and(filter.insert(("orders", 9usize))).unwrap();
+    assert!(filter.contains(7) && filter.contains(7u8) && filter.contains(-3i64) && filter.contains(("orders", 9)));
+    assert!(filter.remove(7i16) && filter.len() == 2);
+}

@@ -8,12 +8,14 @@ mod bulk;
 mod fixed;
 mod growing;
 mod growing_files;
+mod key_types;
 mod keys;
 mod map;
 mod merging;
+mod repeats;
 mod saving;
 
-use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, Filter, KeyHasher};
+use coucal::{AnyBuilder, AnyFilter, Filter, FilterKind, KeyHasher};
 use coucal::{Backend, CuckooBuilder, CuckooFilter, GrowingBuilder, GrowingFilter, Layout};
 
 const LAYOUTS: [Layout; 2] = [Layout::Packed, Layout::SemiSorted];
@@ -44,26 +46,25 @@ fn found<H: KeyHasher<K> + for<'a> KeyHasher<&'a K>, K>(
     found.into_iter().filter(|&found| found).count()
 }
 
-/// An empty filter of each kind that `AnyFilter` holds, in each layout.
+/// A builder for each kind in each of its layouts. One that grows starts at a tenth of the capacity.
+fn every_builder(capacity: usize) -> impl Iterator<Item = AnyBuilder> {
+    FilterKind::ALL.iter().flat_map(move |&kind| {
+        let layouts = kind.layouts().iter().copied().map(Some).chain(kind.layouts().is_empty().then_some(None));
+        let capacity = if kind.can_grow() { capacity / 10 } else { capacity };
+        layouts.map(move |layout| AnyBuilder::new(kind).layout(layout).capacity(capacity))
+    })
+}
+
 fn every_kind(capacity: usize, rate: f64) -> Vec<AnyFilter> {
-    let mut filters = vec![
-        BloomFilter::new(capacity, rate).unwrap().into(),
-        CountingBloomFilter::new(capacity, rate).unwrap().into(),
-    ];
-    filters.push(coucal::BlockedFilter::new(capacity, rate).unwrap().into());
-    for layout in LAYOUTS {
-        filters.push(
-            CuckooFilter::builder().capacity(capacity).false_positive_rate(rate).layout(layout).build().unwrap().into(),
-        );
-        filters.push(
-            GrowingFilter::builder()
-                .capacity(capacity / 10)
-                .false_positive_rate(rate)
-                .layout(layout)
-                .build()
-                .unwrap()
-                .into(),
-        );
+    every_builder(capacity).map(|builder| builder.false_positive_rate(rate).build().unwrap()).collect()
+}
+
+fn count(filter: &AnyFilter, key: impl coucal::Key) -> usize {
+    match filter {
+        AnyFilter::Cuckoo(filter) => filter.count(key),
+        AnyFilter::Growing(filter) => filter.count(key),
+        AnyFilter::Blocked(filter) => filter.count(key),
+        AnyFilter::CountingBloom(filter) => filter.count(key),
+        other => panic!("a {} filter does not count", other.kind()),
     }
-    filters
 }

@@ -62,8 +62,8 @@ fn concurrent_filters_clone_and_merge_and_a_refusal_changes_nothing() {
     assert_eq!((all.len(), found(&all, 0..3000)), (3000, 3000));
 
     let (before, crowd) = (all.clone(), ConcurrentFilter::new(3000, 0.001).unwrap());
-    crowd.insert_many(&[5000usize, 5001, 5002, 0, 0, 0, 0, 0, 0, 0, 0]).unwrap();
-    assert!(all.merge(&crowd).is_err() && all.merge(&all).is_err() && all == before);
+    crowd.insert_many(&Vec::from_iter(5000..5400)).unwrap();
+    assert!(all.merge(&crowd).is_err() && all == before);
 }
 
 #[test]

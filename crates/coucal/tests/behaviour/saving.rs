@@ -1,14 +1,25 @@
 use std::path::PathBuf;
 
 use coucal::{AnyFilter, AnyView, Layout, LoadError};
-use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, FilterView, GrowingFilter};
+use coucal::{BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{LAYOUTS, fixed_builders, found};
 
 /// Files that a release wrote. They must open forever, so they are never regenerated.
 pub fn golden(name: &str) -> Vec<u8> {
-    std::fs::read(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/v1-{name}.coucal"))).unwrap()
+    golden_file(&format!("v1-{name}"))
+}
+
+pub fn golden_file(name: &str) -> Vec<u8> {
+    std::fs::read(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.coucal"))).unwrap()
+}
+
+/// Whether a file has the settings, the table and the note of one that an older version wrote.
+pub fn has_contents_of(file: &[u8], old: &[u8]) -> bool {
+    let limit_on_keys = if file[10] == 2 { 8 } else { 0 };
+    let same = |range: std::ops::Range<usize>| file[range.clone()] == old[range];
+    file[8] == 3 && [10..13, 14..21, 24..72, 96..112].into_iter().all(same) && file[112 + limit_on_keys..] == old[112..]
 }
 
 pub fn golden_keys() -> Vec<String> {
@@ -16,7 +27,7 @@ pub fn golden_keys() -> Vec<String> {
 }
 
 #[test]
-fn golden_files_open_whole_and_are_written_again_byte_for_byte() {
+fn golden_files_open_whole_and_their_tables_are_written_again_byte_for_byte() {
     macro_rules! check {
         ($type:ident, $name:expr, $builder:expr) => {{
             let mut filter = $builder.seed(42).build().unwrap();
@@ -24,7 +35,7 @@ fn golden_files_open_whole_and_are_written_again_byte_for_byte() {
             let opened = $type::from_bytes(&golden($name)).unwrap();
             assert_eq!((opened.seed(), opened.len(), found(&opened, golden_keys())), (42, 504, 504));
             assert!(found(&opened, 0..1000) < 10);
-            assert!(filter.to_bytes() == golden($name) && opened.to_bytes() == golden($name), "{}", $name);
+            assert!([filter, opened].iter().all(|each| has_contents_of(&each.to_bytes(), &golden($name))), "{}", $name);
         }};
     }
     for layout in LAYOUTS {
@@ -48,7 +59,6 @@ fn errors_as_own_type(name: &str, bytes: &[u8]) -> Vec<LoadError> {
         "cuckoo" => vec![
             CuckooFilter::from_bytes(bytes).err(),
             CuckooFilter::read_from(bytes).err(),
-            FilterView::from_bytes(bytes).err(),
             ConcurrentFilter::from_bytes(bytes).err(),
         ],
         "growing" => vec![GrowingFilter::from_bytes(bytes).err(), GrowingFilter::read_from(bytes).err()],
@@ -63,7 +73,7 @@ fn any_changed_byte_or_cut_is_reported_as_damage() {
     let old = ["cuckoo-packed", "cuckoo-semi-sorted", "growing-packed", "bloom", "counting-bloom"]
         .map(|name| (name, golden(name)));
     let growing = GrowingFilter::from_bytes(&golden("growing-packed")).unwrap().to_bytes();
-    for (name, sound) in old.into_iter().chain([("growing", growing)]) {
+    for (name, sound) in old.into_iter().chain([("growing", growing), ("cuckoo", golden_file("v3-cuckoo"))]) {
         for at in 0..sound.len() {
             let mut changed = sound.clone();
             changed[at] ^= 1 << (at % 8);
@@ -81,8 +91,8 @@ fn foreign_newer_and_other_kinds_of_file_are_told_apart() {
     };
     assert!(is(b"one key\n", "not a coucal filter") && is(&b"a list of keys\n".repeat(50), "not a coucal filter"));
     assert!(is(&golden("bloom"), "holds a bloom filter"));
-    for field in [8, 10, 11, 12, 16] {
-        let mut newer = golden("cuckoo-packed");
+    for field in [8, 10, 11, 12, 13, 16, 22, 23] {
+        let mut newer = CuckooFilter::new(10, 0.01).unwrap().to_bytes();
         newer[field] = 99;
         let checksum = xxh3_64(&newer[..88]);
         newer[88..96].copy_from_slice(&checksum.to_le_bytes());
@@ -111,10 +121,10 @@ fn a_save_and_load_in_the_middle_changes_no_later_byte() {
 fn a_view_works_at_any_alignment_on_every_backend() {
     for (offset, layout) in (0..8).flat_map(|offset| LAYOUTS.map(|layout| (offset, layout))) {
         let shifted = [vec![0; offset], golden(&format!("cuckoo-{layout}"))].concat();
-        let mut view = FilterView::from_bytes(&shifted[offset..]).unwrap();
+        let mut view = AnyView::new(&shifted[offset..]).unwrap();
         for backend in coucal::Backend::available() {
             view.set_backend(backend).unwrap();
-            assert_eq!((found(&view, golden_keys()), view.count("key 7")), (504, 5));
+            assert_eq!(found(&view, golden_keys()), 504);
         }
     }
 }
@@ -123,8 +133,8 @@ fn a_view_works_at_any_alignment_on_every_backend() {
 fn only_the_unverified_view_skips_the_checksum() {
     let mut bytes = golden("cuckoo-packed");
     bytes[200] ^= 1;
-    assert!(FilterView::from_bytes(&bytes).is_err() && FilterView::from_bytes_unverified(&bytes).is_ok());
-    assert!(FilterView::from_bytes_unverified(&bytes[..bytes.len() - 1]).is_err());
+    assert!(AnyView::new(&bytes).is_err() && AnyView::new_unverified(&bytes).is_ok());
+    assert!(AnyView::new_unverified(&bytes[..bytes.len() - 1]).is_err());
 }
 
 #[test]
@@ -133,7 +143,7 @@ fn filters_follow_each_other_in_a_stream() {
     CuckooFilter::from_bytes(&golden(names[0])).unwrap().write_to(&mut stream).unwrap();
     GrowingFilter::from_bytes(&golden(names[1])).unwrap().write_to(&mut stream).unwrap();
     let mut rest = stream.as_slice();
-    assert!(CuckooFilter::read_from(&mut rest).unwrap().to_bytes() == golden(names[0]));
+    assert!(has_contents_of(&CuckooFilter::read_from(&mut rest).unwrap().to_bytes(), &golden(names[0])));
     assert!(
         GrowingFilter::read_from(&mut rest).unwrap() == GrowingFilter::from_bytes(&golden(names[1])).unwrap()
             && rest.is_empty()
@@ -170,4 +180,20 @@ fn serde_carries_the_bytes_of_a_file() {
     let json = serde_json::to_string(&filter).unwrap();
     assert!(serde_json::from_str::<GrowingFilter>(&json).unwrap().to_bytes() == filter.to_bytes());
     assert!(serde_json::from_str::<BloomFilter>(&json).unwrap_err().to_string().contains("holds a growing filter"));
+}
+
+/// Those of version 3 also hold 40 copies of `again`, and ignore case.
+#[test]
+fn golden_files_of_version_3_open_whole_and_are_written_again_byte_for_byte() {
+    for &kind in coucal::FilterKind::ALL {
+        let builder = coucal::AnyBuilder::new(kind).capacity(if kind.can_grow() { 20 } else { 550 }).seed(42);
+        let mut filter = builder.key_type(coucal::KeyType::TextIgnoreCase).build().unwrap();
+        coucal::FilterMut::insert_iter(&mut filter, golden_keys().into_iter().chain(vec!["Again".to_owned(); 40]))
+            .unwrap();
+        let file = golden_file(&format!("v3-{kind}"));
+        let (opened, view) = (AnyFilter::from_bytes(&file).unwrap(), AnyView::new(&file).unwrap());
+        assert_eq!((found(&opened, golden_keys()), found(&view, ["KEY 9", "again"]), view.len()), (504, 2, 544));
+        assert!(!kind.can_remove() || crate::count(&opened, "AGAIN") == 40);
+        assert!(filter.to_bytes() == file && opened.to_bytes() == file, "{kind}");
+    }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use coucal::{Key, KeyType};
 
-use crate::input::{KeyParser, Lists, ReadOptions};
+use crate::input::{KeyReader, Lists, ReadOptions};
 use crate::report;
 
 /// Enough to measure a rate of 0.1% within a few percent.
@@ -45,7 +45,7 @@ impl Workload<u64> {
 impl Workload<Vec<u8>> {
     /// The first `most` distinct lines of a list.
     pub fn lines(path: &Path, most: usize) -> Result<Self> {
-        let (parser, mut seen, mut keys) = (KeyParser { key_type: KeyType::Text, seed: 0 }, HashSet::new(), Vec::new());
+        let (parser, mut seen, mut keys) = (KeyReader { key_type: KeyType::Text, seed: 0 }, HashSet::new(), Vec::new());
         let list = Lists { paths: &[path.to_owned()], options: &ReadOptions::default(), parser, shows_progress: true };
         list.for_each_block(|mut block| {
             block.trust_whole_lines();

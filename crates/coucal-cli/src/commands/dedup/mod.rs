@@ -9,10 +9,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueHint;
-use coucal::{AnyFilter, Filter, FilterKind, KeyType, Layout};
+use coucal::{AnyBuilder, AnyFilter, DEFAULT_SEED, Filter, FilterKind, FilterMut, KeyType};
 
-use crate::filter::Settings;
-use crate::input::{KeyParser, KeyTypeName, Lists, ReadOptions};
+use crate::input::{KeyReader, KeyTypeName, Lists, ReadOptions};
 use crate::lock::Lock;
 use crate::output::LineWriter;
 use crate::{numbers, store};
@@ -43,7 +42,7 @@ pub struct Args {
     /// The rate at which new lines may be dropped [default: 0.1%, or the state's]
     #[arg(long, value_name = "P", value_parser = numbers::rate, allow_negative_numbers = true)]
     fpr: Option<f64>,
-    /// The seed of the hash. Keep it secret if others choose the keys [default: 0, or the state's]
+    /// The seed of the hash. Keep it secret if others choose the keys [default: that of build, or the state's]
     #[arg(long, value_name = "S", value_parser = numbers::seed)]
     seed: Option<u64>,
     /// What a key is [default: text, or the state's]
@@ -59,20 +58,22 @@ pub struct Args {
 impl Args {
     fn new_filter(&self) -> Result<AnyFilter> {
         let key_type = self.key_type.unwrap_or(KeyTypeName::Text).key_type(self.ignore_case);
-        let (parser, rate) = (KeyParser { key_type, seed: self.seed.unwrap_or(0) }, self.fpr.unwrap_or(0.001));
         // Planned for a long stream, so that each line takes one lookup.
-        let (capacity, grow_to) = (10_000, 100_000_000);
-        let settings = Settings { kind: FilterKind::Growing, layout: Layout::Packed, capacity, grow_to, rate, parser };
-        settings.build()
+        let builder = AnyBuilder::new(FilterKind::Growing).capacity(10_000).grow_to(100_000_000).key_type(key_type);
+        Ok(builder.false_positive_rate(self.fpr.unwrap_or(0.001)).seed(self.seed.unwrap_or(DEFAULT_SEED)).build()?)
     }
 
     fn saved_filter(&self, path: &Path) -> Result<AnyFilter> {
         let (filter, name) = (store::load(path, None)?, path.display());
         let (kind, key_type, rate) = (filter.kind(), filter.key_type(), filter.false_positive_rate());
-        ensure!(kind == FilterKind::Growing, "{name} is a {kind} filter, but a state must be built with --growing");
+        ensure!(
+            kind.can_grow() && kind.can_remove(),
+            "{name} is a {kind} filter, but a state must be built with --growing"
+        );
         let asked_type = self.key_type.map(|name| name.key_type(key_type == KeyType::TextIgnoreCase));
-        let same_type =
-            asked_type.is_none_or(|asked| asked == key_type) && !(self.ignore_case && key_type == KeyType::Text);
+        let saved_type = filter.given().key_type(key_type);
+        let same_type = asked_type.zip(saved_type).is_none_or(|(asked, saved)| asked == saved)
+            && !(self.ignore_case && key_type == KeyType::Text);
         ensure!(same_type, "{name} was made with key type {key_type}, which cannot change");
         ensure!(self.fpr.is_none_or(|asked| asked == rate), "{name} was made with --fpr {rate}, which cannot change");
         ensure!(self.seed.is_none_or(|asked| asked == filter.seed()), "{name} was made with another --seed");
@@ -94,8 +95,10 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (filter, file) = args.open()?;
-    let (parser, seen) = (KeyParser::of(&filter), Arc::new(Seen::new(filter, file)));
+    let (mut filter, file) = args.open()?;
+    let parser = KeyReader::of(&filter, args.key_type)?;
+    filter.record_given(parser.forms());
+    let seen = Arc::new(Seen::new(filter, file));
     if args.state.is_some() {
         Arc::clone(&seen).save_in_background(Duration::from_secs(args.save_every))?;
     }

@@ -1,12 +1,10 @@
 //! The filters to choose from, sized by their constructors' own code, and the rule that picks one.
 
 use anyhow::Result;
-use coucal::{FilterKind, KeyType, Layout};
+use coucal::{AnyBuilder, FilterKind, Layout};
 use serde::Serialize;
 use thousands::Separable;
 
-use crate::filter::Settings;
-use crate::input::KeyParser;
 use crate::report;
 
 /// A saving smaller than this is not worth the semi-sorted layout's slower operations.
@@ -60,35 +58,23 @@ impl Choice {
         }
     }
 
-    pub fn is_cuckoo(self) -> bool {
-        matches!(self, Self::Packed | Self::SemiSorted | Self::Blocked)
-    }
-
-    pub fn can_delete(self) -> bool {
-        self != Self::Bloom
-    }
-
-    pub fn settings(self, need: Need) -> Settings {
-        let (kind, layout) = match self {
-            Self::Bloom => (FilterKind::Bloom, Layout::Packed),
-            Self::CountingBloom => (FilterKind::CountingBloom, Layout::Packed),
-            Self::Packed => (FilterKind::Cuckoo, Layout::Packed),
-            Self::SemiSorted => (FilterKind::Cuckoo, Layout::SemiSorted),
-            Self::Blocked => (FilterKind::Blocked, Layout::Packed),
-        };
-        Settings {
-            kind,
-            layout,
-            capacity: need.items,
-            grow_to: 0,
-            rate: need.rate,
-            parser: KeyParser { key_type: KeyType::U64, seed: 0 },
+    pub fn kind(self) -> FilterKind {
+        match self {
+            Self::Bloom => FilterKind::Bloom,
+            Self::CountingBloom => FilterKind::CountingBloom,
+            Self::Packed | Self::SemiSorted => FilterKind::Cuckoo,
+            Self::Blocked => FilterKind::Blocked,
         }
+    }
+
+    pub fn builder(self, need: Need) -> AnyBuilder {
+        let layout = (self == Self::SemiSorted).then_some(Layout::SemiSorted);
+        AnyBuilder::new(self.kind()).layout(layout).capacity(need.items).false_positive_rate(need.rate)
     }
 
     pub fn estimate(self, need: Need) -> Result<Estimate> {
         let coucal::Estimate { size_in_bytes, expected_false_positive_rate: expected_rate, reads_per_lookup, .. } =
-            self.settings(need).estimate()?;
+            self.builder(need).estimate()?;
         Ok(Estimate {
             size_in_bytes,
             bits_per_key: report::bits_per_key(size_in_bytes, need.items),
@@ -122,15 +108,12 @@ impl Need {
                 report::bytes(bytes)
             )
         });
-        let counting = self.deletes.then(|| {
-            "A counting Bloom filter's counters stick at 15. If keys repeat, stuck counters pile up and its rate climbs.".to_owned()
-        });
-        blocked.into_iter().chain(counting).collect()
+        blocked.into_iter().collect()
     }
 
     /// The smallest filter that does the job, but packed in place of semi-sorted where little is saved.
     pub fn recommend(self) -> Result<Recommendation> {
-        let fit = |choice: &Choice| choice.can_delete() || !self.deletes;
+        let fit = |choice: &Choice| choice.kind().can_remove() || !self.deletes;
         let size = |choice: Choice| choice.estimate(self).map(|estimate| estimate.size_in_bytes);
         let mut sizes: Vec<(u64, Choice)> =
             Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((size(choice).ok()?, choice))).collect();
@@ -153,9 +136,7 @@ impl Need {
             ),
             [(_, Choice::Packed), ..] => (Choice::Packed, format!("It is the smallest {scope}.")),
             [(_, Choice::Blocked), ..] => (Choice::Blocked, format!("It is the smallest {scope}.")),
-            [(_, choice), ..] => {
-                (choice, format!("It is the smallest {scope} at this count and rate, and it never refuses an insert."))
-            }
+            [(_, choice), ..] => (choice, format!("It is the smallest {scope} at this count and rate.")),
             // Bloom filters have the widest limits, so their error is the one to show.
             [] => return Err(size(Choice::CountingBloom).expect_err("it is fit for every need")),
         };

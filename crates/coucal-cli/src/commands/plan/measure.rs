@@ -39,7 +39,7 @@ fn timed(
 
 pub fn run(choice: Choice, need: Need) -> Result<Measurement> {
     let (name, items) = (choice.name(), need.items as u64);
-    let mut filter = choice.settings(need).build().with_context(|| format!("cannot build the {name} filter"))?;
+    let mut filter = choice.builder(need).build().with_context(|| format!("cannot build the {name} filter"))?;
     let insert_ns = timed(format!("{name}: inserting"), need.items, |n| n, |keys| Ok(filter.insert_many(keys)?))?;
 
     let (mut found, mut wrong) = (vec![false; STEP], 0);

@@ -80,10 +80,9 @@ fn print(plan: &Plan) -> Result<()> {
         "memory",
         "bits\nper key",
         "expected\nrate",
-        "reads per\nlookup",
+        "reads for a\npresent key",
         "can\ndelete",
         "can\nmerge",
-        "can refuse\nan insert",
     ];
     let rows = plan.filters.iter().filter_map(|entry| {
         let estimate = entry.estimate?;
@@ -92,10 +91,9 @@ fn print(plan: &Plan) -> Result<()> {
             report::bytes(estimate.size_in_bytes),
             format!("{:.2}", estimate.bits_per_key),
             report::percent(estimate.expected_rate),
-            format!("{}{}", if entry.can_refuse_insert { "" } else { "up to " }, estimate.reads_per_lookup),
+            estimate.reads_per_lookup.to_string(),
             yes(entry.can_delete),
             yes(entry.can_merge),
-            yes(entry.can_refuse_insert),
         ])
     });
     report::print(report::table(1, header, rows))?;
@@ -137,9 +135,9 @@ pub fn run(args: &Args) -> Result<()> {
         let estimate = choice.estimate(need);
         Ok(Entry {
             name: choice.name(),
-            can_delete: choice.can_delete(),
+            can_delete: choice.kind().can_remove(),
             can_merge: true,
-            can_refuse_insert: choice.is_cuckoo(),
+            can_refuse_insert: !choice.kind().can_grow(),
             estimate: estimate.as_ref().ok().copied(),
             unavailable: estimate.as_ref().err().map(|error| error.to_string()),
             measured: (args.measure && estimate.is_ok()).then(|| measure::run(choice, need)).transpose()?,

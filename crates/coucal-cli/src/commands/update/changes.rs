@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use coucal::{AnyFilter, Filter, FilterKind, FilterMut, InsertError, KeyType, Prehashed};
+use coucal::{AnyFilter, DEFAULT_SEED, Filter, FilterMut, KeyType, Prehashed};
 
 use crate::filter::{self, STEP};
 use crate::report;
@@ -13,17 +13,17 @@ const LONG_LIST: usize = 100;
 
 /// The flags of `build` that repeat a filter's settings, with room for twice `keys` and never less than now.
 fn rebuild_flags(filter: &AnyFilter, keys: usize) -> String {
-    let kind = filter.kind();
-    let shape = match filter::layout(filter) {
-        Some(layout) if kind == FilterKind::Growing => format!("--growing --layout {layout}"),
-        Some(layout) => format!("--layout {layout}"),
-        None => format!("--kind {kind}"),
-    };
+    let layout = filter.details().layout.map(|layout| format!(" --layout {layout}")).unwrap_or_default();
+    let shape = format!("--kind {}{layout}", filter.kind());
     let key_type = match filter.key_type() {
         KeyType::TextIgnoreCase => "--ignore-case".to_owned(),
         key_type => format!("--key-type {key_type}"),
     };
-    let seed = if filter.seed() == 0 { "" } else { " --seed SEED" };
+    let seed = match filter.seed() {
+        DEFAULT_SEED => "",
+        0 => " --seed 0",
+        _may_be_secret => " --seed SEED",
+    };
     let capacity = keys.saturating_mul(2).max(filter.capacity());
     format!("--capacity {capacity} --fpr {} {shape} {key_type}{seed}", filter.false_positive_rate())
 }
@@ -44,12 +44,7 @@ pub fn add(path: &Path, filter: &mut AnyFilter, mut keys: Vec<Prehashed>, unique
             return Ok(format!("added {added}, {} seemed present", report::number(listed - keys.len())));
         }
         Ok(()) if !filter::is_overfull(filter) => return Ok(format!("added {added}")),
-        Err(cause) if filter.kind() == FilterKind::Growing => format!("cannot grow: {}", filter::growth_problem(cause)),
-        Err(cause) if cause == InsertError::TooManyCopies || wanted <= filter.capacity() => {
-            "holds too many copies of keys that repeat from run to run, since each add stores another. \
-             Use add --unique to skip such repeats, or --growing, which counts them"
-                .to_owned()
-        }
+        Err(cause) if filter.kind().can_grow() => format!("cannot grow: {}", filter::growth_problem(cause)),
         _ => format!(
             "is too full to add {added}: it holds {} and its capacity is {}",
             report::number(held),
@@ -81,12 +76,4 @@ pub fn remove(path: &Path, filter: &mut AnyFilter, keys: &[Prehashed], force: bo
         path.display()
     );
     Ok(format!("removed {}, {} absent", report::keys(removed), report::number(keys.len() - removed)))
-}
-
-pub fn shrink_if_sparse(filter: &mut AnyFilter) {
-    if let AnyFilter::Growing(growing) = filter
-        && growing.load_factor() < 0.25
-    {
-        growing.shrink_to_fit();
-    }
 }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueHint;
-use coucal::{Filter, FilterKind, Prehashed};
+use coucal::{Filter, FilterMut, Prehashed};
 
-use crate::input::{self, KeyParser, KeyTypeName, Lists, Order, ReadOptions};
+use crate::input::{self, KeyReader, KeyTypeName, Lists, Order, ReadOptions};
 use crate::lock::Lock;
 use crate::store;
 
@@ -16,7 +16,7 @@ use crate::store;
 #[derive(clap::Args)]
 #[command(after_help = "\
 All the keys go in, or none. A repeated key counts once, but a key from an earlier run gets a
-second copy, and each copy needs its own remove. For lists that overlap, use --unique.
+second copy, and each copy needs its own remove.
 
 Examples:
   coucal add blocked.coucal new.txt
@@ -79,7 +79,7 @@ struct Target {
     /// The filter file, which is replaced in one step
     #[arg(value_hint = ValueHint::FilePath)]
     filter: PathBuf,
-    /// Read keys as this type, for a filter that a program saved without one
+    /// Read keys as this type, for a filter that holds a mixture or is from an older release
     #[arg(long)]
     key_type: Option<KeyTypeName>,
     #[command(flatten)]
@@ -107,12 +107,12 @@ impl Target {
         let first_list = add.map(|(lists, _)| lists).or(remove.map(|(lists, _)| lists)).and_then(<[_]>::first);
         let header = store::header(&self.filter, first_list.map(PathBuf::as_path))?;
         ensure!(
-            remove.is_none() || header.kind() != FilterKind::Bloom,
-            "{name} is a Bloom filter, which cannot remove keys: they share bits, so clearing one key's bits would lose \
-             others. Rebuild it without those keys, or with --kind cuckoo or --kind counting-bloom, which can remove",
+            remove.is_none() || header.kind().can_remove(),
+            "{name} is a {} filter, which cannot remove keys without losing others. Rebuild it without those keys, or with \
+             --kind cuckoo or --kind counting-bloom, which can remove",
+            header.kind()
         );
-        let saved_parser = KeyParser { key_type: header.key_type(), seed: header.seed() };
-        let parser = saved_parser.read_as(self.key_type)?;
+        let parser = KeyReader::of_header(&header, self.key_type)?;
         let read = |paths: &[PathBuf]| -> Result<Vec<Prehashed>> {
             Lists { paths, options: &self.reading, parser, shows_progress: true }.distinct(Order::Scattered)
         };
@@ -120,17 +120,21 @@ impl Target {
         let add = add.map(|(lists, adding)| read(lists).map(|keys| (keys, adding.unique))).transpose()?;
 
         let (lock, mut filter) = (Lock::take(&self.filter)?, store::load(&self.filter, None)?);
-        let same = KeyParser::of(&filter) == saved_parser && filter.kind() == header.kind();
+        let same =
+            KeyReader::of(&filter, self.key_type).is_ok_and(|now| now == parser) && filter.kind() == header.kind();
         ensure!(same, "{name} was rebuilt with other settings while the keys were read; run this again");
         let (held, mut done) = (filter.len(), Vec::new());
         if let Some((keys, force)) = remove {
             done.push(changes::remove(&self.filter, &mut filter, &keys, force)?);
         }
         if let Some((keys, unique)) = add {
+            if !keys.is_empty() {
+                filter.record_given(parser.forms());
+            }
             done.push(changes::add(&self.filter, &mut filter, keys, unique)?);
         }
-        if filter.len() < held {
-            changes::shrink_if_sparse(&mut filter);
+        if filter.len() < held && filter.load_factor() < 0.25 {
+            filter.shrink_to_fit();
         }
         lock.save(&filter, &done.join("; "))
     }

@@ -1,0 +1,83 @@
+//! What a filter keeps beside its table.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{KeyForms, KeyParser, KeyType};
+use crate::kinds::params::check_same;
+use crate::{FileHeader, MergeError};
+
+/// How a filter hashes keys, what it was given, and the caller's note. All of it is saved.
+pub struct Labels {
+    pub(crate) parser: KeyParser,
+    /// [`KeyForms`]. With no atomic in the filter itself, the compiler knows that a `&` filter does not change, and
+    /// keeps its constants in registers over a loop of lookups.
+    given: Box<AtomicU8>,
+    pub(crate) note: Vec<u8>,
+}
+
+impl Labels {
+    pub(crate) fn new(parser: KeyParser) -> Self {
+        Self { parser, given: Box::default(), note: Vec::new() }
+    }
+
+    pub(crate) fn of_file(header: &FileHeader, note: Vec<u8>) -> Self {
+        Self { parser: header.parser(), given: Box::new(header.given().0.into()), note }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_key_type(&self) -> bool {
+        self.parser.key_type != KeyType::Text
+    }
+
+    #[inline(always)]
+    pub(crate) fn given(&self) -> KeyForms {
+        KeyForms(self.given.load(Relaxed))
+    }
+
+    /// Remembers the forms of keys that were inserted. A filter with a key type has no use for them.
+    #[inline(always)]
+    pub(crate) fn record(&self, forms: KeyForms) {
+        if self.given() | forms != self.given() && !self.has_key_type() {
+            self.add_given(forms);
+        }
+    }
+
+    #[cold]
+    pub(crate) fn add_given(&self, forms: KeyForms) {
+        #[cfg(target_has_atomic = "8")]
+        self.given.fetch_or(forms.0, Relaxed);
+        // Such a target has no filter that threads share.
+        #[cfg(not(target_has_atomic = "8"))]
+        self.given.store((self.given() | forms).0, Relaxed);
+    }
+
+    pub(crate) fn forget_given(&self) {
+        self.given.store(KeyForms::NONE.0, Relaxed);
+    }
+
+    /// Checks that keys hash alike in both filters.
+    pub(crate) fn check_same_keys(&self, other: &Self) -> Result<(), MergeError> {
+        if self.parser.seed != other.parser.seed {
+            return Err(MergeError::Mismatch { field: "seed", ours: "hidden".into(), theirs: "hidden".into() });
+        }
+        check_same("key type", self.parser.key_type, other.parser.key_type)
+    }
+
+    /// Runs `merge_tables` if keys hash alike in both filters, and then remembers what the other one was given.
+    pub(crate) fn merge(
+        &self,
+        other: &Self,
+        merge_tables: impl FnOnce() -> Result<(), MergeError>,
+    ) -> Result<(), MergeError> {
+        self.check_same_keys(other)?;
+        merge_tables().map(|()| self.add_given(other.given()))
+    }
+}
+
+impl Clone for Labels {
+    fn clone(&self) -> Self {
+        Self { parser: self.parser, given: Box::new(self.given().0.into()), note: self.note.clone() }
+    }
+}

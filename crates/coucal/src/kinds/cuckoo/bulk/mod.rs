@@ -1,0 +1,55 @@
+//! Filling a table from all of its keys at once.
+//!
+//! The hashes are [sorted](crate::key::distinct), which brings repeats together and puts the keys in table order.
+//! [One pass](regions) then places about 98% of them, and random walks place the rest.
+
+mod choice;
+mod levels;
+mod regions;
+
+use alloc::vec::Vec;
+
+use coucal_core::table::Table;
+use coucal_core::walks::{RoomMap, Unplaced, place_all};
+
+use super::codecs::{AnyCodec, with_codec};
+use crate::InsertError;
+use crate::kinds::threads::Threads;
+
+/// Gives each entry a slot. After an error the table has lost entries, and must be thrown away.
+pub(super) fn place_by_walks(
+    table: &mut Table,
+    entries: &mut dyn Iterator<Item = Unplaced>,
+) -> Result<(), InsertError> {
+    with_codec!(AnyCodec::new(table.geometry()), |codec| {
+        let rooms = RoomMap::new(codec, table.bytes())?;
+        Ok(place_all(codec, table.bytes_mut(), rooms, entries)?)
+    })
+}
+
+/// Stores sorted hashes in an empty table. The bytes do not depend on the number of threads.
+pub(super) fn fill(table: &mut Table, hashes: &[u64], threads: Threads) -> Result<(), InsertError> {
+    let mapping = table.geometry().mapping();
+    if !table.geometry().shape().is_standard() {
+        let homes = hashes.iter().map(|&hash| mapping.home(hash));
+        return place_by_walks(
+            table,
+            &mut homes.map(|home| Unplaced { bucket: mapping.bucket(home, 0), fingerprint: home.fingerprint }),
+        );
+    }
+    let left_over: Vec<Vec<Unplaced>> = with_codec!(AnyCodec::new(table.geometry()), |codec| regions::place_most(
+        codec,
+        table.bytes_mut(),
+        hashes,
+        threads
+    ))?;
+    place_by_walks(table, &mut left_over.into_iter().flatten())
+}
+
+/// Appends to a list, or fails if there is no memory for that.
+#[inline(always)]
+pub(super) fn try_extend<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Result<(), InsertError> {
+    list.try_reserve(items.len()).map_err(|_| InsertError::OutOfMemory)?;
+    list.extend_from_slice(items);
+    Ok(())
+}

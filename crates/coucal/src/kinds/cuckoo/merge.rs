@@ -1,0 +1,104 @@
+//! Joining two fixed-size filters.
+
+use alloc::vec::Vec;
+
+use coucal_core::codec::Codec;
+use coucal_core::geometry::{Geometry, MAX_SLOTS};
+use coucal_core::table::Table;
+use coucal_core::walks::Unplaced;
+
+use super::Cuckoo;
+use super::bulk::{place_by_walks, try_extend};
+use super::codecs::with_codec;
+use crate::kinds::params::check_same;
+use crate::kinds::state::Updates;
+use crate::{InsertError, MergeError};
+
+pub(crate) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<(), MergeError> {
+    check_same("layout", ours.shape().layout(), theirs.shape().layout())?;
+    check_same("slots per bucket", ours.shape().slots(), theirs.shape().slots())?;
+    check_same("candidates", ours.shape().candidates(), theirs.shape().candidates())?;
+    check_same("fingerprint bits", ours.bits(), theirs.bits())?;
+    check_same("buckets", ours.buckets(), theirs.buckets())
+}
+
+/// Fills each bucket of `merged` from the same bucket of both tables, and gives the entries that do not fit.
+#[inline(always)]
+fn join_buckets(codec: impl Codec, tables: [&Table; 2], merged: &mut Table) -> Result<Vec<Unplaced>, InsertError> {
+    const BLOCK: usize = 256;
+    let (slots, mut left_over) = (codec.slots(), Vec::new());
+    let (mut pending, mut waiting) = ([Unplaced::default(); BLOCK + MAX_SLOTS], 0);
+    for bucket in (0..merged.geometry().buckets()).map(|bucket| bucket as u32) {
+        // How many entries a bucket has is unpredictable, so every slot is copied and only the counts depend on it.
+        let (mut entries, mut count) = ([0; 2 * MAX_SLOTS], 0);
+        for table in tables {
+            for &fingerprint in &codec.read(table.bytes(), bucket)[..slots] {
+                entries[count % (2 * MAX_SLOTS)] = fingerprint;
+                count += usize::from(fingerprint != 0);
+            }
+        }
+        codec.fill(merged.bytes_mut(), bucket, &entries[..slots]);
+        for (place, &fingerprint) in pending[waiting..].iter_mut().zip(&entries[slots..2 * slots]) {
+            *place = Unplaced { bucket, fingerprint };
+        }
+        waiting += count.saturating_sub(slots);
+        if waiting >= BLOCK {
+            try_extend(&mut left_over, &pending[..core::mem::take(&mut waiting)])?;
+        }
+    }
+    try_extend(&mut left_over, &pending[..waiting])?;
+    Ok(left_over)
+}
+
+impl Cuckoo {
+    /// Hands over a hash for each slot in use, until that fails.
+    pub(super) fn try_each_entry(
+        &self,
+        take: &mut dyn FnMut(u64) -> Result<(), InsertError>,
+    ) -> Result<(), InsertError> {
+        let geometry = self.table.geometry();
+        (0..geometry.buckets()).map(|bucket| bucket as u32).try_for_each(|bucket| {
+            let slots = with_codec!(self.searcher.codec, |codec| codec.read(self.table.bytes(), bucket));
+            let homes = slots.into_iter().take(geometry.shape().slots() as usize).filter(|&slot| slot != 0);
+            homes
+                .map(|slot| geometry.mapping().home_of_entry(bucket, slot))
+                .try_for_each(|home| take(geometry.mapping().hash_of(home)))
+        })
+    }
+
+    /// The fast way to join two tables, which gives every entry a slot.
+    fn joined_table(&self, other: &Self) -> Result<Table, InsertError> {
+        let geometry = self.table.geometry();
+        if self.slots_in_use().saturating_add(other.slots_in_use()) > geometry.slots() {
+            return Err(InsertError::Full);
+        }
+        let (mut merged, mapping) = (Table::zeroed(geometry)?, geometry.mapping());
+        let left_over =
+            with_codec!(self.searcher.codec, |codec| join_buckets(codec, [&self.table, &other.table], &mut merged))?;
+        let in_other_bucket =
+            |entry: Unplaced| Unplaced { bucket: mapping.alternate(entry.bucket, entry.fingerprint, 1), ..entry };
+        place_by_walks(&mut merged, &mut left_over.into_iter().map(in_other_bucket)).map(|()| merged)
+    }
+
+    /// A copy in which the other table's entries were inserted one by one, which counts repeats where need be.
+    pub(super) fn with_entries_of(&self, other: &Self) -> Result<Self, InsertError> {
+        let mut merged = Self { table: self.table.try_clone()?, counts: self.counts.try_clone()?, ..*self };
+        other.try_each_entry(&mut |hash| merged.insert(hash)).map(|()| merged)
+    }
+
+    /// Adds the counts of `other`, whose entries this table has been given. `own_len` is what it held before.
+    pub(super) fn with_counts_of(mut self, other: &Self, own_len: u64) -> Result<Self, InsertError> {
+        self.counts.add_all(other.counts.iter())?;
+        Ok(Self { len: own_len.checked_add(other.len).ok_or(InsertError::TooManyCopies)?, ..self })
+    }
+
+    pub(super) fn merged(&self, other: &Self) -> Result<Self, MergeError> {
+        check_same_geometry(self.table.geometry(), other.table.geometry())?;
+        let merged = match self.joined_table(other) {
+            Ok(table) => Self { table, counts: self.counts.try_clone()?, ..*self },
+            Err(InsertError::OutOfMemory) => return Err(InsertError::OutOfMemory.into()),
+            Err(_) => self.with_entries_of(other)?,
+        };
+        Ok(merged.with_counts_of(other, self.len)?)
+    }
+}

@@ -1,0 +1,158 @@
+//! The aliases of the growing filter, and the methods that only they have.
+
+use super::Growing;
+use super::settings::HasLayers;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use super::shared::filter::{ConcurrentGrowingFilter, GrowingSnapshot};
+use crate::api::access::{Access, Plain, State};
+use crate::kinds::params::to_usize;
+use crate::{BuilderOf, FilterOf, Layout, Stable};
+
+/// A cuckoo filter that grows as needed, and keeps its false-positive rate at every size.
+///
+/// It grows in small steps, so memory follows the keys and no insert takes long. No mix of inserts and
+/// removals of inserted keys loses a key. Repeats of a key are counted, and use none of the capacity.
+///
+/// Past its first capacity it adds a layer, and another each time that it grows 32-fold. A lookup reads
+/// every layer. If you can name an upper bound, the builder's `grow_to` keeps it to one.
+///
+/// Its rate can be as low as 4e-9. Later layers need longer fingerprints, and inserts return
+/// [`Full`](crate::InsertError::Full) when those would pass 32 bits. At rates of 1e-5 and above that is past 16
+/// billion keys. At 1e-7 the filter grows to some thousand times its first capacity, and at 1e-8 to about six times;
+/// `grow_to` has no such limit.
+///
+/// ```
+/// let mut seen = coucal::GrowingFilter::new(100, 0.001)?;
+/// (0..50_000).try_for_each(|id| seen.insert(id))?;
+/// assert!(seen.layers() > 1 && seen.expected_false_positive_rate() < 0.001);
+///
+/// let grown = seen.size_in_bytes();
+/// assert!((100..50_000).all(|id| seen.remove(id)));
+/// seen.shrink_to_fit();
+/// assert!(seen.size_in_bytes() < grown / 100);
+/// assert!((0..100).all(|id| seen.contains(id)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub type GrowingFilter<H = Stable> = FilterOf<Plain<Growing>, H>;
+
+/// The settings of a [`GrowingFilter`]. Only the capacity must be given.
+///
+/// ```
+/// use coucal::{GrowingFilter, InsertError};
+///
+/// let mut seen = GrowingFilter::builder().capacity(1000).memory_limit(64 << 10).build()?;
+/// let refusal = (0..).find_map(|id: u64| seen.insert(id).err());
+/// assert_eq!(refusal, Some(InsertError::MemoryLimit));
+/// assert!(seen.size_in_bytes() <= 64 << 10);
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+pub type GrowingBuilder<H = Stable> = BuilderOf<Plain<Growing>, H>;
+
+impl<A: Access<Growing, Table: HasLayers>, H> FilterOf<State<Growing, A>, H> {
+    /// The capacity that the filter was built with.
+    pub fn initial_capacity(&self) -> usize {
+        to_usize(self.state.table.settings().params.capacity)
+    }
+
+    /// The bound that the builder's `grow_to` was given, if any.
+    pub fn grow_to(&self) -> Option<usize> {
+        self.state.table.settings().grow_to.map(to_usize)
+    }
+
+    /// How many layers there are now.
+    pub fn layers(&self) -> usize {
+        self.state.table.layer_count()
+    }
+
+    /// How fingerprints are stored.
+    pub fn layout(&self) -> Layout {
+        self.state.table.settings().first.geometry.shape().layout()
+    }
+
+    /// The ceiling on `size_in_bytes`, if there is one.
+    pub fn memory_limit(&self) -> Option<usize> {
+        self.state.table.settings().memory_limit.map(to_usize)
+    }
+
+    /// The ceiling on distinct keys, if there is one.
+    pub fn max_keys(&self) -> Option<usize> {
+        self.state.table.settings().max_keys.map(to_usize)
+    }
+}
+
+/// A file stores no limit as zero.
+fn limit(limit: usize) -> u64 {
+    limit.max(1) as u64
+}
+
+impl<H> FilterOf<Plain<Growing>, H> {
+    /// Sets or lifts the ceiling on memory. A filter that is over it keeps its keys, and grows no more.
+    pub fn set_memory_limit(&mut self, bytes: Option<usize>) {
+        self.state.table.settings.memory_limit = bytes.map(limit);
+    }
+
+    /// Sets or lifts the ceiling on distinct keys. A filter that is over it keeps its keys, and takes no new ones.
+    pub fn set_max_keys(&mut self, keys: Option<usize>) {
+        self.state.table.settings.max_keys = keys.map(limit);
+    }
+
+    /// Gives back the memory that removals have left unused, and drops layers whose keys fit in older ones.
+    ///
+    /// The promised rate holds, and room for the first capacity always stays. It takes time in proportion
+    /// to what it rebuilds, and next to none if there is nothing to free. A step that cannot get the memory
+    /// that it needs is skipped.
+    pub fn shrink_to_fit(&mut self) {
+        self.state.table.shrink();
+    }
+
+    /// How many buckets all tables have together.
+    #[doc(hidden)]
+    pub fn buckets(&self) -> usize {
+        to_usize(self.state.table.layers.iter().map(|layer| layer.totals.slots / 4).sum())
+    }
+}
+
+impl<H> BuilderOf<Plain<Growing>, H> {
+    /// Sets how fingerprints are stored. The default is [`Layout::Packed`].
+    #[must_use]
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.settings.layout = Some(layout);
+        self
+    }
+}
+
+impl<A: Access<Growing>, H> BuilderOf<State<Growing, A>, H> {
+    /// Names the most keys that you expect. Up to that many the filter has one layer, which makes lookups
+    /// faster, and filters of any sizes merge. Memory still starts at the first capacity and follows the keys.
+    ///
+    /// It is no limit: past it, the filter adds layers. Each doubling of the bound costs about 1.2 bits a key.
+    ///
+    /// ```
+    /// let mut seen = coucal::GrowingFilter::builder().capacity(100).grow_to(1_000_000).build()?;
+    /// assert!(seen.size_in_bytes() < 1000);
+    /// (0..50_000).try_for_each(|id| seen.insert(id))?;
+    /// assert_eq!(seen.layers(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn grow_to(mut self, keys: usize) -> Self {
+        self.settings.grow_to = Some(keys as u64);
+        self
+    }
+
+    /// Sets a ceiling on the filter's size, which is saved with it. An insert that would pass it
+    /// returns [`MemoryLimit`](crate::InsertError::MemoryLimit).
+    #[must_use]
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.settings.memory_limit = Some(bytes as u64);
+        self
+    }
+
+    /// Sets a ceiling on the distinct keys, which is saved with the filter. An insert that would pass it returns
+    /// [`Full`](crate::InsertError::Full). Keys that the filter cannot tell apart count as one.
+    #[must_use]
+    pub fn max_keys(mut self, keys: usize) -> Self {
+        self.settings.max_keys = Some(limit(keys));
+        self
+    }
+}

@@ -1,0 +1,90 @@
+//! The filter that grows as keys arrive.
+//!
+//! A filter is a few [layers](layers). Each has an [identity], which fixes its share of the rate, and stores
+//! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill.
+
+mod batch_insert;
+mod contents;
+pub(super) mod filter;
+mod identity;
+mod layer;
+mod layers;
+mod merge;
+mod placement;
+mod policy;
+mod resize;
+mod saved;
+mod search;
+mod segment;
+mod settings;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+mod shared;
+mod shrink;
+mod tag_list;
+mod totals;
+
+use alloc::boxed::Box;
+
+use coucal_core::sizing;
+use coucal_simd::SupportedBackend;
+
+pub use layers::Growing;
+pub use saved::GrowingLoader;
+
+use self::settings::GrowthSettings;
+use super::kind::{Details, Kind, KindInfo, Table};
+use super::params::{Settings, to_usize};
+use super::state::PayloadIndex;
+use crate::{BuildError, Estimate, FileHeader, Layout, LoadError, MergeError};
+
+impl Kind for Growing {
+    const INFO: KindInfo = KindInfo {
+        code: 2,
+        name: "growing",
+        summary: "A cuckoo filter that grows as keys are added",
+        removes: true,
+        grows: true,
+        layouts: &[Layout::Packed, Layout::SemiSorted],
+    };
+
+    fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
+        let GrowthSettings { params, first, reservation, spare_counts, .. } = GrowthSettings::of_builder(settings)?;
+        Ok(Estimate {
+            size_in_bytes: totals::size_in_bytes(reservation.table_bytes(&first), 0, spare_counts),
+            expected_false_positive_rate: sizing::expected_rate(first.geometry, params.capacity),
+            reads_per_lookup: 2,
+        })
+    }
+
+    fn build(settings: &Settings) -> Result<Self, BuildError> {
+        let needed = Self::estimate(settings)?.size_in_bytes;
+        if let Some(limit) = settings.memory_limit.filter(|&limit| limit < needed) {
+            return Err(BuildError::MemoryLimit { needed, limit });
+        }
+        Ok(Self::empty(GrowthSettings::of_builder(settings)?, settings.backend()?)?)
+    }
+
+    fn view(header: &FileHeader, payload: &[u8]) -> Result<Box<dyn PayloadIndex>, LoadError> {
+        saved::index_saved(header, payload)
+    }
+
+    fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
+        self.merged(other).map(|merged| *self = merged)
+    }
+}
+
+impl Table for Growing {
+    fn details(&self) -> Details {
+        let (layout, grow_to) =
+            (Some(self.settings.first.geometry.shape().layout()), self.settings.grow_to.map(to_usize));
+        Details { layout, layers: Some(self.layers.len()), grow_to, ..Details::default() }
+    }
+
+    fn set_backend(&mut self, backend: SupportedBackend) {
+        self.backend = backend;
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.shrink();
+    }
+}

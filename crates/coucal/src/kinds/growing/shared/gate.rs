@@ -1,0 +1,110 @@
+//! The gate that every writer passes, so that all of them can be stopped at one instant.
+//!
+//! It is a row of locks, and each thread uses its own. Writers then share no cache line here. What they
+//! would otherwise count together is kept with each lock for the same reason.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::sync::locks::{AtomicU64, Mutex, MutexGuard, lock};
+
+const DOORS: usize = if cfg!(loom) { 2 } else { 32 };
+
+/// The most new keys that a writer takes from the pool at a time.
+const LARGEST_DRAW: u64 = 4096;
+
+#[repr(align(128))]
+struct Door {
+    /// How many new keys the holder may still put into the target layer.
+    allowance: Mutex<u64>,
+    /// Copies added through this door less those removed. It wraps below zero, and the sum does not.
+    len: AtomicU64,
+}
+
+pub(super) struct Gate {
+    doors: Box<[Door]>,
+    /// The room in the target layer that is in nobody's allowance.
+    pool: AtomicU64,
+}
+
+fn this_threads_door() -> usize {
+    static THREADS: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
+    #[cfg(not(loom))]
+    std::thread_local!(static DOOR: usize = THREADS.fetch_add(1, Relaxed) % DOORS);
+    #[cfg(loom)]
+    loom::thread_local!(static DOOR: usize = THREADS.fetch_add(1, Relaxed) % DOORS);
+    DOOR.with(|door| *door)
+}
+
+impl Gate {
+    pub(super) fn new(len: u64) -> Self {
+        let door = |index| Door { allowance: Mutex::new(0), len: AtomicU64::new(if index == 0 { len } else { 0 }) };
+        Self { doors: (0..DOORS).map(door).collect(), pool: AtomicU64::new(0) }
+    }
+
+    /// Exact while writers are stopped. Otherwise it may see a removal before its insert, so it is kept from going negative.
+    pub(super) fn len(&self) -> u64 {
+        self.doors
+            .iter()
+            .fold(0u64, |sum, door| sum.wrapping_add(door.len.load(Relaxed)))
+            .cast_signed()
+            .max(0)
+            .cast_unsigned()
+    }
+
+    #[inline]
+    pub(super) fn enter(&self) -> Pass<'_> {
+        let door = &self.doors[this_threads_door()];
+        Pass { allowance: lock(&door.allowance), len: &door.len, pool: &self.pool }
+    }
+
+    /// Waits for the writers that are inside, and keeps all others out. The caller must not hold a [`Pass`].
+    pub(super) fn close(&self) -> Closed<'_> {
+        Closed { allowances: self.doors.iter().map(|door| lock(&door.allowance)).collect(), gate: self }
+    }
+}
+
+/// One writer's right to change the filter.
+pub(super) struct Pass<'a> {
+    pub(super) allowance: MutexGuard<'a, u64>,
+    len: &'a AtomicU64,
+    pool: &'a AtomicU64,
+}
+
+impl Pass<'_> {
+    /// Whether the allowance has room for a new key, once it has drawn from the pool.
+    #[inline]
+    pub(super) fn has_allowance(&mut self) -> bool {
+        if *self.allowance == 0 {
+            // Draws get smaller as the pool empties, so that little is left stranded with idle writers.
+            let draw = |pool: u64| (pool / 64).clamp(1, LARGEST_DRAW);
+            *self.allowance =
+                self.pool.fetch_update(Relaxed, Relaxed, |pool| pool.checked_sub(draw(pool))).map_or(0, draw);
+        }
+        *self.allowance != 0
+    }
+
+    #[inline]
+    pub(super) fn add_to_len(&mut self, copies: i64) {
+        self.len.store(self.len.load(Relaxed).wrapping_add_signed(copies), Relaxed);
+    }
+}
+
+/// The proof that no writer is at work.
+pub(super) struct Closed<'a> {
+    allowances: Vec<MutexGuard<'a, u64>>,
+    gate: &'a Gate,
+}
+
+impl Closed<'_> {
+    /// Takes back every allowance, and fills the pool with the target layer's room.
+    pub(super) fn set_room(&mut self, room: u64) {
+        self.allowances.iter_mut().for_each(|allowance| **allowance = 0);
+        self.gate.pool.store(room, Relaxed);
+    }
+
+    pub(super) fn set_len(&mut self, len: u64) {
+        (0..).zip(&self.gate.doors).for_each(|(index, door)| door.len.store(if index == 0 { len } else { 0 }, Relaxed));
+    }
+}
