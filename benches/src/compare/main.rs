@@ -9,6 +9,8 @@ mod growth;
 mod hashing;
 mod paths;
 mod peers;
+mod release;
+mod repeats;
 mod shapes;
 #[allow(unsafe_code)]
 mod split_block;
@@ -47,7 +49,17 @@ enum Comparison {
     /// Removals and inserts at capacity, and merging
     Updates,
     /// This code beside the last release, which is built from the repository's history
-    Release,
+    Release {
+        /// Only the jobs whose titles contain this
+        #[arg(default_value = "")]
+        only: String,
+    },
+    /// Inserts of keys that repeat, beside distinct keys
+    Repeats,
+    /// Lookups of text in a filter that ignores case, beside a plain one
+    IgnoreCase,
+    /// build_from beside insert_many, with 62M keys
+    Building,
     /// GrowingFilter's size, rate and longest insert from 1,000 to 100M keys
     Growth,
     /// GrowingFilter's lookups at 10M keys, beside a fixed filter's
@@ -82,10 +94,10 @@ fn main() -> anyhow::Result<()> {
         Comparison::Short => peers::short_batches()?,
         Comparison::Paths => paths::in_cache(),
         Comparison::Updates => paths::at_capacity()?,
-        Comparison::Release => {
-            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../ci/compatibility");
-            anyhow::ensure!(std::process::Command::new(script).arg("bench").status()?.success(), "{script} failed");
-        }
+        Comparison::Release { only } => release::run(&only)?,
+        Comparison::Repeats => repeats::run()?,
+        Comparison::IgnoreCase => paths::ignoring_case(),
+        Comparison::Building => paths::building(),
         Comparison::Growth => growth::sizes()?,
         Comparison::Grown => growth::speed()?,
         Comparison::GrowingThreads => threads::growing()?,

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use anyhow::Result;
-use coucal::{BlockedFilter, CuckooBuilder, CuckooFilter, Filter, FilterMut, Key, Layout};
+use coucal::{BlockedFilter, CuckooBuilder, CuckooFilter, Filter, FilterMut, Key, KeyType, Layout};
 use coucal_benches::jobs::{compare, lookup_job, one_by_one};
-use coucal_benches::{RATE, half_present, id, ids, query_numbers, report};
+use coucal_benches::{RATE, half_present, id, ids, query_numbers, report, url};
 use coucal_timing::Job;
 
 const KEYS: usize = 120_000;
@@ -130,4 +130,34 @@ pub fn at_capacity() -> Result<()> {
     ];
     compare("Joining two halves of 62,000,000 keys", 3, jobs);
     Ok(())
+}
+
+pub fn ignoring_case() {
+    let name = |n: u64| format!("Ads{:x}.Example", id(n) >> 32);
+    let texts: [(&str, fn(u64) -> String); 2] = [("host names of 19 bytes", name), ("URLs of 60 bytes", url)];
+    for (title, text) in texts {
+        let keys: Vec<String> = (0..KEYS as u64).map(text).collect();
+        let queries: Vec<String> = query_numbers(KEYS, 1 << 20, 50).map(text).collect();
+        let filters = [("plain", KeyType::Text), ("ignoring case", KeyType::TextIgnoreCase)]
+            .map(|(name, key_type)| (name, filled(builder(KEYS).key_type(key_type), &keys)));
+        let single = filters.each_ref().map(|(name, filter)| {
+            (*name, lookup_job(&queries, |keys, found| one_by_one(keys, found, |key| filter.contains(key))))
+        });
+        compare(&format!("Single lookups of {title}"), ROUNDS, single.into());
+        let batch = filters
+            .each_ref()
+            .map(|(name, filter)| (*name, lookup_job(&queries, |keys, found| filter.contains_many(keys, found))));
+        compare(&format!("Batch lookups of {title}"), ROUNDS, batch.into());
+    }
+}
+
+pub fn building() {
+    let keys = &ids(62_000_000);
+    let build_from = |threads: usize| -> Job<'_> {
+        let builder = builder(keys.len()).threads(threads);
+        Box::new(move |_, watch| drop(watch.time(keys.len(), || builder.clone().build_from(keys).unwrap())))
+    };
+    let insert_many: Job<'_> = Box::new(|_, watch| drop(watch.time(keys.len(), || filled(builder(keys.len()), keys))));
+    let jobs = vec![("insert_many", insert_many), ("build_from", build_from(1)), ("on two threads", build_from(2))];
+    compare("Building a filter of 62M keys", 3, jobs);
 }

@@ -94,14 +94,29 @@ impl Counts {
         entries.iter().rfold(0, |value, entry| value << self.count_bits | entry & ((1 << self.count_bits) - 1))
     }
 
-    /// The page that has or would have a tag, its entries there, and its count.
+    /// The page that has or would have a tag, and where its entries start there.
     #[inline]
-    fn find(&self, tag: u64) -> (usize, Range<usize>, u64) {
+    fn locate(&self, tag: u64) -> (usize, usize) {
         let page = self.pages.partition_point(|page| page.least_tag <= tag).saturating_sub(1);
-        let entries = self.pages.get(page).map_or(&[][..], |page| &page.entries);
-        let start = entries.partition_point(|&entry| entry < tag << self.count_bits);
+        (page, self.entries(page).partition_point(|&entry| entry < tag << self.count_bits))
+    }
+
+    #[inline]
+    fn entries(&self, page: usize) -> &[u64] {
+        self.pages.get(page).map_or(&[], |page| &page.entries)
+    }
+
+    /// The entries of a tag that start at this place, and its count.
+    #[inline]
+    fn run_at(&self, tag: u64, (page, start): (usize, usize)) -> (usize, Range<usize>, u64) {
+        let entries = self.entries(page);
         let end = start + entries[start..].iter().take_while(|&&entry| entry >> self.count_bits == tag).count();
         (page, start..end, self.value(&entries[start..end]))
+    }
+
+    #[inline]
+    fn find(&self, tag: u64) -> (usize, Range<usize>, u64) {
+        self.run_at(tag, self.locate(tag))
     }
 
     /// A number's count, which is zero if it has none.
@@ -110,9 +125,38 @@ impl Counts {
     }
 
     /// Raises a number's count. A failure changes nothing.
+    #[inline]
     pub fn add(&mut self, number: u64, copies: u64) -> Result<(), NoRoom> {
-        let tag = self.tag(number);
-        let (page, run, old) = self.find(tag);
+        self.raise(number, copies, true)
+    }
+
+    /// Raises a number's count, unless it has none.
+    #[inline]
+    pub fn add_if_counted(&mut self, number: u64, copies: u64) -> Result<(), NoRoom> {
+        self.raise(number, copies, false)
+    }
+
+    #[inline(always)]
+    fn raise(&mut self, number: u64, copies: u64, may_be_new: bool) -> Result<(), NoRoom> {
+        let (tag, count_bits) = (self.tag(number), self.count_bits);
+        let (page, start) = self.locate(tag);
+        // Most often the tag has an entry, and the sum stays within that entry's count.
+        if let Some(entry) = self.pages.get_mut(page).and_then(|page| page.entries.get_mut(start))
+            && let Some(sum) = entry.checked_add(copies)
+            && (*entry >> count_bits, sum >> count_bits) == (tag, tag)
+        {
+            (*entry, self.copies) = (sum, self.copies.wrapping_add(copies));
+            return Ok(());
+        }
+        self.raise_run(tag, (page, start), copies, may_be_new)
+    }
+
+    #[inline(never)]
+    fn raise_run(&mut self, tag: u64, place: (usize, usize), copies: u64, may_be_new: bool) -> Result<(), NoRoom> {
+        let (page, run, old) = self.run_at(tag, place);
+        if old == 0 && !may_be_new {
+            return Ok(());
+        }
         let new = old.checked_add(copies).ok_or(NoRoom::TooManyCopies)?;
         let (page, run) = match self.entries_for(new) - run.len() {
             0 => (page, run),

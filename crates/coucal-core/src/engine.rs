@@ -10,7 +10,7 @@ use crate::mapping::{Home, Mapping};
 /// Gives a key one more slot. [`repeats::insert`](crate::repeats::insert) also counts copies. A refusal changes nothing.
 #[inline(always)]
 pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
-    if codec.place(bits, home) { Ok(()) } else { insert_by_moving(&codec, bits, home) }
+    if codec.place(bits, home) { Ok(()) } else { insert_by_moving(&{ codec }, bits, home) }
 }
 
 /// Stores a key in its candidate with the most room, and says whether any had some.
@@ -33,7 +33,7 @@ fn insert_by_moving<B: BitsMut + ?Sized>(&codec: &impl Codec, bits: &mut B, home
 
 /// Whether every slot of a key's candidates holds its fingerprint, so that nothing can move.
 #[inline(always)]
-pub(crate) fn has_only_copies<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
+fn has_only_copies<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
     codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
         && codec.mapping().candidates(home).all(only_copies)

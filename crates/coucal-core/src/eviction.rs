@@ -62,13 +62,13 @@ pub fn evict(table: &mut impl Relocate, home: Home) -> Option<u32> {
 /// The first search of [`evict`], which expands at most this many buckets.
 #[inline(always)]
 pub(crate) fn search_near(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
-    search(table, home, &mut [0; SHORT_SEARCH][..nodes.min(SHORT_SEARCH)])
+    search::<SHORT_SEARCH>(table, home, nodes)
 }
 
 /// Its second search.
 #[inline(never)]
 pub(crate) fn search_far(table: &mut impl Relocate, home: Home) -> Option<u32> {
-    may_reach_room(table, home).then(|| search(table, home, &mut [0; LONG_SEARCH]))?
+    may_reach_room(table, home).then(|| search::<LONG_SEARCH>(table, home, LONG_SEARCH))?
 }
 
 /// Whether any chain of moves might end at a free slot. In a small table this is checked exactly, by
@@ -104,15 +104,16 @@ fn may_reach_room(table: &dyn Relocate, home: Home) -> bool {
 ///
 /// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
 /// never passes through a bucket twice.
-#[inline(never)]
-fn search(table: &mut impl Relocate, home: Home, queue: &mut [u32]) -> Option<u32> {
+#[inline(always)]
+fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
     let mapping = table.mapping();
+    let mut queue = [0u32; LIMIT];
     let mut queued = 0;
     for bucket in mapping.candidates(home) {
         queue[queued] = bucket;
         queued += 1;
     }
-    for node in 0..queue.len() {
+    for node in 0..nodes.min(LIMIT) {
         let bucket = queue[node];
         let slots = table.read(bucket);
         for &fingerprint in &slots[..table.slots()] {
@@ -121,9 +122,9 @@ fn search(table: &mut impl Relocate, home: Home, queue: &mut [u32]) -> Option<u3
                 let child = mapping.alternate(bucket, fingerprint, turn);
                 if table.has_room(child) {
                     table.relocate(bucket, child, fingerprint);
-                    return Some(follow_path(table, queue, node));
+                    return Some(follow_path(table, &queue, node));
                 }
-                if queued < queue.len() {
+                if queued < LIMIT {
                     queue[queued] = child;
                     queued += 1;
                 }

@@ -32,7 +32,8 @@ pub fn insert<B: BitsMut + ?Sized>(
     counts: &mut Counts,
     home: Home,
 ) -> Result<(), NoRoom> {
-    if codec.place(bits, home) { Ok(()) } else { insert_in_full_buckets(&codec, bits, counts, home) }
+    // Only a copy of the codec has its address taken, so the caller's stays in registers.
+    if codec.place(bits, home) { Ok(()) } else { insert_in_full_buckets(&{ codec }, bits, counts, home) }
 }
 
 /// [`insert`], for a key none of whose candidates has room.
@@ -44,7 +45,9 @@ pub fn insert_in_full_buckets<B: BitsMut + ?Sized>(
     home: Home,
 ) -> Result<(), NoRoom> {
     let are_common = are_common(codec.mapping(), counts);
-    if engine::has_only_copies(codec, bits, home) || are_common && engine::count(codec, bits, home) > 1 {
+    // With no counts yet, the search below comes to the same end, and distinct keys are spared these checks.
+    let all_slots = codec.slots() as u32 * codec.mapping().sides;
+    if !counts.is_empty() && engine::count(codec, bits, home) >= if are_common { 2 } else { all_slots } {
         return counts.add(home.number(), 1);
     }
     let table = &mut EncodedTable { codec, bits };

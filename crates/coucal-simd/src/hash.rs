@@ -2,8 +2,10 @@
 
 use core::hint::select_unpredictable;
 
+use xxhash_rust::const_xxh3::const_custom_default_secret;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::ascii::{self, Lowering};
 use crate::lanes::Lanes;
 
 /// Bytes 8 to 15 of XXH3's default secret, XORed with bytes 16 to 23.
@@ -12,6 +14,7 @@ const SECRET: u64 = 0x1cad_21f7_2c81_017c ^ 0xdb97_9083_e96d_d4de;
 const SECRET_24_TO_39: u64 = 0x1f67_b3b7_a4a4_4072 ^ 0x78e5_c0cc_4ee6_79cb;
 const SECRET_40_TO_55: u64 = 0x2172_ffcc_7dd0_5a82 ^ 0x8e24_43f7_7446_08b8;
 const AVALANCHE_PRIME: u64 = 0x1656_6791_9E37_79F9;
+const LENGTH_PRIME: u64 = 0x9E37_79B1_85EB_CA87;
 const PRIME: u64 = 0x9FB2_1C65_1E98_DF25;
 
 /// The hash of a number's 8 little-endian bytes.
@@ -32,8 +35,34 @@ fn of_two_words<V: Lanes>(first: V, last: V, length: usize, seed: u64) -> V {
     let low = first.xor(V::splat(SECRET_24_TO_39.wrapping_add(seed)));
     let high = last.xor(V::splat(SECRET_40_TO_55.wrapping_sub(seed)));
     let sum = V::splat(length as u64).add(low.swap_bytes()).add(high).add(low.mul_folded(high));
+    avalanche(sum)
+}
+
+#[inline(always)]
+fn avalanche<V: Lanes>(sum: V) -> V {
     let mixed = sum.xor(sum.shr(37)).mul64(AVALANCHE_PRIME);
     mixed.xor(mixed.shr(32))
+}
+
+/// The hash of 17 to 128 bytes of ASCII in lower case, or `None` for any other bytes.
+///
+/// Hashing a lowered copy is several times slower, since loads must wait for the stores that they straddle.
+#[inline(always)]
+pub fn of_lower_case(bytes: &[u8], seed: u64) -> Option<u64> {
+    const WHOLE_SECRET: [u8; 192] = const_custom_default_secret(0);
+    let length = bytes.len();
+    if !(17..=128).contains(&length) {
+        return None;
+    }
+    let (mut sum, mut lowering) = ((length as u64).wrapping_mul(LENGTH_PRIME), Lowering::default());
+    for pair in (0..4).take_while(|pair| 32 * pair < length) {
+        let pieces = [bytes[16 * pair..].first_chunk()?, bytes[..length - 16 * pair].last_chunk()?];
+        for (piece, secret) in pieces.into_iter().zip(&WHOLE_SECRET.as_chunks().0[2 * pair..]) {
+            let ([low, high], [low_secret, high_secret]) = (lowering.lower(*piece), ascii::words(*secret));
+            sum = sum.add((low ^ low_secret.wrapping_add(seed)).mul_folded(high ^ high_secret.wrapping_sub(seed)));
+        }
+    }
+    lowering.saw_only_ascii().then(|| avalanche(sum))
 }
 
 /// The hashes of the first keys of a slice, one in each lane.

@@ -11,6 +11,8 @@ extern crate std;
 
 mod aligned;
 #[allow(unsafe_code)]
+pub mod ascii;
+#[allow(unsafe_code)]
 mod backend;
 pub mod batch;
 pub mod blocked;

@@ -18,9 +18,14 @@ impl Stopwatch {
     pub fn time<T>(&mut self, operations: usize, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = black_box(work());
-        self.elapsed += start.elapsed();
-        self.operations += operations;
+        self.add(operations, start.elapsed());
         result
+    }
+
+    /// Adds operations that were timed elsewhere, such as in another process.
+    pub fn add(&mut self, operations: usize, elapsed: Duration) {
+        self.elapsed += elapsed;
+        self.operations += operations;
     }
 
     /// The mean time of an operation.

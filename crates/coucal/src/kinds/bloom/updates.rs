@@ -46,10 +46,11 @@ impl<const BITS: u32> BloomTable<BITS> {
     }
 
     /// Counts one more in a counter that was 14 or full. If that fails, the counter is stuck from then on.
-    #[cold]
+    #[inline(never)]
     fn overflow(&mut self, cell: Cell, was_full: bool) {
         let number = Self::number(cell);
-        if (!was_full || self.overflow.get(number) != 0) && self.overflow.add(number, 1).is_err() {
+        let counted = if was_full { self.overflow.add_if_counted(number, 1) } else { self.overflow.add(number, 1) };
+        if counted.is_err() {
             self.overflow.take(number, u64::MAX);
         }
     }

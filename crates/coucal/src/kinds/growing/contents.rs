@@ -56,7 +56,9 @@ impl Contents {
         home: Home,
         is_new: bool,
     ) -> bool {
-        let stored = self.entries < self.limit && engine::insert(codec, bits, home).is_ok();
+        // Pairs of equal tags jam a table sooner than distinct ones do, so a second slot weighs a little more.
+        let weight = self.entries.saturating_add(self.entries.saturating_sub(self.distinct) / 5);
+        let stored = weight < self.limit && engine::insert(codec, bits, home).is_ok();
         self.entries += u32::from(stored);
         self.distinct = self.distinct.saturating_add(u32::from(stored && is_new));
         stored
