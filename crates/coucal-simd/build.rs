@@ -16,5 +16,9 @@ fn main() {
             println!("cargo::rustc-cfg={name}");
         }
     }
+    // The build script of `coucal-core` says what this is for.
+    if env::var("OPT_LEVEL").is_ok_and(|level| level != "0") {
+        println!("cargo::rustc-cfg=optimised");
+    }
     println!("cargo::rerun-if-changed=build.rs");
 }

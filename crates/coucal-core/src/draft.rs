@@ -30,7 +30,7 @@ impl<C: Codec> Draft<C> {
     }
 
     /// Stores entries in order, until one does not fit. Each comes with its group on side 1.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn insert_all(&mut self, mut entries: impl Iterator<Item = (Home, u32)>) -> Result<(), NoRoom> {
         while let Some(crowded) = self.insert_while_there_is_room(&mut entries) {
             self.insert_by_moving(crowded)?;
@@ -39,7 +39,7 @@ impl<C: Codec> Draft<C> {
     }
 
     /// Stops at the first entry whose buckets are both full, and gives it.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn insert_while_there_is_room(&mut self, entries: &mut impl Iterator<Item = (Home, u32)>) -> Option<Home> {
         let fills = self.fills.as_mut_slice();
         let buckets = &mut self.buckets[..fills.len()];
@@ -68,35 +68,35 @@ impl<C: Codec> Draft<C> {
     }
 
     /// Writes the entries into a table that is all zeros.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn encode(&self, table: &mut [u8]) {
         self.codec.fill_all(table, &self.buckets);
     }
 }
 
 impl<C: Codec> Relocate for Draft<C> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mapping(&self) -> Mapping {
         Mapping { sides: 2, ..self.codec.mapping() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn slots(&self) -> usize {
         4
     }
 
     /// The order of the slots decides which entry moves, so it must be the codec's.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn read(&self, bucket: u32) -> Fingerprints {
         self.codec.in_stored_order(self.buckets[bucket as usize])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn room(&self, bucket: u32) -> u64 {
         4 - u64::from(self.fills[bucket as usize])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn relocate(&mut self, from: u32, to: u32, fingerprint: u32) {
         self.replace(to, 0, fingerprint);
         self.replace(from, fingerprint, 0);

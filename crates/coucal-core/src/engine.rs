@@ -8,13 +8,13 @@ use crate::geometry::Fingerprints;
 use crate::mapping::{Home, Mapping};
 
 /// Gives a key one more slot. [`repeats::insert`](crate::repeats::insert) also counts copies. A refusal changes nothing.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn insert<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> Result<(), NoRoom> {
     if codec.place(bits, home) { Ok(()) } else { insert_by_moving(&{ codec }, bits, home) }
 }
 
 /// Stores a key in its candidate with the most room, and says whether any had some.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn place<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> bool {
     let Some(bucket) = roomiest(&EncodedTable { codec, bits }, home) else { return false };
     codec.replace(bits, bucket, 0, home.fingerprint);
@@ -32,7 +32,7 @@ fn insert_by_moving<B: BitsMut + ?Sized>(&codec: &impl Codec, bits: &mut B, home
 }
 
 /// Whether every slot of a key's candidates holds its fingerprint, so that nothing can move.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn has_only_copies<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
     let only_copies = |bucket| codec.count(bits, bucket, home.fingerprint) as usize == codec.slots();
     codec.holds(bits, codec.mapping().bucket(home, 0), home.fingerprint)
@@ -40,7 +40,7 @@ fn has_only_copies<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) ->
 }
 
 /// Removes one copy of a key, from its first candidate that has one, and says whether it did.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) -> bool {
     let mapping = codec.mapping();
     let (mut found, mut bucket) = (false, 0);
@@ -58,7 +58,7 @@ pub fn remove<B: BitsMut + ?Sized>(codec: impl Codec, bits: &mut B, home: Home) 
 }
 
 /// Whether a key's fingerprint is in any of its candidates. Every backend must agree with this.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn contains<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> bool {
     let (mapping, mut found) = (codec.mapping(), false);
     for side in 0..mapping.sides {
@@ -74,7 +74,7 @@ pub fn count<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) -> u32 {
 }
 
 /// Starts loading a key's candidates.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn prefetch<B: Bits + ?Sized>(codec: impl Codec, bits: &B, home: Home) {
     for side in 0..codec.mapping().sides {
         codec.prefetch(bits, codec.mapping().bucket(home, side));
@@ -95,33 +95,33 @@ pub(crate) struct EncodedTable<'a, C, B: ?Sized> {
 }
 
 impl<C: Codec, B: BitsMut + ?Sized> Relocate for EncodedTable<'_, C, B> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mapping(&self) -> Mapping {
         self.codec.mapping()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn slots(&self) -> usize {
         self.codec.slots()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn read(&self, bucket: u32) -> Fingerprints {
         self.codec.read(self.bits, bucket)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn room(&self, bucket: u32) -> u64 {
         self.codec.room(self.bits, bucket)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn has_room(&self, bucket: u32) -> bool {
         self.codec.holds(self.bits, bucket, 0)
     }
 
     /// Copies before it clears, so that the entry is in the table at every moment.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn relocate(&mut self, from: u32, to: u32, fingerprint: u32) {
         self.codec.replace(self.bits, to, 0, fingerprint);
         self.bits.before_clearing(fingerprint);

@@ -33,7 +33,7 @@ pub trait Relocate {
     fn room(&self, bucket: u32) -> u64;
 
     /// Whether [`room`](Self::room) is not zero, which may be quicker to tell.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn has_room(&self, bucket: u32) -> bool {
         self.room(bucket) != 0
     }
@@ -43,7 +43,7 @@ pub trait Relocate {
 }
 
 /// The candidate bucket with the most room, if any has some. Even filling puts off evictions.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn roomiest(table: &impl Relocate, home: Home) -> Option<u32> {
     let mut best = (0, 0);
     for bucket in table.mapping().candidates(home) {
@@ -54,13 +54,13 @@ pub fn roomiest(table: &impl Relocate, home: Home) -> Option<u32> {
 }
 
 /// Frees a slot in one of a key's candidate buckets, all of which are full, and names that bucket.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn evict(table: &mut impl Relocate, home: Home) -> Option<u32> {
     search_near(table, home, SHORT_SEARCH).or_else(|| search_far(table, home))
 }
 
 /// The first search of [`evict`], which expands at most this many buckets.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn search_near(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
     search::<SHORT_SEARCH>(table, home, nodes)
 }
@@ -104,7 +104,7 @@ fn may_reach_room(table: &dyn Relocate, home: Home) -> bool {
 ///
 /// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
 /// never passes through a bucket twice.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
     let mapping = table.mapping();
     let mut queue = [0u32; LIMIT];
@@ -135,7 +135,7 @@ fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home, nodes: usiz
 }
 
 /// Passes the free slot at `node` up to its root, and names the root's bucket.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn follow_path(table: &mut impl Relocate, queue: &[u32], mut node: usize) -> u32 {
     let roots = table.mapping().sides as usize;
     let children = table.slots() * (roots - 1);

@@ -19,13 +19,13 @@ use crate::mapping::{Home, Mapping};
 const NEAR_SEARCH: usize = 4;
 
 /// Whether a table has more counts than distinct keys would give it: one for about 8,000 slots.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn are_common(mapping: Mapping, counts: &Counts) -> bool {
     counts.tags() > u64::from(mapping.groups >> 10)
 }
 
 /// Stores one more copy of a key. A refusal changes nothing.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn insert<B: BitsMut + ?Sized>(
     codec: impl Codec,
     bits: &mut B,

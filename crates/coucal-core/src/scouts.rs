@@ -42,7 +42,7 @@ impl Default for Scouts {
 
 impl Scouts {
     /// Finds paths for up to [`KEYS`] keys, whose candidates should have been prefetched.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn scout(&mut self, codec: impl Codec, table: &[u8], homes: impl Iterator<Item = Home>) {
         let (mapping, mut active, mut count) = (codec.mapping(), [0u8; KEYS], 0);
         for ((key, scout), home) in (0..).zip(&mut self.0).zip(homes) {
@@ -75,7 +75,7 @@ impl Scouts {
     /// Inserts the key that was number `key` of those scouted for. Only inserts that count no copy may have changed the table since.
     ///
     /// If the key has no path that still holds, it says so and changes nothing.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn insert(&self, key: usize, codec: impl Codec, table: &mut [u8], home: Home) -> bool {
         let Scout { queue, contents, goal } = &self.0[key];
         // Inserts leave full buckets full. So the search would take this path if it would reach the same buckets.

@@ -44,13 +44,13 @@ impl RoomMap {
         Ok(Self(map))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn may_have_room(&self, bucket: u32) -> bool {
         self.0.0[bucket as usize / 64] >> (bucket % 64) & 1 != 0
     }
 
     /// Starts loading the bits that a step at `bucket` reads, if the map is too large to stay in cache.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn prefetch_around(&self, codec: impl Codec, table: &[u8], bucket: u32) {
         if self.0.bytes().len() > PREFETCH_ABOVE_BYTES {
             let load = |bucket: u32| prefetch(self.0.0.as_ptr().wrapping_add(bucket as usize / 64));
@@ -61,14 +61,14 @@ impl RoomMap {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mark_full_if(&mut self, is_full: bool, bucket: u32) {
         self.0.0[bucket as usize / 64] &= !(u64::from(is_full) << (bucket % 64));
     }
 }
 
 /// Takes one step, and gives the entry that is still to be placed, if any. `random` picks the entry to move.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn step(codec: impl Codec, table: &mut [u8], rooms: &mut RoomMap, entry: Unplaced, random: u64) -> Option<Unplaced> {
     let Unplaced { bucket, fingerprint } = entry;
     if codec.holds(table, bucket, 0) {

@@ -9,7 +9,7 @@ use crate::batch::{BLOCK, Batch};
 use crate::hashing::{Buffer, hash_block_out_of_line, vectors};
 use crate::lanes::{Baseline, Job, Lanes};
 
-/// Work that needs a line scan. Mark `run` and all that it calls `#[inline(always)]`: only inlined code
+/// Work that needs a line scan. Mark `run` and all that it calls `#[cfg_attr(optimised, inline(always))]`: only inlined code
 /// gets the backend's instructions.
 pub trait LineJob {
     /// What the work gives.
@@ -24,20 +24,20 @@ struct WithLineScan<J>(J);
 impl<J: LineJob> Job for WithLineScan<J> {
     type Output = J::Output;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) -> J::Output {
         self.0.run::<V::Lines>()
     }
 }
 
 /// Runs a job with a backend's line scan.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn run<J: LineJob>(backend: SupportedBackend, job: J) -> J::Output {
     backend.run(WithLineScan(job))
 }
 
 /// Looks up one hash, inline and with no dispatch on the backend.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn contains(mapping: &LineMapping, lines: &[Line], hash: u64) -> bool {
     blocked::contains::<<Baseline as Lanes>::Lines>(mapping, lines, mapping.home(hash))
 }
@@ -71,7 +71,7 @@ struct Homes {
 impl Homes {
     const EMPTY: Self = Self { lines: [0; BLOCK], fingerprints: [0; BLOCK] };
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn locate<V: Lanes>(&mut self, mapping: &LineMapping, hashes: &[u64]) {
         for at in vectors::<V, BLOCK>() {
             let hashes = V::load(&hashes[at..]);
@@ -103,7 +103,7 @@ impl<const PREFETCH: bool> Job for LookupJob<'_, PREFETCH> {
     type Output = ();
 
     /// Scans one block while the lines of the next are prefetched. Keys that need a second line wait in a queue.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) {
         let Self { mapping, lines, batch, found } = self;
         let (blocks, mut buffer) = (found.len() / BLOCK, Buffer([0; BLOCK]));
@@ -151,7 +151,7 @@ impl<const PREFETCH: bool> Job for LookupJob<'_, PREFETCH> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn look_again<S: LineScan>(lines: &[Line], waiting: &[SecondLook], found: &mut [bool]) {
     for look in waiting {
         found[look.position] = S::holds(&lines[look.line as usize], look.guest);

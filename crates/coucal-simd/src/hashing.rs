@@ -8,13 +8,13 @@ use crate::hash;
 use crate::lanes::{Job, Lanes};
 
 /// The position of each vector in a block of `N` keys.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn vectors<V: Lanes, const N: usize>() -> impl Iterator<Item = usize> {
     (0..N / V::COUNT).map(|vector| vector * V::COUNT)
 }
 
 /// Starts loading the keys a few blocks after these. The CPU's own prefetcher falls behind when it is busy with buckets.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn prefetch_later_keys<K>(keys: &[K]) {
     let later = keys.as_ptr().wrapping_add(4 * BLOCK).cast::<u8>();
     (0..size_of_val(keys)).step_by(64).for_each(|at| prefetch(later.wrapping_add(at)));
@@ -24,14 +24,14 @@ pub fn prefetch_later_keys<K>(keys: &[K]) {
 pub(crate) struct Buffer<const N: usize>(pub(crate) [u64; N]);
 
 /// A vector of 32-bit keys as 64-bit ones.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn widened<V: Lanes>(halves: &[u32], sign_bit: u32) -> V {
     let (halves, sign_bit) = (&halves[..V::COUNT], V::splat(sign_bit.into()));
     V::from_fn(|lane| halves[lane].into()).xor(sign_bit).sub(sign_bit)
 }
 
 /// The hashes of the `N` keys from `start` on.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn hash_block<'a, V: Lanes, const N: usize>(
     batch: Batch<'a>,
     start: usize,
@@ -82,7 +82,7 @@ struct BlockJob<'a, const N: usize> {
 impl<const N: usize> Job for BlockJob<'_, N> {
     type Output = ();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) {
         match *self.batch {
             Batch::Hashes(hashes) => self.buffer.0.copy_from_slice(&hashes[self.start..][..N]),
@@ -92,7 +92,7 @@ impl<const N: usize> Job for BlockJob<'_, N> {
 }
 
 /// [`hash_block`] as a call, which always fills the buffer. A copy in each scan would take long to compile.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn hash_block_out_of_line<'a, V: Lanes, const N: usize>(
     batch: Batch<'_>,
     start: usize,
@@ -114,7 +114,7 @@ struct HashJob<'a> {
 impl Job for HashJob<'_> {
     type Output = ();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) {
         let (whole, seed_mask) = (self.words.len() / V::Hashing::COUNT * V::Hashing::COUNT, hash::seed_mask(self.seed));
         for (words, hashes) in

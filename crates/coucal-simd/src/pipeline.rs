@@ -12,7 +12,7 @@ use crate::locate::{LocatedKeys, ScannedTable};
 use crate::scan::Scan;
 
 /// Looks up one key.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn contains<S: Scan>(buckets: ScannedTable<'_>, hash: u64) -> bool {
     let mut room = MaybeUninit::uninit();
     let mut keys = S::prepare(buckets).located_keys::<1>(&mut room);
@@ -24,7 +24,7 @@ pub(crate) fn contains<S: Scan>(buckets: ScannedTable<'_>, hash: u64) -> bool {
 ///
 /// Each specialisation is compiled for every backend, so only the default scan has one for tables that need no
 /// prefetching and for hashing inside its loop.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn contains_blocks<V: Lanes, S: Scan>(
     buckets: ScannedTable<'_>,
     batch: Batch<'_>,
@@ -47,7 +47,7 @@ pub(crate) fn contains_blocks<V: Lanes, S: Scan>(
 /// Looks up less than a block, from key `start` on, in steps that need no large buffers.
 ///
 /// It uses `V::Hashing` throughout: a vector load of freshly stored scalars defeats store forwarding.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn contains_few<V: Lanes, S: Scan>(
     buckets: ScannedTable<'_>,
     batch: Batch<'_>,
@@ -75,7 +75,7 @@ pub(crate) fn one_by_one<S: Scan>(buckets: ScannedTable<'_>, batch: &Batch<'_>, 
 
 /// Runs each stage as a loop of its own over a block: short dependency chains let the CPU overlap
 /// more keys. One lane has too few registers to do better.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn staged<V: Lanes, S: Scan, const N: usize>(
     buckets: ScannedTable<'_>,
     batch: Batch<'_>,
@@ -105,7 +105,7 @@ fn staged<V: Lanes, S: Scan, const N: usize>(
 const RING: usize = 2 * BLOCK;
 
 /// Locates a vector of keys, and starts loading their buckets if `prefetches` is set.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn fetch<V: Lanes>(keys: &mut LocatedKeys<'_, RING>, at: usize, hashes: &[u64], prefetches: bool) {
     keys.locate(at, V::load(hashes));
     if prefetches {
@@ -116,13 +116,13 @@ fn fetch<V: Lanes>(keys: &mut LocatedKeys<'_, RING>, at: usize, hashes: &[u64], 
 }
 
 /// Where a block's keys are in the ring.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn ring(block: usize) -> usize {
     block % 2 * BLOCK
 }
 
 /// Scans one block, and locates the next from its `hashes`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn advance<V: Lanes, S: Scan>(
     keys: &mut LocatedKeys<'_, RING>,
     block: usize,
@@ -137,7 +137,7 @@ fn advance<V: Lanes, S: Scan>(
 }
 
 /// [`advance`] with the hashes in `buffer`, which it replaces with those of `words`, the keys of the block after.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn advance_hashing<V: Lanes, S: Scan>(
     keys: &mut LocatedKeys<'_, RING>,
     block: usize,
@@ -158,7 +158,7 @@ fn advance_hashing<V: Lanes, S: Scan>(
 
 /// Scans one block while it locates the next, a vector at a time. Arithmetic then hides behind
 /// loads, and the memory system is never idle and never flooded.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn overlapped<V: Lanes, S: Scan>(
     buckets: ScannedTable<'_>,
     batch: Batch<'_>,

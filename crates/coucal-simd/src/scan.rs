@@ -15,7 +15,7 @@ pub(crate) trait Scan {
     const IS_DEFAULT: bool = false;
 
     /// Makes any dimension that this scan fixes a compile-time constant.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn prepare(buckets: ScannedTable<'_>) -> ScannedTable<'_> {
         buckets
     }
@@ -24,7 +24,7 @@ pub(crate) trait Scan {
     fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V;
 
     /// Whether a single key is in either of its buckets.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         Self::scan::<u64, 1>(keys, 0) != 0
     }
@@ -38,7 +38,7 @@ impl Scan for PackedWordScan {
 
     /// Bucket 1 may start at bit 4. Shift bucket 0 to match, so that one mask serves both. Bucket 0 is the
     /// one to shift because its address is ready sooner.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
         let params = keys.params();
         let wanted = keys.fingerprints::<V>(at).repeat(params.masks);
@@ -48,7 +48,7 @@ impl Scan for PackedWordScan {
     }
 
     #[cfg(sse2)]
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         crate::single::packed(keys)
     }
@@ -58,20 +58,20 @@ impl Scan for PackedWordScan {
 pub(crate) struct PackedPairsScan;
 
 impl PackedPairsScan {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn masks<const N: usize>(keys: &LocatedKeys<'_, N>) -> &'static PairMasks {
         &PAIR_MASKS[keys.params().masks.width.min(pairs::MAX_WIDTH) as usize]
     }
 
     /// Pair number `pair` of the four, as it lies in its word.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize, pair: usize) -> V {
         keys.load(at, pair / 2, pair as u32 % 2 * (keys.params().bucket_bits / 2), |word, _| word).0
     }
 }
 
 impl Scan for PackedPairsScan {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
         let (masks, fingerprints, mut found) = (Self::masks(keys), keys.fingerprints(at), V::splat(0));
         for pair in 0..4 {
@@ -81,7 +81,7 @@ impl Scan for PackedPairsScan {
         found
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         pairs::any_holds(Self::masks(keys), keys.fingerprints(0), |pair| Self::load(keys, 0, pair))
     }
@@ -93,7 +93,7 @@ pub(crate) struct SemiSortedWordScan<const BITS: u32>;
 
 impl<const BITS: u32> SemiSortedWordScan<BITS> {
     /// A field is zero where a slot holds the key.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn differences<V: Lanes>(masks: SlotMasks, fingerprints: V, buckets: V, distances: V) -> V {
         let repeat = if 0 < BITS && BITS - 4 <= SlotMasks::NARROW { V::repeat_narrow } else { V::repeat };
         let remainders = buckets.shr(CODE_BITS).xor(repeat(fingerprints.shr(4), masks));
@@ -102,12 +102,12 @@ impl<const BITS: u32> SemiSortedWordScan<BITS> {
 }
 
 impl<const BITS: u32> Scan for SemiSortedWordScan<BITS> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn prepare(buckets: ScannedTable<'_>) -> ScannedTable<'_> {
         if BITS == 0 { buckets } else { buckets.with_constant_width(Encoding::SemiSorted, BITS) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
         let (masks, fingerprints) = (keys.params().masks, keys.fingerprints(at));
         let buckets: [V; 2] = [keys.read(at, 0, 0), keys.read(at, 1, 0)];
@@ -120,7 +120,7 @@ impl<const BITS: u32> Scan for SemiSortedWordScan<BITS> {
     }
 
     #[cfg(sse2)]
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         crate::single::semi_sorted(keys)
     }
@@ -131,7 +131,7 @@ pub(crate) struct SlotwiseScan<const SEMI_SORTED: bool>;
 
 impl<const SEMI_SORTED: bool> SlotwiseScan<SEMI_SORTED> {
     /// The top bit is set where a slot holds the key.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn signs<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize, side: usize) -> V {
         let width = keys.params().masks.width;
         let (mut wanted, mut first_bit, mut nibbles) = (keys.fingerprints::<V>(at), 0, V::splat(0));
@@ -155,7 +155,7 @@ impl<const SEMI_SORTED: bool> SlotwiseScan<SEMI_SORTED> {
 }
 
 impl<const SEMI_SORTED: bool> Scan for SlotwiseScan<SEMI_SORTED> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
         Self::signs::<V, N>(keys, at, 0).or(Self::signs(keys, at, 1)).shr(63)
     }

@@ -19,13 +19,13 @@ const SEARCH: usize = 128;
 /// A search starts from a key's home and its other line.
 const ROOTS: usize = 2;
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn free_slots<S: LineScan>(line: &Line) -> u32 {
     S::matching(line, 0, u16::MAX)
 }
 
 /// Writes a key into a free slot of its home or of its other line.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn store(lines: &mut [Line], home: Home, line: u32, index: u32) {
     let is_guest = line != home.group;
     set_slot(&mut lines[line as usize], index, home.fingerprint as u16 | if is_guest { GUEST } else { 0 });
@@ -35,7 +35,7 @@ fn store(lines: &mut [Line], home: Home, line: u32, index: u32) {
 }
 
 /// Empties a slot. If it held the last guest of its class, the flag at its home is cleared.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn take<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], line: u32, index: u32) -> Home {
     let value = slot(&lines[line as usize], index);
     let others_remain = value & GUEST != 0 && S::matching(&lines[line as usize], value & ROUTE, ROUTE) != 1 << index;
@@ -48,7 +48,7 @@ fn take<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], line: u32, index
 }
 
 /// Stores one more copy of a key, and counts [repeats](crate::repeats) where they crowd a line. A refusal changes nothing.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn insert<S: LineScan>(
     mapping: &LineMapping,
     lines: &mut [Line],
@@ -181,13 +181,13 @@ fn follow_path(
 }
 
 /// The class whose guest a line brings home first. It is the last one that inserts send away.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn returning_class(line: &Line) -> Option<u16> {
     flags(line).checked_ilog2().map(|class| class as u16)
 }
 
 /// Empties one slot of a key, and says whether it did.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn remove<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home) -> bool {
     let (mut line, fingerprint) = (home.group, home.fingerprint as u16);
     let mut copies = S::matching(&lines[line as usize], fingerprint, u16::MAX);

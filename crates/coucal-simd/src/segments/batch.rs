@@ -29,7 +29,7 @@ struct Block<T> {
 }
 
 impl<T: TableReader> Block<T> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(any: T) -> Self {
         let zeros = [0; BLOCK];
         Self {
@@ -42,13 +42,13 @@ impl<T: TableReader> Block<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn prefetch(&self, at: usize, side: usize) {
         self.tables[at].prefetch_window(self.windows[side][at]);
     }
 
     /// Meanwhile it prefetches side 0 of an `earlier` block.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn locate<V: Lanes>(
         &mut self,
         layer: impl LayerReader<Table = T>,
@@ -81,7 +81,7 @@ impl<T: TableReader> Block<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn probe(&self, at: usize) -> Probe<T> {
         Probe {
             table: self.tables[at],
@@ -100,7 +100,7 @@ pub(super) struct BatchJob<'a, L> {
 }
 
 impl<L: LayerReader> BatchJob<'_, L> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes>(self, encoding: Encoding) {
         let Self { layer, hashes, found } = self;
         let (_, any) = layer.segment_finder()(0);
@@ -133,7 +133,7 @@ impl<L: LayerReader> Job for BatchJob<'_, L> {
     type Output = ();
 
     /// Each arm gets a copy of the loops in which the layout is a constant.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) {
         match self.layer.encoding() {
             Encoding::Packed => self.scan::<V>(Encoding::Packed),

@@ -12,7 +12,7 @@ use crate::locate::other_group;
 use crate::pairs;
 
 /// The size of a group in bytes, for fingerprints of this width.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn group_bytes<V: Lanes>(encoding: Encoding, widths: V) -> V {
     match encoding {
         Encoding::Packed => widths,
@@ -21,7 +21,7 @@ fn group_bytes<V: Lanes>(encoding: Encoding, widths: V) -> V {
 }
 
 /// The keys' home groups in their segments, and the [windows](pairs::windows) that hold their buckets.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn in_segment<V: Lanes>(
     encoding: Encoding,
     positions: V,
@@ -44,7 +44,7 @@ pub(super) struct Probe<T> {
 }
 
 impl<T: TableReader> Probe<T> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn new(layer: impl LayerReader<Table = T>, encoding: Encoding, hash: u64) -> Self {
         let tag = layer.tags().tag(hash);
         let (mapping, table) = layer.segment_finder()(tag.position);
@@ -55,12 +55,12 @@ impl<T: TableReader> Probe<T> {
         Self { table, home, groups, width, windows }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn prefetch(&self) {
         self.windows.into_iter().for_each(|window| self.table.prefetch_window(window));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn is_match<V: Lanes>(&self, encoding: Encoding) -> bool {
         loop {
             let (before, found) = (self.table.changes(self.home.fingerprint), self.scan::<V>(encoding));
@@ -71,7 +71,7 @@ impl<T: TableReader> Probe<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scan<V: Lanes>(&self, encoding: Encoding) -> bool {
         match encoding {
             Encoding::Packed => pairs::contains::<V, _>(&*self.table, self.width, self.windows, self.home.fingerprint),

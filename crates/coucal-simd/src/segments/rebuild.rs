@@ -20,7 +20,7 @@ struct ConversionJob<'a, C>(C, [&'a mut [u64]; 2]);
 impl<C: Conversion> Job for ConversionJob<'_, C> {
     type Output = ();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) {
         let Self(conversion, [firsts, seconds]) = self;
         let (mut firsts, mut seconds) = (firsts.chunks_exact_mut(V::COUNT), seconds.chunks_exact_mut(V::COUNT));
@@ -53,7 +53,7 @@ impl Conversion for ToTags {
     /// middle of its group.
     ///
     /// A forged table can hold any entry, so the arithmetic wraps and the fingerprint is kept above zero.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn convert<V: Lanes>(self, entries: V, _: V) -> [V; 2] {
         let (one, low_half) = (V::splat(1), V::splat(u32::MAX.into()));
         let (stored, side, groups) =
@@ -84,7 +84,7 @@ impl Conversion for ToTags {
 struct ToHomes(TagMapping, SegmentMapping);
 
 impl Conversion for ToHomes {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn convert<V: Lanes>(self, numbers: V, positions: V) -> [V; 2] {
         let Self(layer, segment) = self;
         let stored = numbers.shr(32).shl(layer.bits).or(numbers).and(V::splat(segment.fingerprint_mask.into()));
