@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
     coucal_filter *filter = NULL, *opened = NULL;
     bool found = false, answers[3];
     size_t keys;
-    for (uint32_t kind = COUCAL_CUCKOO; kind <= COUCAL_BLOOM; kind++) {
+    for (uint32_t kind = COUCAL_CUCKOO; kind <= COUCAL_COUNTING_BLOOM; kind++) {
         assert(coucal_create(kind, 10, 0.001, 7, &filter) == COUCAL_OK);
         assert(!coucal_insert_u64(filter, (uint64_t)-1) && !coucal_insert_u64(filter, 5) && !coucal_insert_bytes(filter, NULL, 0));
         assert(!coucal_save(filter, argv[1]) && !coucal_load(argv[1], &opened));
@@ -22,6 +22,22 @@ int main(int argc, char **argv) {
         coucal_free(opened);
         coucal_free(filter);
     }
+
+    uint32_t key_type;
+    coucal_options options = {.kind = COUCAL_CUCKOO, .capacity = 100, .false_positive_rate = 0.001, .key_type = COUCAL_KEY_U64, .layout = COUCAL_SEMI_SORTED};
+    assert(!coucal_create_with(&options, &filter) && !coucal_key_type(filter, &key_type) && key_type == COUCAL_KEY_U64);
+    for (int copy = 0; copy < 100; copy++) assert(!coucal_insert_text(filter, "042", 3));
+    assert(!coucal_contains_u64(filter, 42, &found) && found);
+    assert(!coucal_contains_bytes(filter, (const uint8_t *)"42", 2, &found) && !found);
+    assert(coucal_insert_text(filter, "4x", 2) == COUCAL_INVALID_KEY && strstr(coucal_last_error(), "integer"));
+    coucal_free(filter);
+    options.kind = COUCAL_BLOOM;
+    assert(coucal_create_with(&options, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "layout"));
+
+    assert(!coucal_create(COUCAL_BLOOM, 1000, 0.001, 0, &filter));
+    for (keys = 0; keys < 20000 && coucal_insert_u64(filter, keys) == COUCAL_OK;) keys++;
+    assert(keys >= 1000 && keys < 1100 && coucal_insert_u64(filter, keys) == COUCAL_FULL && !coucal_insert_u64(filter, 0));
+    coucal_free(filter);
 
     assert(coucal_create(99, 10, 0.01, 0, &filter) == COUCAL_INVALID_ARGUMENT);
     assert(coucal_create(COUCAL_CUCKOO, 10, 2, 0, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "rate"));

@@ -59,7 +59,7 @@ def test_every_kind_feels_like_a_set_and_travels(kind, tmp_path):
             seen.remove("a")
     else:
         seen.remove("a")
-        assert not seen.discard("a")
+        assert not hasattr(seen, "discard")
         with pytest.raises(KeyError):
             seen.remove("a")
     seen.merge(mapped)
@@ -162,8 +162,9 @@ def test_files_go_both_ways_with_the_command_line(tmp_path):
     hosts.add(ipaddress.ip_address("2001:db8::1"))
     hosts.save(tmp_path / "hosts")
     assert run("query", "hosts", text="2001:DB8::1\n::2\n") == "2001:DB8::1\n"
-    for golden in (ROOT / "crates/coucal/tests/golden").glob("v1-*"):
-        assert all(coucal.load(golden).contains_many(f"key {n}" for n in range(500)))
+    for golden in (ROOT / "crates/coucal/tests/golden").glob("v?-*"):
+        if not re.search("raw-text|integers|full-counters", golden.name):
+            assert all(coucal.load(golden).contains_many(f"key {n}" for n in range(500)))
 
 
 def test_numpy_is_optional():

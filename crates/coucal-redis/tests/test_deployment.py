@@ -142,6 +142,6 @@ def test_files_go_into_keys_and_back(server, tmp_path):
     assert run("coucal", "query", "saved", "-c", text="\n".join(["new", *items(0, 1000)])).stdout == "1001\n"
 
     run("coucal", "build", "-o", "numbers", "--growing", "--key-type", "u64", text="1")
-    assert "key type" in move("load", "numbers", "n").stderr and server.client.keys() == [b"k"]
+    assert move("load", "numbers", "n").returncode == 0 and server.call("CF.MEXISTS", "n", "01", "2") == [1, 0]
     (tmp_path / "list").write_text("a list of keys\n")
     assert "not a filter" in move("save", "k", "list").stderr

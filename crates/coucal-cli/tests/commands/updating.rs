@@ -185,3 +185,17 @@ fn odd_output_paths_are_followed_or_refused_before_any_reading() {
     assert!(path("link").is_symlink() && desk.count("target", "a\n") == 1);
     assert_eq!(desk.0.path().read_dir().unwrap().count(), 3);
 }
+
+#[test]
+fn a_note_outlives_every_change() {
+    let desk = Desk::new();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("noted");
+    coucal::GrowingFilter::new(100, 0.001).unwrap().save_with_note(&path, b"a note").unwrap();
+    desk.write("filter", std::fs::read(path).unwrap());
+    desk.write("list", "c\n");
+    for command in ["add filter", "update filter --add list", "remove filter", "dedup --state filter"] {
+        desk.ok(command, "a\nb\n");
+        assert!(desk.read("filter").ends_with(b"a note"), "{command}");
+    }
+}

@@ -73,7 +73,9 @@ macro_rules! with_codec {
 pub(crate) use {with_codec, with_packed_codec};
 
 /// Runs a batch of updates. Only for the default codec is it compiled a second time, with BMI2 instructions.
-#[inline(always)]
+///
+/// Inlining is not forced, so that an unoptimised build does not put the locals of every codec in one frame.
+#[inline]
 pub(crate) fn run_updates<C: Codec, R>(_codec: C, backend: SupportedBackend, work: impl FnOnce() -> R) -> R {
     if C::IS_DEFAULT { backend.run_scalar(work) } else { work() }
 }

@@ -39,7 +39,10 @@ fn in_chunks<L, const CHUNK: usize>(
     found: &mut [bool],
     scan_layer: impl Fn(L, &[[u64; BLOCK]], &mut [[bool; BLOCK]]),
 ) {
-    let (mut hashes, mut positions, mut answers) = ([0; CHUNK], [0u16; CHUNK], [false; CHUNK]);
+    // As one tuple, these would take twice the stack in an unoptimised build.
+    let mut hashes = [0; CHUNK];
+    let mut positions = [0u16; CHUNK];
+    let mut answers = [false; CHUNK];
     for (start, found) in (0..).step_by(CHUNK).zip(found.chunks_mut(CHUNK)) {
         let mut open = backend.hashes(batch, start, &mut hashes).len();
         for (layers_done, layer) in newest_first.clone().enumerate() {
