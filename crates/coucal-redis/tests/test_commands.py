@@ -121,7 +121,7 @@ def test_the_python_client_works_unchanged(server, options):
 
 
 def test_a_filter_that_may_not_grow_says_full(server):
-    server.call("CF.RESERVE", "k", 4, "EXPANSION", 0)
+    server.call("CF.RESERVE", "k", 4, "EXPANSION", 0, "SEED", 0)
     replies = [server.raw(f"CF.ADD k {item}") for item in items(0, 60)]
     assert replies[:4] == [":1"] * 4 and replies[-1] == "-Filter is full"
     assert server.raw("CF.INSERT k ITEMS new item:0") == "*2 :-1 :1"
@@ -151,12 +151,12 @@ def test_repeats_cost_no_memory(server):
 def test_limits_come_from_the_configuration_at_creation(launch):
     server = launch("--coucal.memory-limit", "20kb", module_arguments=["cf-initial-size", "100"])
     assert "memory limit of 20480" in server.raw("CF.RESERVE huge 1073741824 MAXMEMORY 99999999999")
-    assert server.call("CF.INSERT", "limited", "ITEMS", *items(0, 20_000))[-1] == -1
+    refused = items(0, 20_000)[server.call("CF.INSERT", "limited", "ITEMS", *items(0, 20_000)).index(-1)]
     server.client.config_set("coucal.memory-limit", 0)
     server.client.config_set("coucal.cf-max-expansions", 2)
-    assert server.raw("CF.ADD limited more").startswith("-ERR Insufficient memory") and server.info("limited")["Size"] <= 20480
-    assert server.call("CF.INSERT", "shallow", "ITEMS", *items(0, 1000))[-1] == -1
-    assert server.raw("CF.ADD shallow more") == "-Maximum expansions reached" and not server.client.exists("huge")
+    assert server.raw(f"CF.ADD limited {refused}").startswith("-ERR Insufficient memory") and server.info("limited")["Size"] <= 20480
+    refused = items(0, 1000)[server.call("CF.INSERT", "shallow", "ITEMS", *items(0, 1000)).index(-1)]
+    assert server.raw(f"CF.ADD shallow {refused}") == "-Maximum expansions reached" and not server.client.exists("huge")
 
 
 def test_the_server_accounts_for_the_memory(server):

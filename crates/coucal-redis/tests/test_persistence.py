@@ -22,7 +22,7 @@ def fill(server):
         server.call("CF.DEL", "grown", item)
     server.call("CF.COMPACT", "grown")
     server.call("CF.ADDNX", "single", "a")
-    server.call("CF.RESERVE", "full", 100, "MAXMEMORY", 1000)
+    server.call("CF.RESERVE", "full", 100, "MAXMEMORY", 1000, "SEED", 0)
     stored = [item for item, reply in zip(items(0, 999), server.call("CF.INSERT", "full", "ITEMS", *items(0, 999))) if reply == 1]
     assert 100 <= len(stored) < 999
     server.load("loaded", server.dump("large"))

@@ -9,7 +9,7 @@ use crate::batch::{BLOCK, Batch};
 use crate::hashing::{Buffer, hash_block_out_of_line, vectors};
 use crate::lanes::{Baseline, Job, Lanes};
 
-/// Work that needs a line scan. Mark `run` and all that it calls `#[cfg_attr(optimised, inline(always))]`: only inlined code
+/// Work that needs a line scan. Mark `run` and all that it calls `#[inline(always)]`: only inlined code
 /// gets the backend's instructions.
 pub trait LineJob {
     /// What the work gives.
