@@ -84,6 +84,7 @@ class BlockedFilter(Filter):
         *,
         key_type: _KeyType = "text",
         ignore_case: bool = False,
+        layout: _Layout | None = None,
         seed: int | None = None,
     ) -> BlockedFilter: ...
 

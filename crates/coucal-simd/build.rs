@@ -7,9 +7,9 @@ fn main() {
     let has = |wanted: &str| target("FEATURE").split(',').any(|feature| feature == wanted);
     let (sse2, simd128) = (has("sse2"), has("simd128") && target("ARCH") == "wasm32");
     let neon = has("neon") && target("ARCH") == "aarch64" && target("ENDIAN") == "little";
-    let avx512 = sse2 && target("ARCH") == "x86_64";
+    let (x86_64, v128) = (sse2 && target("ARCH") == "x86_64", sse2 || neon || simd128);
     for (name, compiles) in
-        [("sse2", sse2), ("avx512", avx512), ("neon", neon), ("simd128", simd128), ("v128", sse2 || neon || simd128)]
+        [("sse2", sse2), ("avx512", x86_64), ("pdep", x86_64), ("neon", neon), ("simd128", simd128), ("v128", v128)]
     {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if compiles {

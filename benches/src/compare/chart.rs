@@ -23,7 +23,8 @@ pub fn lookups(path: &Path, title: &str, rows: &[Row]) -> anyhow::Result<()> {
         batch_name(Layout::Packed, best),
         batch_name(Layout::SemiSorted, best),
         single_name(Layout::Packed),
-        blocked_name(Some(best)),
+        blocked_name(Layout::Packed, Some(best)),
+        blocked_name(Layout::SemiSorted, Some(best)),
     ];
     let shown = |row: &&Row| match row.role {
         Role::Ours => ours.contains(&row.name),

@@ -1,11 +1,12 @@
 //! Each filter, built and queried the fastest way that its docs offer.
 
-use coucal::{Backend, BlockedFilter, CuckooFilter, Layout};
+use coucal::{Backend, CuckooFilter, Layout};
 use coucal_benches::RATE;
 use coucal_benches::jobs::{Lookup, one_by_one};
 use coucal_core::memory::{Words, advise_huge_pages, prefetch};
 
 use crate::hashing::{SharedKey, Xxh3};
+use crate::lines;
 use crate::split_block::{self, SplitBlock};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +51,8 @@ pub fn single_name(layout: Layout) -> String {
 }
 
 /// With no backend, the name is that of single calls.
-pub fn blocked_name(backend: Option<Backend>) -> String {
-    backend.map_or("coucal blocked, single".to_owned(), |backend| format!("coucal blocked, {backend} batch"))
+pub fn blocked_name(layout: Layout, backend: Option<Backend>) -> String {
+    format!("coucal {layout} lines, {}", backend.map_or("single".to_owned(), |backend| format!("{backend} batch")))
 }
 
 pub fn ours<'a, K: SharedKey + 'a>() -> Vec<Entrant<'a, K>> {
@@ -75,26 +76,24 @@ pub fn ours<'a, K: SharedKey + 'a>() -> Vec<Entrant<'a, K>> {
             singly(filter.size_in_bytes(), move |key| filter.contains(key))
         }));
     }
-    for backend in Backend::available() {
-        entrants.push(entrant(&blocked_name(Some(backend)), Role::Ours, move |keys: &[K]| {
-            let mut filter = BlockedFilter::builder()
-                .capacity(keys.len())
-                .false_positive_rate(RATE)
-                .backend(backend)
-                .build()
-                .unwrap();
-            filter.insert_many(keys).unwrap();
-            Built {
-                bytes: filter.size_in_bytes(),
-                lookup: Box::new(move |queries, found| filter.contains_many(queries, found)),
-            }
+    for layout in [Layout::Packed, Layout::SemiSorted] {
+        for backend in Backend::available() {
+            entrants.push(entrant(&blocked_name(layout, Some(backend)), Role::Ours, move |keys: &[K]| {
+                let mut filter = lines::empty(keys.len(), layout);
+                filter.set_backend(backend).unwrap();
+                filter.insert_many(keys).unwrap();
+                Built {
+                    bytes: filter.size_in_bytes(),
+                    lookup: Box::new(move |queries, found| filter.contains_many(queries, found)),
+                }
+            }));
+        }
+        entrants.push(entrant(&blocked_name(layout, None), Role::Ours, move |keys: &[K]| {
+            let mut filter = lines::empty(keys.len(), layout);
+            keys.iter().for_each(|key| filter.insert(key).unwrap());
+            singly(filter.size_in_bytes(), move |key| filter.contains(key))
         }));
     }
-    entrants.push(entrant(&blocked_name(None), Role::Ours, |keys: &[K]| {
-        let mut filter = BlockedFilter::new(keys.len(), RATE).unwrap();
-        keys.iter().for_each(|key| filter.insert(key).unwrap());
-        singly(filter.size_in_bytes(), move |key| filter.contains(key))
-    }));
     entrants
 }
 

@@ -7,6 +7,7 @@ mod command_line;
 mod entrants;
 mod growth;
 mod hashing;
+mod lines;
 mod paths;
 mod peers;
 mod release;
@@ -46,8 +47,14 @@ enum Comparison {
     Short,
     /// Other rates, layouts, key types and forms of batch, each beside the default
     Paths,
-    /// Removals and inserts at capacity, and merging
-    Updates,
+    /// Both layouts of BlockedFilter beside CuckooFilter, with removals and inserts at capacity
+    Lines {
+        /// Numbers of keys
+        #[arg(long, value_delimiter = ',', default_value = "120000,62000000")]
+        sizes: Vec<std::num::NonZero<usize>>,
+    },
+    /// Merging, beside inserting the keys again
+    Merging,
     /// This code beside the last release, which is built from the repository's history
     Release {
         /// Only the jobs whose titles contain this
@@ -93,7 +100,8 @@ fn main() -> anyhow::Result<()> {
         Comparison::Strings { words } => peers::strings(&words)?,
         Comparison::Short => peers::short_batches()?,
         Comparison::Paths => paths::in_cache(),
-        Comparison::Updates => paths::at_capacity()?,
+        Comparison::Lines { sizes } => sizes.into_iter().for_each(|size| lines::run(size.get())),
+        Comparison::Merging => paths::merging(),
         Comparison::Release { only } => release::run(&only)?,
         Comparison::Repeats => repeats::run()?,
         Comparison::IgnoreCase => paths::ignoring_case(),

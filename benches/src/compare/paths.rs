@@ -1,9 +1,8 @@
-//! The paths beside the headline: other rates, layouts, key types and forms of batch, and updates at capacity.
+//! The paths beside the headline: other rates, layouts, key types and forms of batch, merging and building.
 
 use std::hint::black_box;
 
-use anyhow::Result;
-use coucal::{BlockedFilter, CuckooBuilder, CuckooFilter, Filter, FilterMut, Key, KeyType, Layout};
+use coucal::{CuckooBuilder, CuckooFilter, Filter, Key, KeyType, Layout};
 use coucal_benches::jobs::{compare, lookup_job, one_by_one};
 use coucal_benches::{RATE, half_present, id, ids, query_numbers, report, url};
 use coucal_timing::Job;
@@ -92,28 +91,7 @@ pub fn in_cache() {
     compare("Forms of batch", ROUNDS, forms);
 }
 
-/// Replaces the oldest keys of a full filter, one at a time.
-fn churn_job<'a>(mut filter: impl FilterMut + 'a, held: u64) -> Job<'a> {
-    const STEP: u64 = 200_000;
-    filter.insert_iter((0..held).map(id)).unwrap();
-    Box::new(move |round, watch| {
-        let mut oldest = round as u64 * STEP..(round as u64 + 1) * STEP;
-        assert!(
-            watch.time(STEP as usize, || oldest
-                .all(|old| filter.remove(id(old)) && filter.insert(id(old + held)).is_ok()))
-        );
-    })
-}
-
-pub fn at_capacity() -> Result<()> {
-    for size in [KEYS, 62_000_000] {
-        let jobs = vec![
-            ("blocked", churn_job(BlockedFilter::new(size, RATE)?, size as u64)),
-            ("packed", churn_job(builder(size).build()?, size as u64)),
-        ];
-        compare(&format!("One removal and one insert at capacity, {} keys", report::number(size)), 21, jobs);
-    }
-
+pub fn merging() {
     let keys = ids(62_000_000);
     let (first, second) = keys.split_at(keys.len() / 2);
     let halves = [first, second].map(|half| filled(builder(keys.len()), half));
@@ -129,13 +107,11 @@ pub fn at_capacity() -> Result<()> {
         ("merge", join(|all, other, _| all.merge(other).unwrap())),
     ];
     compare("Joining two halves of 62,000,000 keys", 3, jobs);
-    Ok(())
 }
 
 pub fn ignoring_case() {
-    let name = |n: u64| format!("Ads{:x}.Example", id(n) >> 32);
-    let texts: [(&str, fn(u64) -> String); 2] = [("host names of 19 bytes", name), ("URLs of 60 bytes", url)];
-    for (title, text) in texts {
+    let name: fn(u64) -> String = |n| format!("Ads{:x}.Example", id(n) >> 32);
+    for (title, text) in [("host names of 19 bytes", name), ("URLs of 60 bytes", url)] {
         let keys: Vec<String> = (0..KEYS as u64).map(text).collect();
         let queries: Vec<String> = query_numbers(KEYS, 1 << 20, 50).map(text).collect();
         let filters = [("plain", KeyType::Text), ("ignoring case", KeyType::TextIgnoreCase)]

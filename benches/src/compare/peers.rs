@@ -97,17 +97,13 @@ fn print(title: &str, rows: &[Row]) {
     compare("batch insert, speed over the best peer that inserts ({})", best_inserts, batch, insert);
     compare("batch insert, speed over {}", named(SORTED_BUILD), batch, insert);
 
-    let blocked = named(&blocked_name(Some(Backend::detect())));
-    for rival in [best, named(split_block::NAME), batch] {
-        compare("blocked batch lookup, speed over {}", rival, blocked, lookup);
+    for layout in [Layout::Packed, Layout::SemiSorted] {
+        let lines = named(&blocked_name(layout, Some(Backend::detect())));
+        for rival in [best, named(split_block::NAME), batch] {
+            compare(&format!("{layout} lines, batch lookup, speed over {{}}"), rival, lines, lookup);
+        }
+        compare(&format!("{layout} lines, batch insert, speed over {{}}"), batch, lines, insert);
     }
-    compare("blocked batch insert, speed over {}", batch, blocked, insert);
-    compare(
-        "blocked single lookup, speed over {}",
-        named(&single_name(Layout::Packed)),
-        named(&blocked_name(None)),
-        lookup,
-    );
 }
 
 pub fn integers(sizes: &[usize], charts: Option<&Path>, alone: bool) -> Result<()> {

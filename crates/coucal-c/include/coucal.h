@@ -46,12 +46,12 @@
 #define COUCAL_COUNTING_BLOOM 5
 
 /**
- * A layout of a cuckoo or a growing filter: the default, and the faster.
+ * A layout of a cuckoo, growing or blocked filter: the faster, and the default if it can reach the rate.
  */
 #define COUCAL_PACKED 1
 
 /**
- * A layout of a cuckoo or a growing filter: one bit a key smaller.
+ * A layout of those filters that is smaller: by one bit a key, or by four in a blocked filter.
  */
 #define COUCAL_SEMI_SORTED 2
 

@@ -23,9 +23,9 @@ const KINDS: [(u32, FilterKind); 5] = [
     (COUCAL_COUNTING_BLOOM, FilterKind::CountingBloom),
 ];
 
-/// A layout of a cuckoo or a growing filter: the default, and the faster.
+/// A layout of a cuckoo, growing or blocked filter: the faster, and the default if it can reach the rate.
 pub const COUCAL_PACKED: u32 = 1;
-/// A layout of a cuckoo or a growing filter: one bit a key smaller.
+/// A layout of those filters that is smaller: by one bit a key, or by four in a blocked filter.
 pub const COUCAL_SEMI_SORTED: u32 = 2;
 
 const LAYOUTS: [(u32, Option<Layout>); 3] =

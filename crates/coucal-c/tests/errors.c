@@ -29,7 +29,11 @@ int main(int argc, char **argv) {
     for (int copy = 0; copy < 100; copy++) assert(!coucal_insert_text(filter, "042", 3));
     assert(!coucal_contains_u64(filter, 42, &found) && found);
     assert(!coucal_contains_bytes(filter, (const uint8_t *)"42", 2, &found) && !found);
-    assert(coucal_insert_text(filter, "4x", 2) == COUCAL_INVALID_KEY && strstr(coucal_last_error(), "integer"));
+    assert(coucal_insert_text(filter, "4x", 2) == COUCAL_INVALID_KEY && strstr(coucal_last_error(), "whole number"));
+    coucal_free(filter);
+    options.kind = COUCAL_BLOCKED;
+    options.false_positive_rate = 1e-6;
+    assert(!coucal_create_with(&options, &filter) && !coucal_insert_text(filter, "7", 1) && !coucal_remove_u64(filter, 7, &found) && found);
     coucal_free(filter);
     options.kind = COUCAL_BLOOM;
     assert(coucal_create_with(&options, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "layout"));

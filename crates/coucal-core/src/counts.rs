@@ -169,7 +169,16 @@ impl Counts {
     /// Lowers a number's count by up to `copies`, and gives what it was.
     pub fn take(&mut self, number: u64, copies: u64) -> u64 {
         let tag = self.tag(number);
-        let (page, run, old) = self.find(tag);
+        let place @ (page, start) = self.locate(tag);
+        // Most keys have no count, and finding that out takes one branch.
+        if self
+            .entries(page)
+            .get(start.min(self.entries(page).len().wrapping_sub(1)))
+            .is_none_or(|entry| entry >> self.count_bits != tag)
+        {
+            return 0;
+        }
+        let (page, run, old) = self.run_at(tag, place);
         self.write(tag, page, run, [old, old.saturating_sub(copies)]);
         old
     }
@@ -245,6 +254,13 @@ impl Counts {
         let same_tag = |a: &u64, b: &u64| (a ^ b) >> self.count_bits == 0;
         let runs = self.pages.iter().flat_map(move |page| page.entries.chunk_by(same_tag));
         runs.map(|run| (self.number(run[0] >> self.count_bits), self.value(run)))
+    }
+
+    /// The numbers from `least` on that have a count, in rising order. One with a large count comes more than once.
+    pub fn numbers_from(&self, least: u64) -> impl Iterator<Item = u64> {
+        let (page, start) = self.locate(self.tag(least));
+        let later = self.pages.iter().skip(page + 1).flat_map(|page| &page.entries);
+        self.entries(page)[start..].iter().chain(later).map(|entry| self.number(entry >> self.count_bits))
     }
 
     /// Adds each count. After a failure, only some have been added.

@@ -32,7 +32,8 @@ pub enum Layout {
     /// Side by side with no padding. The faster one.
     #[default]
     Packed,
-    /// Partly sorted, which saves one bit per slot. Needs four slots per bucket.
+    /// Partly sorted, which saves one bit a key in a cuckoo filter, whose buckets must have four slots, and about four
+    /// in a blocked filter.
     SemiSorted,
 }
 

@@ -18,7 +18,7 @@ pub const SALTS: [u32; 3] = [0x85EB_CA6B, 0x3C6E_F373, 0xA54F_F53B];
 pub struct Home {
     /// The group that holds the key's bucket on side 0.
     pub group: u32,
-    /// Never zero, which marks an empty slot.
+    /// In a table where zero marks an empty slot, it is never zero.
     pub fingerprint: u32,
 }
 

@@ -39,6 +39,7 @@ pub(crate) enum SoundFile {
     Blocked(u8),
     Bloom(u8),
     CountingBloom(u8),
+    SortedLines(u8, blocked::Shape),
 }
 
 impl SoundFile {
@@ -50,7 +51,8 @@ impl SoundFile {
             Self::GrowingVersion1 { semi_sorted } => {
                 growing::empty_version_1(Geometry { semi_sorted, bits: 9, slots: 4, sides: 2, groups: 2 }, 3, 7)
             }
-            Self::Blocked(keys) => filled(opened(blocked::empty_file(3, 7)), keys),
+            Self::Blocked(keys) => filled(opened(blocked::empty_file(3, None, 7)), keys),
+            Self::SortedLines(keys, shape) => filled(opened(blocked::empty_file(3, Some(shape), 7)), keys),
             Self::Bloom(keys) => filled(BloomFilter::new(40, 0.01).expect("in range").into(), keys % 40),
             Self::CountingBloom(keys) => {
                 filled(CountingBloomFilter::new(40, 0.01).expect("in range").into(), keys % 40)

@@ -5,7 +5,7 @@ use coucal::Key;
 
 use crate::replicas::{KeySource, Replicas, replay};
 use crate::steps::{Step, Verb, Via};
-use crate::targets::filters::{BlockedSetup, CuckooSetup, GrowingSetup, Setup};
+use crate::targets::filters::{BlockedSetup, CuckooSetup, GrowingSetup, Setup, SortedLinesSetup};
 
 /// A filter and a sequence of operations on keys of type `K`. A fuzzer makes one, and prints it if it fails.
 ///
@@ -36,6 +36,7 @@ enum AnySetup {
     Cuckoo(CuckooSetup),
     Blocked(BlockedSetup),
     Growing(GrowingSetup),
+    SortedLines(SortedLinesSetup),
 }
 
 impl<K: Key> Scenario<K> {
@@ -48,6 +49,7 @@ impl<K: Key> Scenario<K> {
             AnySetup::Cuckoo(setup) => setup.replicas(),
             AnySetup::Blocked(setup) => setup.replicas(),
             AnySetup::Growing(setup) => setup.replicas(),
+            AnySetup::SortedLines(setup) => setup.replicas(),
         };
         replay(replicas, &self.steps);
     }

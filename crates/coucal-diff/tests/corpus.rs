@@ -1,12 +1,13 @@
 //! The committed fuzzing corpus. `ci/cross` runs this on CPUs that the fuzzer does not run on.
 
-use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, Operations, check_corpus};
+use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, Operations, SortedLines, check_corpus};
 
 #[test]
 fn every_input_of_the_corpus_passes() {
     let corpus = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fuzz/corpus");
     check_corpus::<Operations>(corpus.join("operations"));
     check_corpus::<Blocked>(corpus.join("blocked"));
+    check_corpus::<SortedLines>(corpus.join("sorted_lines"));
     check_corpus::<Kernels>(corpus.join("kernels"));
     check_corpus::<Codec>(corpus.join("codec"));
     check_corpus::<Growth>(corpus.join("growth"));

@@ -1,6 +1,8 @@
 //! Every target of the harness, on seeded random inputs.
 
-use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, NearlyFull, Operations, check_seeded};
+use coucal_diff::targets::{
+    Blocked, Codec, Files, Growth, Kernels, Map, NearlyFull, Operations, SortedLines, check_seeded,
+};
 
 #[test]
 fn operations_agree_with_the_model_on_every_backend() {
@@ -15,6 +17,11 @@ fn a_batch_fills_a_nearly_full_filter_as_single_inserts_do() {
 #[test]
 fn the_blocked_filter_agrees_with_the_model_on_every_backend() {
     check_seeded::<Blocked>(600);
+}
+
+#[test]
+fn semi_sorted_lines_agree_with_the_model_on_every_backend() {
+    check_seeded::<SortedLines>(800);
 }
 
 #[test]

@@ -66,7 +66,7 @@ classes! {
     CuckooFilter: Cuckoo, capacity;
     /// A filter that grows past its first capacity, and can remove keys. It is at its best up to grow_to keys.
     GrowingFilter: Growing, capacity = 1000;
-    /// Like CuckooFilter, but 30% larger, and faster when too large for the cache.
+    /// Like CuckooFilter, with faster batches when too large for the cache. It is 30% larger, unless semi-sorted.
     BlockedFilter: Blocked, capacity;
     /// A filter that cannot remove keys.
     BloomFilter: Bloom, capacity;

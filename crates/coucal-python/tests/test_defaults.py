@@ -55,10 +55,11 @@ def test_settings_are_declared_and_read():
     ids = coucal.BloomFilter(100, key_type="u64")
     ids.add("042")
     assert (ids.key_type, ids.ignore_case, 42 in ids, "no number" in ids) == ("u64", False, True, False)
-    with pytest.raises(ValueError, match="integer"):
+    with pytest.raises(ValueError, match="whole number"):
         ids.add("no number")
-    packed, semi_sorted = (coucal.CuckooFilter(10_000, layout=name) for name in ["packed", "semi-sorted"])
-    assert semi_sorted.size_in_bytes < packed.size_in_bytes
+    for kind in [coucal.CuckooFilter, coucal.BlockedFilter]:
+        packed, semi_sorted = (kind(10_000, layout=name) for name in ["packed", "semi-sorted"])
+        assert semi_sorted.size_in_bytes < packed.size_in_bytes
     for wrong in [{"key_type": "float"}, {"layout": "loose"}, {"key_type": "ip", "ignore_case": True}]:
         with pytest.raises(ValueError):
             coucal.CuckooFilter(100, **wrong)

@@ -3,6 +3,7 @@
 use core::fmt;
 use core::str::FromStr;
 
+use crate::blocked::select::{Broadword, SelectJob, WithSelect};
 use crate::lanes::{self, Job};
 
 /// An instruction set for batches. All backends give the same answers and the same bytes.
@@ -37,7 +38,7 @@ pub enum Backend {
 #[cfg(sse2)]
 cpufeatures::new!(has_avx2, "avx2");
 #[cfg(sse2)]
-cpufeatures::new!(has_bit_instructions, "bmi1", "bmi2");
+cpufeatures::new!(has_bit_instructions, "bmi1", "bmi2", "popcnt");
 #[cfg(avx512)]
 cpufeatures::new!(has_avx512, "avx2", "avx512f", "avx512dq", "avx512bw", "avx512vl");
 
@@ -129,7 +130,7 @@ enum Vector {
 pub struct SupportedBackend {
     backend: Backend,
     vector: Vector,
-    /// Whether the backend is AVX2 or wider, and the CPU also has BMI1 and BMI2. Some virtual machines hide those.
+    /// Whether the backend is AVX2 or wider, and the CPU also has BMI1, BMI2 and POPCNT. Some virtual machines hide those.
     #[cfg(sse2)]
     has_bit_instructions: bool,
 }
@@ -205,7 +206,7 @@ impl SupportedBackend {
     pub fn run_scalar<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(sse2)]
         if self.has_bit_instructions {
-            // SAFETY: `new` saw that the CPU has AVX2, BMI1 and BMI2.
+            // SAFETY: `new` saw that the CPU has AVX2 and the bit instructions.
             return unsafe { lanes::avx2::run_scalar(work) };
         }
         work()
@@ -216,10 +217,31 @@ impl SupportedBackend {
     pub(crate) fn run_with_bit_instructions<J: Job>(self, job: J) -> J::Output {
         #[cfg(sse2)]
         if self.has_bit_instructions {
-            // SAFETY: `new` saw that the CPU has AVX2, BMI1 and BMI2.
+            // SAFETY: `new` saw that the CPU has AVX2 and the bit instructions.
             return unsafe { lanes::avx2::run_with_bit_instructions(job) };
         }
         self.run_on_baseline(job)
+    }
+
+    /// Whether this backend may use `pdep`, and the CPU runs that in a few cycles.
+    #[inline(always)]
+    pub(crate) fn has_fast_pdep(self) -> bool {
+        #[cfg(pdep)]
+        return self.has_bit_instructions && crate::cpu::has_fast_pdep();
+        #[cfg(not(pdep))]
+        false
+    }
+
+    /// [`run_with_bit_instructions`](Self::run_with_bit_instructions), with the faster way to select.
+    #[inline(always)]
+    pub(crate) fn run_with_select<J: SelectJob>(self, job: J) -> J::Output {
+        #[cfg(pdep)]
+        if self.has_fast_pdep() {
+            let job = WithSelect::<J, crate::blocked::select::Pdep>::new(job);
+            // SAFETY: `new` saw that the CPU has AVX2 and the bit instructions.
+            return unsafe { lanes::avx2::run_with_bit_instructions(job) };
+        }
+        self.run_with_bit_instructions(WithSelect::<J, Broadword>::new(job))
     }
 
     /// [`run`](Self::run) with AVX2 in place of AVX-512, for which the job is then not compiled at all.

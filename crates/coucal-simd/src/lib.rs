@@ -6,6 +6,7 @@
 //! This crate is an internal of `coucal` and may change in any release. Depend on `coucal`.
 #![no_std]
 
+extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 

@@ -163,8 +163,11 @@ fn bloom_filters_meet_their_rate_from_capacity_one_up() {
 
 #[test]
 fn a_hundred_thousand_blocked_fills_meet_no_refusal() {
-    for capacity in (1..=990).chain((1..=10).map(|thousands| 1000 * thousands)) {
-        let mut filter = BlockedFilter::builder().capacity(capacity).seed(capacity as u64).build().unwrap();
+    let capacities = (1..=990).chain((1..=10).map(|thousands| 1000 * thousands));
+    for (capacity, layout) in capacities.flat_map(|capacity| LAYOUTS.map(|layout| (capacity, layout))) {
+        let rate = if layout == Layout::Packed { 0.001 } else { [0.001, 0.01, 1e-4, 1e-6][capacity % 4] };
+        let builder = BlockedFilter::builder().capacity(capacity).layout(layout).false_positive_rate(rate);
+        let mut filter = builder.seed(capacity as u64).build().unwrap();
         for fill in 0..100 {
             filter.clear();
             filter
@@ -180,11 +183,14 @@ fn churn_leaves_a_blocked_filter_with_the_rate_and_the_flags_of_a_fresh_one() {
         let file = filter.to_bytes();
         let counts = u64::from_le_bytes(file[64..72].try_into().unwrap()) as usize;
         let lines = file[128..file.len() - 16 * counts].chunks(64);
-        let flags: u32 = lines.map(|line| line[62].count_ones() + line[63].count_ones()).sum();
+        let at = if filter.layout() == Layout::Packed { 62 } else { 0 };
+        let flags: u32 = lines.map(|line| line[at].count_ones() + line[at + 1].count_ones()).sum();
         f64::from(flags) / (filter.size_in_bytes() / 4) as f64
     };
-    for capacity in [1, 58, 900, 120_000] {
-        let mut filter = BlockedFilter::new(capacity, 0.001).unwrap();
+    let layouts = [(Layout::Packed, 17.6), (Layout::SemiSorted, 13.4)];
+    for (capacity, (layout, bits)) in [1, 58, 900, 120_000].into_iter().flat_map(|n| layouts.map(|layout| (n, layout)))
+    {
+        let mut filter = BlockedFilter::builder().capacity(capacity).layout(layout).build().unwrap();
         filter.insert_many(&run(0, capacity)).unwrap();
         let fresh = flagged_share(&filter);
         for old in 0..50 * capacity {
@@ -194,7 +200,21 @@ fn churn_leaves_a_blocked_filter_with_the_rate_and_the_flags_of_a_fresh_one() {
         assert_eq!(share_found(&filter, &run(50 * capacity as u64, capacity)), 1.0);
         if capacity == 120_000 {
             assert!(flagged_share(&filter) < 1.2 * fresh && share_found(&filter, &run(1 << 40, 2_000_000)) <= 0.001);
-            assert!(filter.size_in_bytes() as f64 * 8.0 <= 17.6 * capacity as f64);
+            assert!(filter.size_in_bytes() as f64 * 8.0 <= bits * capacity as f64);
         }
+    }
+}
+
+#[test]
+fn semi_sorted_lines_keep_every_rate_in_little_more_than_a_cuckoo_filter_takes() {
+    let (keys, absent) = (run(0, 100_000), run(1 << 40, 2_000_000));
+    for rate in (0..=16).map(|step| (0.01 / 10f64.powf(f64::from(step) / 4.0)).max(1e-6)) {
+        let builder = BlockedFilter::builder().capacity(keys.len()).layout(Layout::SemiSorted);
+        let mut filter = builder.false_positive_rate(rate).build().unwrap();
+        filter.insert_many(&keys).unwrap();
+        assert!(share_found(&filter, &keys) == 1.0 && filter.expected_false_positive_rate() <= rate);
+        assert!(share_found(&filter, &absent) <= with_sampling_error(rate, absent.len()), "{rate}");
+        let cuckoo = CuckooFilter::builder().capacity(keys.len()).false_positive_rate(rate).estimate().unwrap();
+        assert!((filter.size_in_bytes() as f64) < 1.15 * cuckoo.size_in_bytes as f64, "{rate}: {filter:?}");
     }
 }

@@ -23,8 +23,7 @@ fn batches_of_every_kind_layout_and_backend_fit() {
     for &kind in FilterKind::ALL {
         let builder = AnyBuilder::new(kind).capacity(if kind.can_grow() { 100 } else { 3300 });
         let layouts = kind.layouts().iter().map(|&layout| builder.clone().layout(layout));
-        let low_rate = if kind == FilterKind::Blocked { 0.0006 } else { 1e-6 };
-        let others = [builder.clone().false_positive_rate(low_rate), builder.clone().key_type(KeyType::TextIgnoreCase)];
+        let others = [builder.clone().false_positive_rate(1e-6), builder.clone().key_type(KeyType::TextIgnoreCase)];
         for empty in layouts.chain(others).map(|builder| builder.build().unwrap()) {
             for backend in Backend::available() {
                 let mut filter = empty.clone();

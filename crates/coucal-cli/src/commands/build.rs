@@ -20,7 +20,7 @@ fn kinds() -> impl TypedValueParser<Value = FilterKind> {
 enum LayoutName {
     /// The default, and the faster
     Packed,
-    /// One bit a key smaller
+    /// Smaller: by one bit a key, or by four in a blocked filter
     SemiSorted,
 }
 
@@ -63,7 +63,7 @@ pub struct Args {
     /// Make a growing filter that is at its smallest and fastest up to this many keys. It can grow past that
     #[arg(long, value_name = "N", value_parser = numbers::count)]
     grow_to: Option<usize>,
-    /// How a cuckoo filter stores its entries
+    /// How a cuckoo, growing or blocked filter stores its entries
     #[arg(long)]
     layout: Option<LayoutName>,
     /// The seed of the hash. Keep it secret if others choose the keys

@@ -13,6 +13,10 @@ fn plan_recommends_by_size_and_by_need() {
         ("200M --fpr 5% --deletes", "semi-sorted cuckoo"),
         ("1M --fpr 1e-11 --deletes", "counting Bloom"),
         ("1e12 --fpr 1%", "Bloom"),
+        ("100M --fpr 0.1% --deletes --batches", "semi-sorted blocked"),
+        ("100k --fpr 0.1% --deletes --batches", "packed cuckoo"),
+        ("100k --fpr 0.1% --churn", "blocked cuckoo"),
+        ("100M --fpr 1e-7 --churn", "semi-sorted cuckoo"),
     ] {
         assert_eq!(desk.json(&format!("plan --json --items {need}"))["recommendation"]["name"], name, "{need}");
     }
@@ -23,13 +27,12 @@ fn plan_recommends_by_size_and_by_need() {
 #[test]
 fn what_plan_predicts_is_what_it_measures() {
     let plan = Desk::new().json("plan --items 50,000 --fpr 1% --measure --json");
-    assert_eq!(plan["filters"].as_array().unwrap().len(), 5);
+    assert_eq!(plan["filters"].as_array().unwrap().len(), 6);
     for filter in plan["filters"].as_array().unwrap() {
         let ratio = filter["measured"]["rate"].as_f64().unwrap() / filter["expected_rate"].as_f64().unwrap();
-        assert!(
-            filter["measured"]["size_in_bytes"] == filter["size_in_bytes"] && (0.9..1.1).contains(&ratio),
-            "{filter}"
-        );
+        // A few spills may come on top.
+        let size = filter["measured"]["size_in_bytes"].as_f64().unwrap() / filter["size_in_bytes"].as_f64().unwrap();
+        assert!((1.0..1.005).contains(&size) && (0.9..1.1).contains(&ratio), "{filter}");
     }
 }
 
@@ -50,7 +53,7 @@ fn bench_runs_every_backend_on_made_and_real_keys() {
         let results = desk.json(arguments);
         let rows = results["trials"][0]["rows"].as_array().unwrap();
         assert!(results["detected_backend"] == Backend::detect().to_string() && results["trials"][0]["items"] == 300);
-        let backends = (0..3).flat_map(|_| Backend::available()).map(|backend| backend.to_string());
+        let backends = (0..4).flat_map(|_| Backend::available()).map(|backend| backend.to_string());
         assert!(rows.iter().map(|row| row["backend"].as_str().unwrap()).eq(backends));
         assert!(rows.iter().all(|row| (1e-5..1.2e-3).contains(&row["measured_rate"].as_f64().unwrap())), "{results}");
     }

@@ -56,7 +56,14 @@ fn every_command_has_examples_and_shells_have_completions() {
 #[test]
 fn keys_can_be_arguments_for_every_kind() {
     let desk = Desk::new();
-    for kind in ["--kind cuckoo", "--growing", "--kind blocked", "--kind bloom", "--kind counting-bloom"] {
+    for kind in [
+        "--kind cuckoo",
+        "--growing",
+        "--kind blocked",
+        "--kind blocked --layout semi-sorted",
+        "--kind bloom",
+        "--kind counting-bloom",
+    ] {
         desk.ok(&format!("build -o filter --key-type u64 {kind}"), "1\n2\n");
         assert_eq!(desk.ok("query filter --key 2 3 01", "").output, b"2\n01\n");
         let (hit, miss) =

@@ -1,6 +1,6 @@
 //! Lines in memory, each aligned to a cache line.
 
-use super::line::Line;
+use super::codec::Line;
 use crate::error::OutOfMemory;
 use crate::memory::Words;
 

@@ -1,218 +1,198 @@
-//! Insert and remove in a blocked table. Every choice is the lowest slot that fits, so all scans leave the same bytes.
+//! Insert and remove in a blocked table. Every choice is the first that fits, so all backends leave the same bytes.
 
-use super::line::{GUEST, Line, LineScan, ScalarLineScan, flags, set_flag, set_slot, slot};
-use super::mapping::{LineMapping, class};
-use super::{count, home_of_slot, may_be_away};
+use super::Table;
+use super::codec::{Entry, Line, LineCodec, SPILL_FLAG};
+use super::mapping::LineMapping;
 use crate::counts::Counts;
 use crate::error::NoRoom;
 use crate::mapping::Home;
 
-/// The most slots of one tag, as in a cuckoo table of the standard shape. Further copies are counted.
-const MOST_COPIES: u32 = 8;
-
-/// The bits of a slot that decide where it can move: its class, and whether it is a guest.
-const ROUTE: u16 = GUEST | 15;
-
-/// Lines expanded before a key is refused. Each leads to up to 32 others.
-const SEARCH: usize = 128;
-
-/// A search starts from a key's home and its other line.
-const ROOTS: usize = 2;
-
-#[cfg_attr(optimised, inline(always))]
-fn free_slots<S: LineScan>(line: &Line) -> u32 {
-    S::matching(line, 0, u16::MAX)
+/// A blocked table to change.
+pub struct TableMut<'a, C> {
+    /// The layout of the lines.
+    pub codec: C,
+    /// Where keys go.
+    pub mapping: &'a LineMapping,
+    /// As many as the mapping says.
+    pub lines: &'a mut [Line],
+    /// Repeats and spills.
+    pub counts: &'a mut Counts,
 }
 
-/// Writes a key into a free slot of its home or of its other line.
-#[cfg_attr(optimised, inline(always))]
-fn store(lines: &mut [Line], home: Home, line: u32, index: u32) {
-    let is_guest = line != home.group;
-    set_slot(&mut lines[line as usize], index, home.fingerprint as u16 | if is_guest { GUEST } else { 0 });
-    if is_guest {
-        set_flag(&mut lines[home.group as usize], class(home.fingerprint), true);
+impl<C: LineCodec> TableMut<'_, C> {
+    /// The table, to read.
+    #[inline(always)]
+    pub fn read(&self) -> Table<'_, C> {
+        Table { codec: self.codec, mapping: self.mapping, lines: self.lines }
     }
-}
 
-/// Empties a slot. If it held the last guest of its class, the flag at its home is cleared.
-#[cfg_attr(optimised, inline(always))]
-fn take<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], line: u32, index: u32) -> Home {
-    let value = slot(&lines[line as usize], index);
-    let others_remain = value & GUEST != 0 && S::matching(&lines[line as usize], value & ROUTE, ROUTE) != 1 << index;
-    set_slot(&mut lines[line as usize], index, 0);
-    let home = home_of_slot(mapping, line, value);
-    if value & GUEST != 0 {
-        set_flag(&mut lines[home.group as usize], class(value.into()), others_remain);
+    #[inline(always)]
+    fn portable(&mut self) -> TableMut<'_, C::Portable> {
+        TableMut { codec: self.codec.portable(), mapping: self.mapping, lines: self.lines, counts: self.counts }
     }
-    home
-}
 
-/// Stores one more copy of a key, and counts [repeats](crate::repeats) where they crowd a line. A refusal changes nothing.
-#[cfg_attr(optimised, inline(always))]
-pub fn insert<S: LineScan>(
-    mapping: &LineMapping,
-    lines: &mut [Line],
-    counts: &mut Counts,
-    home: Home,
-) -> Result<(), NoRoom> {
-    let line = &mut lines[home.group as usize];
-    let free = free_slots::<S>(line);
-    // A line that has room has no guests away, so it holds all copies of the key.
-    if free != 0 && !S::holds(line, home.fingerprint as u16) {
-        set_slot(line, free.trailing_zeros(), home.fingerprint as u16);
-        return Ok(());
+    #[inline(always)]
+    pub(super) fn set_flag(&mut self, line: u32, flag: u32, is_set: bool) {
+        let line = &mut self.lines[line as usize];
+        self.codec.set_flags(line, self.codec.flags(line) & !(1 << flag) | u16::from(is_set) << flag);
     }
-    if count::<S>(mapping, lines, home) >= if free != 0 { MOST_COPIES } else { 2 } {
-        return counts.add(home.number(), 1);
-    }
-    if free != 0 {
-        store(lines, home, home.group, free.trailing_zeros());
-        return Ok(());
-    }
-    // Classes are always tried in the same order. Guests then gather in a few, and fewer flags are set.
-    for leaving in 0..16 {
-        let residents = S::matching(&lines[home.group as usize], leaving, ROUTE);
-        if residents == 0 && u32::from(leaving) != class(home.fingerprint) {
-            continue;
+
+    /// Writes a key into its home or its other line, which has room.
+    #[cfg_attr(optimised, inline(always))]
+    pub(super) fn store(&mut self, home: Home, line: u32) {
+        let is_guest = line != home.group;
+        self.codec.add(&mut self.lines[line as usize], Entry { fingerprint: home.fingerprint, is_guest });
+        if is_guest {
+            self.set_flag(home.group, self.codec.class(home.fingerprint), true);
         }
-        let other = mapping.destination(home.group, leaving);
-        let free = free_slots::<S>(&lines[other as usize]);
-        if free != 0 && residents == 0 {
-            store(lines, home, other, free.trailing_zeros());
-            return Ok(());
-        } else if free != 0 {
-            let resident = take::<S>(mapping, lines, home.group, residents.trailing_zeros());
-            store(lines, resident, other, free.trailing_zeros());
-            store(lines, home, home.group, residents.trailing_zeros());
+    }
+
+    /// Empties a slot. If it held the last guest of its class, the flag at its home is cleared.
+    #[cfg_attr(optimised, inline(always))]
+    pub(super) fn take(&mut self, line: u32, (index, entry): (u32, Entry)) -> Home {
+        let others_remain = self.codec.take(&mut self.lines[line as usize], index, entry);
+        let home = self.read().home_of(line, entry);
+        if entry.is_guest {
+            self.set_flag(home.group, self.codec.class(entry.fingerprint), others_remain);
+        }
+        home
+    }
+
+    /// Stores one more copy of a key, and counts [repeats](crate::repeats) where they crowd a line. A refusal
+    /// changes nothing.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn insert(&mut self, home: Home) -> Result<(), NoRoom> {
+        if self.codec.add_if_uncrowded(&mut self.lines[home.group as usize], home.fingerprint) {
             return Ok(());
         }
-    }
-    // One pair of equal slots may be chance. Two show that keys repeat.
-    let (line, mut repeated) = (&lines[home.group as usize], 0u32);
-    for index in 0..super::LINE_SLOTS {
-        repeated |= S::matching(line, slot(line, index), u16::MAX) >> index >> 1 << 1 << index;
-    }
-    if repeated.count_ones() > 1 {
-        let index = count_instead(mapping, lines, counts, home.group, repeated.trailing_zeros())?;
-        store(lines, home, home.group, index);
-        return Ok(());
-    }
-    insert_by_search(mapping, lines, counts, home)
-}
-
-/// Counts the copy in a slot whose tag has another slot, and empties that slot.
-fn count_instead(
-    mapping: &LineMapping,
-    lines: &mut [Line],
-    counts: &mut Counts,
-    line: u32,
-    index: u32,
-) -> Result<u32, NoRoom> {
-    counts.add(home_of_slot(mapping, line, slot(&lines[line as usize], index)).number(), 1)?;
-    take::<ScalarLineScan>(mapping, lines, line, index);
-    Ok(index)
-}
-
-/// A full line that the search has reached, and the slot of its parent that would move into it.
-#[derive(Clone, Copy, Default)]
-struct Node {
-    line: u32,
-    parent: u8,
-    parent_slot: u8,
-}
-
-/// A breadth-first search for a chain of moves, as in [`eviction`](crate::eviction). It only reads until it has one.
-/// If it reaches no free slot, it takes one from a tag that has two.
-#[cold]
-#[inline(never)]
-fn insert_by_search(mapping: &LineMapping, lines: &mut [Line], counts: &mut Counts, home: Home) -> Result<(), NoRoom> {
-    let (mut queue, mut queued, mut node) = ([Node::default(); SEARCH], ROOTS, 0);
-    (queue[0].line, queue[1].line) = (home.group, mapping.other_line(home));
-    while node < queued {
-        let (line, mut routes_seen) = (queue[node].line, 0u32);
-        for index in 0..super::LINE_SLOTS {
-            let value = slot(&lines[line as usize], index);
-            let (route, child) =
-                (1 << (class(value.into()) + 16 * u32::from(value & GUEST != 0)), mapping.destination(line, value));
-            let is_new_route = routes_seen & route == 0;
-            routes_seen |= route;
-            if is_new_route && ScalarLineScan::holds(&lines[child as usize], 0) {
-                let moved = take::<ScalarLineScan>(mapping, lines, line, index);
-                store(lines, moved, child, free_slots::<ScalarLineScan>(&lines[child as usize]).trailing_zeros());
-                follow_path(mapping, lines, &queue, (node, index), home);
-                return Ok(());
-            }
-            if is_new_route && queued < SEARCH && queue[..queued].iter().all(|seen| seen.line != child) {
-                (queue[queued], queued) =
-                    (Node { line: child, parent: node as u8, parent_slot: index as u8 }, queued + 1);
+        let (codec, table) = (self.codec, self.read());
+        let (line, is_full) = (table.line(home.group), codec.is_full(table.line(home.group)));
+        // Where keys can spill, copies cannot crowd out another key, so those that are away are not worth a look.
+        let copies =
+            if C::SPILLS { codec.copies(line, Entry::resident(home.fingerprint)) } else { table.slots_held(home) };
+        if copies >= if is_full { 2 } else { C::MOST_COPIES }
+            || table.has_spills(home.group) && self.counts.get(home.number()) != 0
+        {
+            return self.counts.add(home.number(), 1);
+        }
+        let mut target = home.group;
+        if is_full {
+            let Some((other, resident)) = table.single_move(home) else {
+                return self.portable().insert_by_search(home);
+            };
+            match resident {
+                Some(slot) => {
+                    let resident = self.take(home.group, slot);
+                    self.store(resident, other);
+                }
+                None => target = other,
             }
         }
-        node += 1;
+        self.store(home, target);
+        Ok(())
     }
-    let copies = |home| count::<ScalarLineScan>(mapping, lines, home);
-    if copies(home) != 0 {
-        return counts.add(home.number(), 1);
-    }
-    let mut slots = (0..queued).flat_map(|node| (0..super::LINE_SLOTS).map(move |index| (node, index)));
-    let is_repeat = |&(node, index): &(usize, u32)| {
-        copies(home_of_slot(mapping, queue[node].line, slot(&lines[queue[node].line as usize], index))) > 1
-    };
-    let (node, index) = slots.find(is_repeat).ok_or(NoRoom::Full)?;
-    count_instead(mapping, lines, counts, queue[node].line, index)?;
-    follow_path(mapping, lines, &queue, (node, index), home);
-    Ok(())
-}
 
-/// Passes the free slot of a node up to its root, and stores the key there.
-fn follow_path(
-    mapping: &LineMapping,
-    lines: &mut [Line],
-    queue: &[Node],
-    (mut node, mut hole): (usize, u32),
-    home: Home,
-) {
-    while node >= ROOTS {
-        let Node { line, parent, parent_slot } = queue[node];
-        let moved = take::<ScalarLineScan>(mapping, lines, queue[usize::from(parent)].line, parent_slot.into());
-        store(lines, moved, line, hole);
-        (node, hole) = (parent.into(), parent_slot.into());
-    }
-    store(lines, home, queue[node].line, hole);
-}
-
-/// The class whose guest a line brings home first. It is the last one that inserts send away.
-#[cfg_attr(optimised, inline(always))]
-pub fn returning_class(line: &Line) -> Option<u16> {
-    flags(line).checked_ilog2().map(|class| class as u16)
-}
-
-/// Empties one slot of a key, and says whether it did.
-#[cfg_attr(optimised, inline(always))]
-pub fn remove<S: LineScan>(mapping: &LineMapping, lines: &mut [Line], home: Home) -> bool {
-    let (mut line, fingerprint) = (home.group, home.fingerprint as u16);
-    let mut copies = S::matching(&lines[line as usize], fingerprint, u16::MAX);
-    if copies == 0 && may_be_away(&lines[line as usize], home.fingerprint) {
-        line = mapping.other_line(home);
-        copies = S::matching(&lines[line as usize], fingerprint | GUEST, u16::MAX);
-    }
-    if copies == 0 {
-        return false;
-    }
-    let mut hole = copies.trailing_zeros();
-    take::<S>(mapping, lines, line, hole);
-
-    // Bring a guest home into the hole. That leaves a hole in the guest's line, which may have guests of its own.
-    while let Some(returning) = returning_class(&lines[line as usize]) {
-        let away = mapping.destination(line, returning);
-        let guests = S::matching(&lines[away as usize], returning | GUEST, ROUTE);
-        if guests == 0 {
-            // Only a forged file has a flag with no guest.
-            set_flag(&mut lines[line as usize], returning.into(), false);
-            continue;
+    /// Removes one copy of a key, a counted one first, and says whether there was any.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn remove(&mut self, home: Home) -> bool {
+        let counted = if self.counts.is_empty() { 0 } else { self.counts.take(home.number(), 1) };
+        if counted != 0 {
+            if counted == 1 && self.read().has_spills(home.group) {
+                self.portable().update_spill_flag(home.group);
+            }
+            return true;
         }
-        let guest = take::<S>(mapping, lines, away, guests.trailing_zeros());
-        store(lines, guest, line, hole);
-        (line, hole) = (away, guests.trailing_zeros());
+        let (codec, table) = (self.codec, self.read());
+        let (mut line, mut entry) = (home.group, Entry::resident(home.fingerprint));
+        let mut index = codec.find(table.line(line), entry);
+        if index.is_none()
+            && let Some(other) = table.flagged_line(home)
+        {
+            (line, entry.is_guest) = (other, true);
+            index = codec.find(table.line(line), entry);
+        }
+        let Some(index) = index else { return false };
+        // The line had flags only if it was full. Reading them first spares a wait for the writes.
+        let mut flags = codec.flags(table.line(line));
+        self.take(line, (index, entry));
+
+        // Bring a guest home into the hole. That leaves a hole in the guest's line, which may have guests of its own.
+        while let Some(flag) = flags.checked_ilog2() {
+            if C::SPILLS && flag == SPILL_FLAG {
+                if self.portable().bring_spill_home(line) {
+                    break;
+                }
+            } else {
+                let away = self.mapping.destination(line, flag, false);
+                if let Some(slot) = codec.first_of_class(&self.lines[away as usize], flag, true) {
+                    flags = codec.flags(&self.lines[away as usize]);
+                    let guest = self.take(away, slot);
+                    self.store(guest, line);
+                    line = away;
+                    continue;
+                }
+            }
+            // Only a forged file has a flag that stands for no key.
+            self.set_flag(line, flag, false);
+            flags ^= 1 << flag;
+        }
+        true
     }
-    true
+
+    /// The first of a line's spills.
+    fn first_spill(&self, line: u32) -> Option<Home> {
+        let counted = self.counts.numbers_from(u64::from(line) << 32).take_while(|number| number >> 32 == line.into());
+        let mut homes = counted.map(|number| Home { group: line, fingerprint: number as u32 });
+        homes.find(|&home| self.read().slots_held(home) == 0)
+    }
+
+    #[cold]
+    fn update_spill_flag(&mut self, line: u32) {
+        self.set_flag(line, SPILL_FLAG, self.first_spill(line).is_some());
+    }
+
+    /// Gives a line's free slot to one of its spills, and says whether it had any.
+    #[cold]
+    fn bring_spill_home(&mut self, line: u32) -> bool {
+        let Some(spill) = self.first_spill(line) else { return false };
+        self.counts.take(spill.number(), 1);
+        self.store(spill, line);
+        self.update_spill_flag(line);
+        true
+    }
+}
+
+impl<C: LineCodec> Table<'_, C> {
+    /// A line with room, and the resident of a full home that can move to it, or none if the new key itself can.
+    ///
+    /// Classes are always tried in the same order. Guests then gather in a few, and fewer flags are set.
+    #[cfg_attr(optimised, inline(always))]
+    fn single_move(self, home: Home) -> Option<(u32, Option<(u32, Entry)>)> {
+        let mut classes = self.classes_to_try(home);
+        while classes != 0 {
+            let class = classes.trailing_zeros();
+            let other = self.mapping.destination(home.group, class, false);
+            let resident = self.codec.first_of_class(self.line(home.group), class, false);
+            if (resident.is_some() || class == self.codec.class(home.fingerprint))
+                && !self.codec.is_full(self.line(other))
+            {
+                return Some((other, resident));
+            }
+            classes &= classes - 1;
+        }
+        None
+    }
+
+    /// One bit for each class of which a key might leave a full home, to make room for this one.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn classes_to_try(self, home: Home) -> u32 {
+        let own = 1 << self.codec.class(home.fingerprint).min(C::CLASSES);
+        (self.codec.resident_classes(self.line(home.group)) | own) & ((1 << C::CLASSES) - 1)
+    }
+
+    /// The line from which a guest would come home if this one lost a key.
+    #[inline(always)]
+    pub fn returning_from(self, line: u32) -> Option<u32> {
+        Some(self.mapping.destination(line, self.codec.flags(self.line(line)).checked_ilog2()?, false))
+    }
 }

@@ -136,7 +136,7 @@ pub(crate) struct BlockedSetup {
 
 impl Setup for BlockedSetup {
     fn empty_file(&self) -> Vec<u8> {
-        blocked::empty_file(self.lines, self.seed)
+        blocked::empty_file(self.lines, None, self.seed)
     }
 }
 
@@ -149,6 +149,48 @@ pub struct Blocked {
 }
 
 impl Target for Blocked {
+    fn check(&self) {
+        replay(self.filter.typed_replicas(), &self.steps);
+    }
+}
+
+/// Any shape that a file may have. With many quotients and few slots, spills are common.
+impl Arbitrary<'_> for blocked::Shape {
+    fn arbitrary(bytes: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
+        let bits = if bytes.ratio(1u8, 3)? { 10 } else { bytes.int_in_range(7..=20)? };
+        let most_slots = (464 / (bits + 1)).min(55);
+        let slots = if bytes.arbitrary()? {
+            most_slots - bytes.int_in_range(0..=2)?
+        } else {
+            bytes.int_in_range(16..=most_slots)?
+        };
+        let most_quotients = (480 - slots * (bits + 1)).min(96 - slots).min(48);
+        let quotients = if bytes.ratio(1u8, 4)? { bytes.int_in_range(16..=most_quotients)? } else { most_quotients };
+        Ok(Self { bits, slots, quotients })
+    }
+}
+
+#[derive(Arbitrary, Debug)]
+pub(crate) struct SortedLinesSetup {
+    table: BlockedSetup,
+    shape: blocked::Shape,
+}
+
+impl Setup for SortedLinesSetup {
+    fn empty_file(&self) -> Vec<u8> {
+        blocked::empty_file(self.table.lines, Some(self.shape), self.table.seed)
+    }
+}
+
+/// Operations on a blocked filter with semi-sorted lines.
+#[derive(Arbitrary, Debug)]
+pub struct SortedLines {
+    filter: SortedLinesSetup,
+    #[arbitrary(with = until_the_end)]
+    steps: Vec<Step<KeyRun>>,
+}
+
+impl Target for SortedLines {
     fn check(&self) {
         replay(self.filter.typed_replicas(), &self.steps);
     }

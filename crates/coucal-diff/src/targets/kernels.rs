@@ -35,7 +35,7 @@ impl Kernels {
         let (mut geometry, extra_bytes) = (self.geometry, u64::from(self.is_large) * LARGE_TABLE_BYTES);
         geometry.groups += 8 * extra_bytes / (geometry.sides * geometry.slots * (geometry.bits - 1));
         let mut file = if self.is_blocked {
-            blocked::empty_file(1 + self.geometry.groups + extra_bytes / 64, self.seed)
+            blocked::empty_file(1 + self.geometry.groups + extra_bytes / 64, None, self.seed)
         } else {
             geometry.empty_file(self.seed)
         };
@@ -52,25 +52,26 @@ impl Kernels {
 
     /// Hashes of entries that the table has, and of their near misses. Random ones would rarely hit.
     fn near_entries(&self, file: &[u8]) -> Vec<u64> {
-        let geometry = if self.is_blocked { blocked::identity(file) } else { Geometry::of(file) };
+        let geometry = Geometry::of(file);
+        let (buckets, bits) =
+            if self.is_blocked { (blocked::lines(file), 15) } else { (geometry.buckets(), geometry.bits) };
         let hash = |n: u64| {
             let choice = mix(n, self.seed);
-            let bucket =
-                if choice.is_multiple_of(5) { geometry.buckets() - 1 } else { (choice >> 32) % geometry.buckets() };
+            let bucket = if choice.is_multiple_of(5) { buckets - 1 } else { (choice >> 32) % buckets };
             let (home, fingerprint) = if self.is_blocked {
                 // The flags are a candidate too, as a scan must not take them for a slot.
-                let flags = (bucket, blocked::field(file, bucket, 31) % 32_768);
+                let flags = (bucket, blocked::flags(file, bucket) % 32_768);
                 blocked::entries(file, bucket).nth((choice >> 8) as usize % 36).map_or(flags, |(tag, _)| tag)
             } else {
                 geometry.tag_of_entry(bucket, geometry.slot(&file[96..], bucket, (choice >> 8) % geometry.slots).max(1))
             };
-            let flipped = fingerprint ^ if choice & 1 << 16 == 0 { 0 } else { 1 << ((choice >> 20) % geometry.bits) };
+            let flipped = fingerprint ^ if choice & 1 << 16 == 0 { 0 } else { 1 << ((choice >> 20) % bits) };
             // The near miss has another distance, so it only shares the entry's bucket if its home is worked out anew.
-            geometry.hash_of(if self.is_blocked {
-                (home, flipped)
+            if self.is_blocked {
+                blocked::hash_of(file, (home, flipped))
             } else {
-                geometry.tag_of_entry(bucket, flipped.max(1))
-            })
+                geometry.hash_of(geometry.tag_of_entry(bucket, flipped.max(1)))
+            }
         };
         (0..self.near_misses as u64).map(hash).collect()
     }

@@ -10,7 +10,7 @@ use arbitrary::{Arbitrary, Unstructured};
 
 pub use codec::Codec;
 pub use files::Files;
-pub use filters::{Blocked, Growth, NearlyFull, Operations};
+pub use filters::{Blocked, Growth, NearlyFull, Operations, SortedLines};
 pub use kernels::Kernels;
 pub use map::Map;
 

@@ -23,14 +23,14 @@ pub(crate) fn run<J: Job>(job: J) -> J::Output {
 }
 
 /// Runs a job on AVX2, with the shifts and multiplies of BMI2 for its scalar parts.
-#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline(never)]
 pub(crate) fn run_with_bit_instructions<J: Job>(job: J) -> J::Output {
     job.run::<Avx2>()
 }
 
 /// Runs scalar code with the same instructions.
-#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline(never)]
 pub(crate) fn run_scalar<R>(work: impl FnOnce() -> R) -> R {
     work()
@@ -68,6 +68,36 @@ unsafe impl Lanes for Avx2 {
     #[inline(always)]
     fn store(self, out: &mut [u64]) {
         out[..4].copy_from_slice(&cast::<_, [u64; 4]>(self.0));
+    }
+
+    #[inline(always)]
+    fn load_bytes(bytes: &[u8]) -> Self {
+        Self(bytemuck::pod_read_unaligned(&bytes[..32]))
+    }
+
+    #[inline(always)]
+    fn store_bytes(self, bytes: &mut [u8]) {
+        bytes[..32].copy_from_slice(bytemuck::bytes_of(&self.0));
+    }
+
+    #[inline(always)]
+    fn top_bits(self) -> u32 {
+        avx2!(_mm256_movemask_pd(cast(self.0))).cast_unsigned()
+    }
+
+    #[inline(always)]
+    fn shl_each(self, bits: Self) -> Self {
+        Self(avx2!(_mm256_sllv_epi64(self.0, bits.0)))
+    }
+
+    #[inline(always)]
+    fn shr_each(self, bits: Self) -> Self {
+        Self(avx2!(_mm256_srlv_epi64(self.0, bits.0)))
+    }
+
+    #[inline(always)]
+    fn at_most(self, limit: Self) -> Self {
+        Self(avx2!(_mm256_min_epu32(self.0, limit.0)))
     }
 
     #[inline(always)]

@@ -114,6 +114,60 @@ pub(crate) unsafe trait Lanes: Copy {
         Self::from_fn(|lane| values[lane])
     }
 
+    /// Reads little-endian lanes from the start of `bytes`.
+    #[inline(always)]
+    fn load_bytes(bytes: &[u8]) -> Self {
+        Self::from_fn(|lane| u64::from_le_bytes(bytes.as_chunks().0[lane]))
+    }
+
+    /// Writes little-endian lanes to the start of `bytes`.
+    #[inline(always)]
+    fn store_bytes(self, bytes: &mut [u8]) {
+        let mut lanes = [0; MAX_LANES];
+        self.store(&mut lanes);
+        bytes.as_chunks_mut().0[..Self::COUNT]
+            .iter_mut()
+            .zip(lanes)
+            .for_each(|(bytes, lane)| *bytes = lane.to_le_bytes());
+    }
+
+    /// Bit `i` is the top bit of lane `i`.
+    #[inline(always)]
+    fn top_bits(self) -> u32 {
+        let mut lanes = [0; MAX_LANES];
+        self.store(&mut lanes);
+        lanes[..Self::COUNT].iter().rfold(0, |bits, lane| bits << 1 | (lane >> 63) as u32)
+    }
+
+    /// Combines each lane with the same lane of `other`, one at a time.
+    #[inline(always)]
+    fn each_with(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        let mut lanes = [[0; MAX_LANES]; 2];
+        self.store(&mut lanes[0]);
+        other.store(&mut lanes[1]);
+        Self::from_fn(|lane| combine(lanes[0][lane], lanes[1][lane]))
+    }
+
+    /// Shifts each lane left by its own count. A count of 64 or more gives any value.
+    #[inline(always)]
+    fn shl_each(self, bits: Self) -> Self {
+        self.each_with(bits, |lane, bits| lane.wrapping_shl(bits as u32))
+    }
+
+    /// The same to the right.
+    #[inline(always)]
+    fn shr_each(self, bits: Self) -> Self {
+        self.each_with(bits, |lane, bits| lane.wrapping_shr(bits as u32))
+    }
+
+    /// The smaller of lanes below 2^31.
+    #[inline(always)]
+    fn at_most(self, limit: Self) -> Self {
+        // The high half of a negative difference is all ones.
+        let is_less = self.sub(limit).shr(32);
+        self.and(is_less).or(limit.and_not(is_less))
+    }
+
     /// The low 64 bits of the product, by default out of three 32-bit multiplies.
     #[inline(always)]
     fn mul64(self, factor: u64) -> Self {

@@ -69,6 +69,16 @@ unsafe impl Lanes for V128 {
     }
 
     #[inline(always)]
+    fn load_bytes(bytes: &[u8]) -> Self {
+        Self(bytemuck::pod_read_unaligned(&bytes[..16]))
+    }
+
+    #[inline(always)]
+    fn store_bytes(self, bytes: &mut [u8]) {
+        bytes[..16].copy_from_slice(bytemuck::bytes_of(&self.0));
+    }
+
+    #[inline(always)]
     fn store_nonzero(self, out: &mut [bool]) {
         out[..2].copy_from_slice(&cpu::nonzero(self.0));
     }

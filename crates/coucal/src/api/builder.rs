@@ -11,7 +11,7 @@ use crate::key::{KeyParser, Labels, distinct, reading};
 use crate::kinds::kind::Kind;
 use crate::kinds::params::Settings;
 use crate::kinds::threads::Threads;
-use crate::{Backend, BuildError, DEFAULT_SEED, Estimate, FilterKind, InsertError, KeyHasher, KeyType, Stable};
+use crate::{Backend, BuildError, DEFAULT_SEED, Estimate, FilterKind, InsertError, KeyHasher, KeyType, Layout, Stable};
 
 /// The settings of a [`FilterOf<S, H>`]. Use it through an alias, such as [`CuckooBuilder`](crate::CuckooBuilder).
 /// Only the capacity must be given.
@@ -96,6 +96,13 @@ impl<K: Kind, R, H> BuilderOf<Plain<K, Fallible, R>, H> {
     #[must_use]
     pub fn backend(mut self, backend: Backend) -> Self {
         self.settings.backend = Some(backend);
+        self
+    }
+
+    /// Sets how fingerprints are stored. The default is [`Layout::Packed`], if that can reach the rate.
+    #[must_use]
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.settings.layout = Some(layout);
         self
     }
 }

@@ -112,7 +112,7 @@ impl fmt::Display for BuildError {
             Self::RateTooLowForBlocked { rate, lowest } => {
                 write!(
                     f,
-                    "false-positive rate {rate:e} is too low for a blocked filter, whose lowest is {lowest:e}; use a CuckooFilter"
+                    "false-positive rate {rate:e} is too low for a blocked filter in this layout, whose lowest is {lowest:e}; use a CuckooFilter"
                 )
             }
             Self::TooManyKeys { keys, capacity } => {

@@ -2,6 +2,7 @@
 
 use core::ops::ControlFlow;
 
+use coucal_core::blocked::Counted;
 use coucal_core::counts::Counts;
 
 use super::{FileHeader, LoadError, Reader, Sink, WRONG_LENGTH};
@@ -64,6 +65,16 @@ pub(crate) fn check_length(header: &FileHeader, table_bytes: u64) -> Result<(), 
         .checked_mul(SAVED_BYTES)
         .and_then(|counts| counts.checked_add(table_bytes));
     if expected == Some(header.filter_payload_bytes()) { Ok(()) } else { Err(WRONG_LENGTH) }
+}
+
+/// Counts where they lie in a file.
+pub(crate) struct SavedCounts<'a>(pub(crate) &'a [u8]);
+
+impl Counted for SavedCounts<'_> {
+    fn has(&self, number: u64) -> bool {
+        let records = self.0.as_chunks::<8>().0.as_chunks::<2>().0;
+        records.binary_search_by_key(&number, |&[number, _]| u64::from_le_bytes(number)).is_ok()
+    }
 }
 
 /// The slots in use in a saved table that holds `len` keys, given its counts.

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use coucal_core::blocked::{LineMapping, LineShape};
 use coucal_core::geometry::{Geometry, Layout, Shape};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -99,6 +100,15 @@ impl HeaderFields {
             size: geometry.groups(),
             ..self
         }
+    }
+
+    /// Records the lines of a blocked table. Packed ones have no more to say than their number.
+    pub(crate) fn with_lines(self, mapping: &LineMapping) -> Self {
+        let fields =
+            |shape: LineShape| [layout_code(Layout::SemiSorted).into(), shape.bits(), shape.slots(), shape.quotients()];
+        let [layout_or_probes, fingerprint_bits, slots, candidates] =
+            mapping.shape().map_or([0; 4], fields).map(|field| field as u8);
+        Self { layout_or_probes, fingerprint_bits, slots, candidates, size: mapping.lines().into(), ..self }
     }
 
     /// The geometry that [`with_geometry`](Self::with_geometry) recorded.
@@ -279,6 +289,16 @@ impl FileHeader {
     #[doc(hidden)]
     pub fn predates_key_forms(&self) -> bool {
         self.version < 3
+    }
+
+    /// The shape that [`HeaderFields::with_lines`] recorded, if the lines are semi-sorted.
+    pub(crate) fn line_shape(&self) -> Result<Option<LineShape>, LoadError> {
+        let HeaderFields { layout_or_probes: layout, fingerprint_bits, slots, candidates, .. } = self.fields;
+        if self.version < 3 || layout == 0 {
+            return Ok(None);
+        }
+        known("layout", layout, (layout == layout_code(Layout::SemiSorted)).then_some(()))?;
+        LineShape::new(fingerprint_bits.into(), slots.into(), candidates.into()).map(Some).ok_or(IMPOSSIBLE_GEOMETRY)
     }
 
     pub(crate) fn parser(&self) -> KeyParser {

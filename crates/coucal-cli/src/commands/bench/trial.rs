@@ -128,14 +128,15 @@ fn entrants(items: usize, rate: f64) -> Result<Vec<Entrant>> {
             entrants.push(Entrant::new(layout, backend, builder.backend(backend).build()?));
         }
     }
-    let blocked = || BlockedFilter::builder().capacity(items).false_positive_rate(rate);
-    match blocked().estimate() {
-        Ok(_) => {
-            for backend in Backend::available() {
-                entrants.push(Entrant::new("blocked", backend, blocked().backend(backend).build()?));
-            }
+    for (name, layout) in [("blocked", Layout::Packed), ("blocked semi-sorted", Layout::SemiSorted)] {
+        let blocked = || BlockedFilter::builder().capacity(items).false_positive_rate(rate).layout(layout);
+        if let Err(error) = blocked().estimate() {
+            report::note(format_args!("The {name} filter is left out: {error}"));
+            continue;
         }
-        Err(error) => report::note(format_args!("The blocked filter is left out: {error}")),
+        for backend in Backend::available() {
+            entrants.push(Entrant::new(name, backend, blocked().backend(backend).build()?));
+        }
     }
     Ok(entrants)
 }

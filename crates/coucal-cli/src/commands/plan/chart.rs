@@ -8,12 +8,13 @@ use plotters::prelude::*;
 use super::choice::{Choice, Need};
 use crate::report;
 
-const COLOURS: [RGBColor; 5] = [
+const COLOURS: [RGBColor; 6] = [
     RGBColor(70, 100, 140),
     RGBColor(150, 155, 165),
     RGBColor(220, 130, 30),
     RGBColor(140, 50, 10),
     RGBColor(30, 140, 90),
+    RGBColor(130, 70, 170),
 ];
 
 pub fn draw(path: &Path, need: Need) -> Result<()> {

@@ -18,6 +18,10 @@ pub struct Need {
     pub items: usize,
     pub rate: f64,
     pub deletes: bool,
+    /// Keys come many at a time.
+    pub batches: bool,
+    /// Keys come and go while the filter is full.
+    pub churn: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +31,7 @@ pub enum Choice {
     Packed,
     SemiSorted,
     Blocked,
+    SemiSortedBlocked,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -46,7 +51,8 @@ pub struct Recommendation {
 }
 
 impl Choice {
-    pub const ALL: [Self; 5] = [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted, Self::Blocked];
+    pub const ALL: [Self; 6] =
+        [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted, Self::Blocked, Self::SemiSortedBlocked];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -55,6 +61,7 @@ impl Choice {
             Self::Packed => "packed cuckoo",
             Self::SemiSorted => "semi-sorted cuckoo",
             Self::Blocked => "blocked cuckoo",
+            Self::SemiSortedBlocked => "semi-sorted blocked",
         }
     }
 
@@ -63,12 +70,16 @@ impl Choice {
             Self::Bloom => FilterKind::Bloom,
             Self::CountingBloom => FilterKind::CountingBloom,
             Self::Packed | Self::SemiSorted => FilterKind::Cuckoo,
-            Self::Blocked => FilterKind::Blocked,
+            Self::Blocked | Self::SemiSortedBlocked => FilterKind::Blocked,
         }
     }
 
     pub fn builder(self, need: Need) -> AnyBuilder {
-        let layout = (self == Self::SemiSorted).then_some(Layout::SemiSorted);
+        let layout = match self {
+            Self::Bloom | Self::CountingBloom => None,
+            Self::Packed | Self::Blocked => Some(Layout::Packed),
+            Self::SemiSorted | Self::SemiSortedBlocked => Some(Layout::SemiSorted),
+        };
         AnyBuilder::new(self.kind()).layout(layout).capacity(need.items).false_positive_rate(need.rate)
     }
 
@@ -85,60 +96,74 @@ impl Choice {
 
     fn rust(self, Need { items, rate, .. }: Need) -> String {
         let items = items.separate_with_underscores();
+        let semi_sorted = format!(
+            "builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
+        );
         let expression = match self {
             Self::Bloom => format!("BloomFilter::new({items}, {rate:?})"),
             Self::CountingBloom => format!("CountingBloomFilter::new({items}, {rate:?})"),
             Self::Blocked => format!("BlockedFilter::new({items}, {rate:?})"),
             Self::Packed => format!("CuckooFilter::new({items}, {rate:?})"),
-            Self::SemiSorted => format!(
-                "CuckooFilter::builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
-            ),
+            Self::SemiSorted => format!("CuckooFilter::{semi_sorted}"),
+            Self::SemiSortedBlocked => format!("BlockedFilter::{semi_sorted}"),
         };
         format!("let filter = coucal::{expression}?;")
     }
 }
 
 impl Need {
-    /// What the table of sizes does not show.
-    pub fn remarks(self) -> Vec<String> {
-        let size = |choice: Choice| choice.estimate(self).ok().map(|estimate| estimate.size_in_bytes);
-        let blocked = size(Choice::Blocked).filter(|&bytes| bytes > CACHE_BYTES).map(|bytes| {
-            format!(
-                "For the fastest lookups at this size, take the blocked filter: one memory read a key, in {}.",
-                report::bytes(bytes)
-            )
-        });
-        blocked.into_iter().collect()
+    fn size(self, choice: Choice) -> Result<u64> {
+        choice.estimate(self).map(|estimate| estimate.size_in_bytes)
     }
 
-    /// The smallest filter that does the job, but packed in place of semi-sorted where little is saved.
+    /// Whether a blocked filter's one read a key would beat a cuckoo filter's two.
+    fn is_large(self) -> bool {
+        self.size(Choice::SemiSortedBlocked).is_ok_and(|bytes| bytes > CACHE_BYTES)
+    }
+
+    /// What the table of sizes does not show.
+    pub fn remarks(self) -> Vec<String> {
+        let remark = if !self.batches && !self.churn {
+            self.is_large().then(|| "At this size, --batches or --churn would change the answer.".to_owned())
+        } else {
+            let size = self.size(Choice::Blocked).ok().filter(|_| self.is_large());
+            size.map(|bytes| format!("The blocked cuckoo filter is faster still, in {}.", report::bytes(bytes)))
+        };
+        remark.into_iter().collect()
+    }
+
+    /// A blocked filter where the use suits it. Otherwise it is the smallest filter that does the job,
+    /// but the packed cuckoo filter where a semi-sorted one saves little.
     pub fn recommend(self) -> Result<Recommendation> {
         let fit = |choice: &Choice| choice.kind().can_remove() || !self.deletes;
-        let size = |choice: Choice| choice.estimate(self).map(|estimate| estimate.size_in_bytes);
-        let mut sizes: Vec<(u64, Choice)> =
-            Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((size(choice).ok()?, choice))).collect();
-        sizes.sort_by_key(|&(bytes, _)| bytes);
-        let scope = if self.deletes { "filter here that can delete" } else { "filter here" };
-        let (choice, reason) = match sizes[..] {
-            [(least, Choice::SemiSorted), (packed, Choice::Packed), ..] if packed - least < WORTH_SAVING => (
-                Choice::Packed,
-                format!(
-                    "Only the semi-sorted layout is smaller, and it is slower and saves just {}.",
-                    report::bytes(packed - least)
-                ),
-            ),
-            [(least, Choice::SemiSorted), ..] => (
-                Choice::SemiSorted,
-                format!(
-                    "It is the smallest {scope}. The packed layout is faster, for {} more.",
-                    report::bytes(size(Choice::Packed)? - least)
-                ),
-            ),
-            [(_, Choice::Packed), ..] => (Choice::Packed, format!("It is the smallest {scope}.")),
-            [(_, Choice::Blocked), ..] => (Choice::Blocked, format!("It is the smallest {scope}.")),
-            [(_, choice), ..] => (choice, format!("It is the smallest {scope} at this count and rate.")),
+        let sizes = Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((self.size(choice).ok()?, choice)));
+        let Some((least, smallest)) = sizes.min_by_key(|&(bytes, _)| bytes) else {
             // Bloom filters have the widest limits, so their error is the one to show.
-            [] => return Err(size(Choice::CountingBloom).expect_err("it is fit for every need")),
+            return Err(self.size(Choice::CountingBloom).expect_err("it is fit for every need"));
+        };
+        let scope = if self.deletes { "filter here that can delete" } else { "filter here" };
+        let is_semi_sorted = matches!(smallest, Choice::SemiSorted | Choice::SemiSortedBlocked);
+        let (choice, reason) = match self
+            .size(Choice::Packed)
+            .ok()
+            .filter(|_| is_semi_sorted)
+            .map(|bytes| bytes - least)
+        {
+            _ if (self.batches || self.churn) && self.is_large() => (
+                Choice::SemiSortedBlocked,
+                "At this size it is faster, as it mostly reads memory once a key.".to_owned(),
+            ),
+            _ if self.churn && self.size(Choice::Blocked).is_ok() => {
+                (Choice::Blocked, "It replaces keys fastest, and at this size its extra memory is little.".to_owned())
+            }
+            Some(saving) if saving < WORTH_SAVING => {
+                (Choice::Packed, format!("The smallest {scope} is slower, and saves just {}.", report::bytes(saving)))
+            }
+            Some(saving) => {
+                let more = report::bytes(saving);
+                (smallest, format!("It is the smallest {scope}. The packed cuckoo filter is faster, for {more} more."))
+            }
+            None => (smallest, format!("It is the smallest {scope} at this count and rate.")),
         };
         Ok(Recommendation { name: choice.name(), reason, rust: choice.rust(self) })
     }

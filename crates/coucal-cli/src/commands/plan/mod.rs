@@ -18,7 +18,7 @@ use measure::Measurement;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  coucal plan --items 200M --fpr 0.1% --deletes
+  coucal plan --items 200M --fpr 0.1% --deletes --batches
   coucal plan --items 10M --fpr 5% --measure
   coucal plan --items 100M --fpr 1% --chart sizes.svg")]
 pub struct Args {
@@ -31,6 +31,12 @@ pub struct Args {
     /// Keys will be removed
     #[arg(long)]
     deletes: bool,
+    /// Keys will be looked up or inserted many at a time
+    #[arg(long)]
+    batches: bool,
+    /// Keys will come and go while the filter is full. It implies --deletes
+    #[arg(long)]
+    churn: bool,
     /// Really build each filter, one at a time, and measure its size, rate and speed
     #[arg(long)]
     measure: bool,
@@ -125,7 +131,8 @@ fn print(plan: &Plan) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<()> {
     ensure!(args.items > 0, "--items must be at least 1");
-    let need = Need { items: args.items, rate: args.fpr, deletes: args.deletes };
+    let Args { items, fpr: rate, deletes, batches, churn, .. } = *args;
+    let need = Need { items, rate, deletes: deletes || churn, batches, churn };
     let recommendation = need.recommend()?;
     if let Some(path) = &args.chart {
         report::check_chart_path(path)?;

@@ -1,6 +1,9 @@
 //! The table that reads one cache line a lookup. `coucal_core::blocked` has its lines.
 
+mod bulk;
 pub(super) mod filter;
+mod jobs;
+mod saved;
 mod state;
 mod updates;
 
@@ -9,16 +12,18 @@ use alloc::boxed::Box;
 use coucal_core::blocked::{LineMapping, Lines};
 use coucal_core::error::SizingError;
 use coucal_simd::SupportedBackend;
+use coucal_simd::blocked::LineScanner;
 
 pub use state::Blocked;
 
-use super::kind::{Kind, KindInfo, Table};
+use super::kind::{Details, Kind, KindInfo, Table};
 use super::params::{FilterParams, Settings};
 use super::state::PayloadIndex;
-use crate::{BuildError, Estimate, FileHeader, LoadError, MergeError};
+use super::threads::Threads;
+use crate::{BuildError, Estimate, FileHeader, InsertError, Layout, LoadError, MergeError};
 
-fn mapping(params: FilterParams) -> Result<LineMapping, BuildError> {
-    LineMapping::for_rate(params.capacity, params.rate).map_err(|error| {
+fn mapping(params: FilterParams, layout: Option<Layout>) -> Result<LineMapping, BuildError> {
+    LineMapping::for_rate(params.capacity, params.rate, layout).map_err(|error| {
         let SizingError::RateTooLow { rate, lowest } = error else { return error.into() };
         BuildError::RateTooLowForBlocked { rate, lowest }
     })
@@ -28,15 +33,15 @@ impl Kind for Blocked {
     const INFO: KindInfo = KindInfo {
         code: 5,
         name: "blocked",
-        summary: "Deletes, and reads one cache line a lookup: 30% larger, and faster when too large for the CPU's cache",
+        summary: "Deletes, and reads one cache line a lookup: the fastest batches when too large for the CPU's cache",
         removes: true,
         grows: false,
-        layouts: &[],
+        layouts: &[Layout::Packed, Layout::SemiSorted],
     };
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let params = settings.params()?;
-        let mapping = mapping(params)?;
+        let mapping = mapping(params, settings.layout)?;
         Ok(Estimate {
             size_in_bytes: mapping.table_bytes(),
             expected_false_positive_rate: mapping.expected_rate(params.capacity),
@@ -46,19 +51,12 @@ impl Kind for Blocked {
 
     fn build(settings: &Settings) -> Result<Self, BuildError> {
         let (params, backend) = (settings.params()?, settings.backend()?);
-        let mapping = mapping(params)?;
-        Ok(Self {
-            lines: Lines::zeroed(mapping.lines())?,
-            counts: mapping.tags().counts(),
-            mapping,
-            params,
-            len: 0,
-            backend,
-        })
+        let mapping = mapping(params, settings.layout)?;
+        Ok(Self::new(LineScanner::new(mapping, backend), Lines::zeroed(mapping.lines())?, mapping.counts(), params, 0))
     }
 
     fn view(header: &FileHeader, _payload: &[u8]) -> Result<Box<dyn PayloadIndex>, LoadError> {
-        Ok(Box::new(state::SavedBlocked::new(header)?))
+        Ok(Box::new(saved::SavedBlocked::new(header)?))
     }
 
     fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
@@ -68,6 +66,14 @@ impl Kind for Blocked {
 
 impl Table for Blocked {
     fn set_backend(&mut self, backend: SupportedBackend) {
-        self.backend = backend;
+        self.scanner = LineScanner::new(*self.mapping(), backend);
+    }
+
+    fn details(&self) -> Details {
+        Details { layout: Some(self.mapping().layout()), ..Details::default() }
+    }
+
+    fn fill(&mut self, sorted: &[u64], threads: Threads) -> Result<(), InsertError> {
+        self.fill_from(sorted, threads)
     }
 }

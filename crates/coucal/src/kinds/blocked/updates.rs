@@ -1,177 +1,105 @@
-//! Changing a blocked filter: the core's insert and remove, compiled with the backend's line scan.
+//! Changing a blocked filter.
 
-use coucal_core::blocked::{self, Line, LineMapping, LineScan, updates};
-use coucal_core::counts::Counts;
+use coucal_core::blocked::TableMut;
 use coucal_core::error::NoRoom;
-use coucal_core::mapping::Home;
-use coucal_core::memory::{PREFETCH_ABOVE_BYTES, prefetch};
 use coucal_simd::batch::Batch;
-use coucal_simd::blocked::{LineJob, run};
 
-use super::Blocked;
+use super::jobs::{BatchJob, Change, Insert, Remove, SingleJob};
+use super::state::{Blocked, tags_bound};
 use crate::api::error::batch_error;
-use crate::kinds::params::check_same;
 use crate::kinds::state::{Lookups, Updates};
-use crate::{BatchError, InsertError, MergeError};
+use crate::{BatchError, InsertError};
 
 /// Keys that are hashed at a time.
-const CHUNK: usize = 512;
-
-/// A key's home is prefetched twice this many keys before its turn, and any further lines this many.
-const AHEAD: usize = 16;
-
-/// One kind of change to the table.
-trait Change {
-    /// Makes the change, and says whether it added or removed a copy.
-    fn apply<S: LineScan>(
-        mapping: &LineMapping,
-        lines: &mut [Line],
-        counts: &mut Counts,
-        home: Home,
-    ) -> Result<bool, NoRoom>;
-
-    /// Given that the home line has arrived, prefetches the other lines that the change is likely to read.
-    fn prefetch_others<S: LineScan>(mapping: &LineMapping, lines: &[Line], home: Home);
-}
-
-#[inline(always)]
-fn prefetch_line(lines: &[Line], line: u32) {
-    prefetch(lines.as_ptr().wrapping_add(line as usize));
-}
-
-struct Insert<const UNIQUE: bool>;
-
-impl<const UNIQUE: bool> Change for Insert<UNIQUE> {
-    #[inline(always)]
-    fn apply<S: LineScan>(
-        mapping: &LineMapping,
-        lines: &mut [Line],
-        counts: &mut Counts,
-        home: Home,
-    ) -> Result<bool, NoRoom> {
-        if UNIQUE && blocked::contains::<S>(mapping, lines, home) {
-            return Ok(false);
-        }
-        updates::insert::<S>(mapping, lines, counts, home).map(|()| true)
-    }
-
-    #[inline(always)]
-    fn prefetch_others<S: LineScan>(mapping: &LineMapping, lines: &[Line], home: Home) {
-        if !S::holds(&lines[home.group as usize], 0) {
-            prefetch_line(lines, mapping.other_line(home));
-            (0..4).for_each(|class| prefetch_line(lines, mapping.destination(home.group, class)));
-        }
-    }
-}
-
-struct Remove;
-
-impl Change for Remove {
-    #[inline(always)]
-    fn apply<S: LineScan>(
-        mapping: &LineMapping,
-        lines: &mut [Line],
-        counts: &mut Counts,
-        home: Home,
-    ) -> Result<bool, NoRoom> {
-        Ok(!counts.is_empty() && counts.take(home.number(), 1) != 0 || updates::remove::<S>(mapping, lines, home))
-    }
-
-    #[inline(always)]
-    fn prefetch_others<S: LineScan>(mapping: &LineMapping, lines: &[Line], home: Home) {
-        if let Some(class) = updates::returning_class(&lines[home.group as usize]) {
-            prefetch_line(lines, mapping.destination(home.group, class));
-            prefetch_line(lines, mapping.other_line(home));
-        }
-    }
-}
-
-/// One change.
-struct SingleJob<'a, C>(&'a mut Blocked, Home, C);
-
-impl<C: Change> LineJob for SingleJob<'_, C> {
-    type Output = Result<bool, NoRoom>;
-
-    #[inline(always)]
-    fn run<S: LineScan>(self) -> Self::Output {
-        C::apply::<S>(&self.0.mapping, self.0.lines.get_mut(), &mut self.0.counts, self.1)
-    }
-}
-
-/// The same change for each of some hashes, up to the first refusal.
-struct BatchJob<'a, C> {
-    filter: &'a mut Blocked,
-    hashes: &'a [u64],
-    changed: &'a mut [bool; CHUNK],
-    _change: &'a C,
-}
-
-impl<C: Change> LineJob for BatchJob<'_, C> {
-    type Output = Result<(), (usize, NoRoom)>;
-
-    #[inline(always)]
-    fn run<S: LineScan>(self) -> Self::Output {
-        let (mapping, lines, hashes) = (self.filter.mapping, self.filter.lines.get_mut(), self.hashes);
-        let to_prefetch = if size_of_val(lines) > PREFETCH_ABOVE_BYTES { hashes } else { &[] };
-        to_prefetch.iter().take(2 * AHEAD).for_each(|&hash| prefetch_line(lines, mapping.home(hash).group));
-        for (at, &hash) in hashes.iter().enumerate() {
-            if let Some(&soon) = to_prefetch.get(at + AHEAD) {
-                to_prefetch.get(at + 2 * AHEAD).inspect(|&&later| prefetch_line(lines, mapping.home(later).group));
-                C::prefetch_others::<S>(&mapping, lines, mapping.home(soon));
-            }
-            self.changed[at % CHUNK] = C::apply::<S>(&mapping, lines, &mut self.filter.counts, mapping.home(hash))
-                .map_err(|cause| (at, cause))?;
-        }
-        Ok(())
-    }
-}
-
-impl Blocked {
-    /// Applies a change to a batch. After each chunk, `record` gets its start and which of its keys changed the table.
-    #[inline(always)]
-    fn apply_all<C: Change>(
-        &mut self,
-        batch: Batch<'_>,
-        change: C,
-        mut record: impl FnMut(&mut u64, usize, &[bool]),
-    ) -> Result<(), BatchError> {
-        let (mut buffer, mut changed, backend) = ([0; CHUNK], [false; CHUNK], self.backend);
-        for start in (0..batch.len()).step_by(CHUNK) {
-            let hashes = backend.hashes(&batch, start, &mut buffer);
-            let outcome = run(backend, BatchJob { filter: self, hashes, changed: &mut changed, _change: &change });
-            record(&mut self.len, start, &changed[..outcome.map_or_else(|(at, _)| at, |()| hashes.len())]);
-            outcome.map_err(|(at, cause)| batch_error((start + at, cause)))?;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn insert_home(&mut self, home: Home) -> Result<(), InsertError> {
-        run(self.backend, SingleJob(self, home, Insert::<false>))?;
-        self.len = self.len.wrapping_add(1);
-        Ok(())
-    }
-
-    pub(super) fn merged(&self, other: &Self) -> Result<Self, MergeError> {
-        check_same("lines", self.mapping.lines(), other.mapping.lines())?;
-        let len = self.len.checked_add(other.len).ok_or(InsertError::TooManyCopies)?;
-        let mut merged = Self { lines: self.lines.try_clone()?, counts: self.counts.try_clone()?, ..*self };
-        let mut homes =
-            (0..other.mapping.lines()).flat_map(|line| blocked::entries(&other.mapping, other.lines.get(), line));
-        homes.try_for_each(|home| merged.insert_home(home))?;
-        merged.counts.add_all(other.counts.iter())?;
-        Ok(Self { len, ..merged })
-    }
-}
+pub(super) const CHUNK: usize = 512;
 
 fn count_true(changed: &[bool]) -> usize {
     changed.iter().filter(|&&changed| changed).count()
 }
 
-impl Updates for Blocked {
+impl Blocked {
     #[inline]
+    fn change(&mut self, change: impl Change, hashes: &[u64], changed: &mut [bool]) -> Result<(), (usize, NoRoom)> {
+        let is_crowded = self.slots_in_use() > self.mapping().slots() / 4 * 3;
+        let (mapping, lines, counts) = (self.scanner.mapping(), self.lines.get_mut(), &mut self.counts);
+        self.scanner.run(BatchJob {
+            table: TableMut { codec: (), mapping, lines, counts },
+            change,
+            hashes,
+            changed,
+            is_crowded,
+        })
+    }
+
+    #[inline(always)]
+    fn change_one(&mut self, change: impl Change, hash: u64) -> Result<bool, NoRoom> {
+        let fetches_ahead = self.len > self.fetch_ahead_above;
+        let (mapping, lines, counts) = (self.scanner.mapping(), self.lines.get_mut(), &mut self.counts);
+        self.scanner.run(SingleJob {
+            table: TableMut { codec: (), mapping, lines, counts },
+            change,
+            hash,
+            fetches_ahead,
+        })
+    }
+
+    /// How many more inserts are sure to keep the rate.
+    #[inline]
+    fn room(&self) -> u64 {
+        self.most_tags.saturating_sub(tags_bound(self.mapping(), self.slots_in_use(), self.counts.tags()))
+    }
+
+    /// Inserts some hashes, and sets which of them it stored.
+    #[inline]
+    pub(super) fn insert_each(
+        &mut self,
+        insert: Insert,
+        hashes: &[u64],
+        stored: &mut [bool],
+    ) -> Result<(), (usize, NoRoom)> {
+        let mut start = 0;
+        while start < hashes.len() {
+            let room = self.room();
+            if room == 0 && !self.contains(hashes[start]) {
+                return Err((start, NoRoom::Full));
+            }
+            let end = start + room.clamp(1, (hashes.len() - start) as u64) as usize;
+            let outcome = self.change(insert, &hashes[start..end], &mut stored[start..end]);
+            let done = outcome.map_or_else(|(at, _)| start + at, |()| end);
+            self.len = self.len.wrapping_add(count_true(&stored[start..done]) as u64);
+            start = outcome.map(|()| end).map_err(|(_, cause)| (done, cause))?;
+        }
+        Ok(())
+    }
+
+    /// With `stored`, it leaves out the keys that seem present, and marks the others there.
+    fn insert_batch(&mut self, batch: Batch<'_>, mut stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let (buffer, unread) = (&mut [0; CHUNK], &mut [false; CHUNK]);
+        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
+            let (hashes, insert) =
+                (self.scanner.backend().hashes(&batch, start, buffer), Insert { unique: stored.is_some() });
+            let stored = stored.as_mut().map_or(&mut unread[..], |stored| &mut stored[start..]);
+            self.insert_each(insert, hashes, stored).map_err(|(at, cause)| batch_error((start + at, cause)))
+        })
+    }
+
+    #[inline]
+    fn remove_each(&mut self, hashes: &[u64], removed: &mut [bool]) -> usize {
+        let _never_refused = self.change(Remove, hashes, removed);
+        let count = count_true(&removed[..hashes.len()]);
+        self.len = self.len.saturating_sub(count as u64);
+        count
+    }
+}
+
+impl Updates for Blocked {
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
-        self.insert_home(self.mapping.home(hash))
+        if self.len >= self.most_tags && self.room() == 0 && !self.contains(hash) {
+            return Err(InsertError::Full);
+        }
+        self.change_one(Insert { unique: false }, hash)?;
+        self.len = self.len.wrapping_add(1);
+        Ok(())
     }
 
     #[inline]
@@ -180,31 +108,25 @@ impl Updates for Blocked {
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.apply_all(batch, Insert::<false>, |len, _, inserted| *len = len.wrapping_add(inserted.len() as u64))
+        self.insert_batch(batch, None)
     }
 
     fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        self.apply_all(batch, Insert::<true>, |len, start, inserted| {
-            stored[start..][..inserted.len()].copy_from_slice(inserted);
-            *len = len.wrapping_add(count_true(inserted) as u64);
-        })
+        self.insert_batch(batch, Some(stored))
     }
 
-    #[inline]
     fn remove(&mut self, hash: u64) -> bool {
-        let home = self.mapping.home(hash);
-        let removed = run(self.backend, SingleJob(self, home, Remove)) == Ok(true);
+        let removed = self.change_one(Remove, hash) == Ok(true);
         self.len = self.len.saturating_sub(removed.into());
         removed
     }
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {
-        let mut total = 0;
-        let _never_refused = self.apply_all(batch, Remove, |len, _, removed| {
-            total += count_true(removed);
-            *len = len.saturating_sub(count_true(removed) as u64);
-        });
-        total
+        let (buffer, removed, backend) = (&mut [0; CHUNK], &mut [false; CHUNK], self.scanner.backend());
+        (0..batch.len())
+            .step_by(CHUNK)
+            .map(|start| self.remove_each(backend.hashes(&batch, start, buffer), removed))
+            .sum()
     }
 
     fn clear(&mut self) {

@@ -87,15 +87,6 @@ impl<A: Access<Cuckoo, Table: HasGeometry>, H> FilterOf<State<Cuckoo, A>, H> {
     }
 }
 
-impl<H> BuilderOf<Plain<Cuckoo>, H> {
-    /// Sets how fingerprints are stored. The default is [`Layout::Packed`].
-    #[must_use]
-    pub fn layout(mut self, layout: Layout) -> Self {
-        self.settings.layout = Some(layout);
-        self
-    }
-}
-
 impl<A: Access<Cuckoo>, H> BuilderOf<State<Cuckoo, A>, H> {
     /// Sets the width of a fingerprint, from 4 to 32 bits, in place of a rate. Whichever of the two is set last holds.
     ///

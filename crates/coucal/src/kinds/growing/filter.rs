@@ -112,15 +112,6 @@ impl<H> FilterOf<Plain<Growing>, H> {
     }
 }
 
-impl<H> BuilderOf<Plain<Growing>, H> {
-    /// Sets how fingerprints are stored. The default is [`Layout::Packed`].
-    #[must_use]
-    pub fn layout(mut self, layout: Layout) -> Self {
-        self.settings.layout = Some(layout);
-        self
-    }
-}
-
 impl<A: Access<Growing>, H> BuilderOf<State<Growing, A>, H> {
     /// Names the most keys that you expect. Up to that many the filter has one layer, which makes lookups
     /// faster, and filters of any sizes merge. Memory still starts at the first capacity and follows the keys.

@@ -1,0 +1,40 @@
+//! A single lookup in a semi-sorted line, as one call to the code that suits the CPU.
+
+use coucal_core::blocked::{Line, LineCodec};
+
+use super::runs::RunReader;
+use super::select::{Broadword, Select};
+use super::sorted::SortedLines;
+use crate::backend::SupportedBackend;
+
+/// [`SortedLines::glance`] for a hash. Its arguments travel in registers, which those of a job would not.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HomeLookup(unsafe fn(&RunReader, &Line, u64) -> (bool, bool));
+
+#[inline(always)]
+fn look<S: Select>(reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
+    let codec = SortedLines::<u64, S>::new(reader);
+    codec.glance(line, codec.fingerprint(hash))
+}
+
+#[cfg(pdep)]
+#[target_feature(enable = "bmi1,bmi2,popcnt")]
+fn look_with_pdep(reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
+    look::<super::select::Pdep>(reader, line, hash)
+}
+
+impl HomeLookup {
+    pub(super) fn new(backend: SupportedBackend) -> Self {
+        match backend.has_fast_pdep() {
+            #[cfg(pdep)]
+            true => Self(look_with_pdep),
+            _ => Self(look::<Broadword>),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn run(self, reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
+        // SAFETY: `new` chose a function whose instructions this CPU has.
+        unsafe { self.0(reader, line, hash) }
+    }
+}
