@@ -54,6 +54,13 @@ pub trait LineScan {
     fn holds(line: &Line, value: u16) -> bool {
         Self::matching(line, value, u16::MAX) != 0
     }
+
+    /// Writes a slot. Wide vectors rewrite the whole line: later loads may have to wait until the address of a write
+    /// is known, and the line's is known long before the slot's.
+    #[inline(always)]
+    fn write(line: &mut Line, index: u32, value: u16) {
+        set_slot(line, index, value);
+    }
 }
 
 /// The scan that every backend must agree with.
@@ -173,7 +180,7 @@ impl<S: LineScan> LineCodec for PackedLines<S> {
 
     #[cfg_attr(optimised, inline(always))]
     fn add(self, line: &mut Line, entry: Entry) {
-        set_slot(line, S::matching(line, 0, u16::MAX).trailing_zeros(), encode(entry));
+        S::write(line, S::matching(line, 0, u16::MAX).trailing_zeros(), encode(entry));
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -181,7 +188,7 @@ impl<S: LineScan> LineCodec for PackedLines<S> {
         let free = S::matching(line, 0, u16::MAX);
         let is_added = free != 0 && !S::holds(line, fingerprint as u16);
         if is_added {
-            set_slot(line, free.trailing_zeros(), fingerprint as u16);
+            S::write(line, free.trailing_zeros(), fingerprint as u16);
         }
         is_added
     }
@@ -189,7 +196,7 @@ impl<S: LineScan> LineCodec for PackedLines<S> {
     #[cfg_attr(optimised, inline(always))]
     fn take(self, line: &mut Line, index: u32, entry: Entry) -> bool {
         let others_remain = S::matching(line, encode(entry) & ROUTE, ROUTE) != 1 << index;
-        set_slot(line, index, 0);
+        S::write(line, index, 0);
         others_remain
     }
 }

@@ -199,6 +199,17 @@ fn compare_line(line: &Line, value: u16, mask: u16) -> __m256i {
 
 impl LineScan for Avx2 {
     #[inline(always)]
+    fn write(line: &mut Line, index: u32, value: u16) {
+        let indices: [__m256i; 2] = cast(core::array::from_fn::<u16, 32, _>(|index| index as u16));
+        let (halves, index, value): ([__m256i; 2], i16, i16) = (cast(*line), index as i16, value.cast_signed());
+        let [index, value] = avx2!([_mm256_set1_epi16(index), _mm256_set1_epi16(value)]);
+        *line = cast(avx2!([
+            _mm256_blendv_epi8(halves[0], value, _mm256_cmpeq_epi16(indices[0], index)),
+            _mm256_blendv_epi8(halves[1], value, _mm256_cmpeq_epi16(indices[1], index)),
+        ]));
+    }
+
+    #[inline(always)]
     fn matching(line: &Line, value: u16, mask: u16) -> u32 {
         avx2!(_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(compare_line(line, value, mask))))
             .cast_unsigned()
