@@ -65,9 +65,9 @@ pub(crate) fn search_near(table: &mut impl Relocate, home: Home, nodes: usize) -
     search::<SHORT_SEARCH>(table, home, nodes)
 }
 
-/// Its second search.
+/// Its second search. It is rare, so it is compiled once for all tables.
 #[inline(never)]
-pub(crate) fn search_far(table: &mut impl Relocate, home: Home) -> Option<u32> {
+pub(crate) fn search_far(table: &mut dyn Relocate, home: Home) -> Option<u32> {
     may_reach_room(table, home).then(|| search::<LONG_SEARCH>(table, home, LONG_SEARCH))?
 }
 
@@ -104,8 +104,8 @@ fn may_reach_room(table: &dyn Relocate, home: Home) -> bool {
 ///
 /// No set of visited buckets is kept. The first path found is a shortest one, and a shortest path
 /// never passes through a bucket twice.
-#[cfg_attr(optimised, inline(always))]
-fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home, nodes: usize) -> Option<u32> {
+#[inline(never)]
+fn search<const LIMIT: usize>(table: &mut (impl Relocate + ?Sized), home: Home, nodes: usize) -> Option<u32> {
     let mapping = table.mapping();
     let mut queue = [0u32; LIMIT];
     let mut queued = 0;
@@ -136,7 +136,7 @@ fn search<const LIMIT: usize>(table: &mut impl Relocate, home: Home, nodes: usiz
 
 /// Passes the free slot at `node` up to its root, and names the root's bucket.
 #[cfg_attr(optimised, inline(always))]
-pub(crate) fn follow_path(table: &mut impl Relocate, queue: &[u32], mut node: usize) -> u32 {
+pub(crate) fn follow_path(table: &mut (impl Relocate + ?Sized), queue: &[u32], mut node: usize) -> u32 {
     let roots = table.mapping().sides as usize;
     let children = table.slots() * (roots - 1);
     while let Some(rank) = node.checked_sub(roots) {

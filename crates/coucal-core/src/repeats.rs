@@ -66,7 +66,6 @@ pub fn insert_in_full_buckets<B: BitsMut + ?Sized>(
 trait Crowded: Relocate {
     fn copies(&self, home: Home) -> u32;
     fn clear_slot(&mut self, bucket: u32, fingerprint: u32);
-    fn search_far(&mut self, home: Home) -> Option<u32>;
 }
 
 impl<C: Codec, B: BitsMut + ?Sized> Crowded for EncodedTable<'_, C, B> {
@@ -77,10 +76,6 @@ impl<C: Codec, B: BitsMut + ?Sized> Crowded for EncodedTable<'_, C, B> {
     fn clear_slot(&mut self, bucket: u32, fingerprint: u32) {
         self.bits.before_clearing(fingerprint);
         self.codec.replace(self.bits, bucket, fingerprint, 0);
-    }
-
-    fn search_far(&mut self, home: Home) -> Option<u32> {
-        eviction::search_far(self, home)
     }
 }
 
@@ -99,7 +94,7 @@ fn make_room(
     }
     let mut repeat = mapping.candidates(home).flat_map(|bucket| repeats_in(table, bucket)).nth(evidence - 1);
     if repeat.is_none() {
-        if let Some(bucket) = table.search_far(home) {
+        if let Some(bucket) = eviction::search_far(table, home) {
             return Ok(Some(bucket));
         } else if copies != 0 {
             return Ok(None);
@@ -112,7 +107,7 @@ fn make_room(
     if mapping.candidates(home).any(|candidate| candidate == bucket) {
         return Ok(Some(bucket));
     }
-    table.search_far(home).map(Some).ok_or(NoRoom::Full)
+    eviction::search_far(table, home).map(Some).ok_or(NoRoom::Full)
 }
 
 /// The entries of a full bucket whose tags have another slot too.

@@ -73,7 +73,8 @@ impl Select for Broadword {
         let skipped_bytes = (((u64::from(count) * EACH_BYTE) | TOP_BITS) - up_to_each_byte) & TOP_BITS;
         let start = ((skipped_bytes >> 7).wrapping_mul(EACH_BYTE) >> 53) as u32 & 56;
         let in_byte = count.wrapping_sub((up_to_each_byte << 8 >> start) as u32) % 8;
-        word & u64::MAX << (start + u32::from(POSITIONS[usize::from((word >> start) as u8)][in_byte as usize])) % 64
+        let position = start + u32::from(POSITIONS[usize::from((word >> start) as u8)][in_byte as usize]);
+        word & u64::MAX.wrapping_shl(position)
     }
 
     #[inline(always)]

@@ -142,12 +142,16 @@ impl Irregular {
     }
 
     #[cold]
-    pub(crate) fn insert(self, table: &mut dyn Updates, labels: &Labels) -> Result<(), InsertError> {
+    pub(crate) fn insert(self, table: &mut (impl Updates + ?Sized), labels: &Labels) -> Result<(), InsertError> {
         table.insert(self.hash_to_store()?).map(|()| _ = self.force(labels))
     }
 
     #[cold]
-    pub(crate) fn insert_unique(self, table: &mut dyn Updates, labels: &Labels) -> Result<bool, InsertError> {
+    pub(crate) fn insert_unique(
+        self,
+        table: &mut (impl Updates + ?Sized),
+        labels: &Labels,
+    ) -> Result<bool, InsertError> {
         let is_new = !(self.may_be_held_raw && table.holds(self.raw)) && table.insert_unique(self.hash_to_store()?)?;
         self.force(labels);
         Ok(is_new)
@@ -159,7 +163,7 @@ impl Irregular {
 
     /// If both hashes match, one may be another key's. Nothing is removed then, since no key may be lost.
     #[cold]
-    pub(crate) fn remove(self, table: &mut dyn Updates) -> bool {
+    pub(crate) fn remove(self, table: &mut (impl Updates + ?Sized)) -> bool {
         let mut held = [self.parsed.ok(), self.may_be_held_raw.then_some(self.raw)]
             .map(|hash| hash.filter(|&hash| table.holds(hash)));
         held.sort_unstable();
