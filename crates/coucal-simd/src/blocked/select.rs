@@ -9,7 +9,7 @@ const TOP_BITS: u64 = 0x80 * EACH_BYTE;
 
 /// The steps of reading a semi-sorted line's header that BMI2 has instructions for.
 pub(crate) trait Select {
-    /// Clears the lowest `count` set bits of a word that has at least two more. It may clear any above those two.
+    /// Clears the lowest `count` set bits of a word, fewer than 64. It may clear any above the next two.
     fn skip(word: u64, count: u32) -> u64;
 
     /// Bit `i` is clear only if the bit above the word's `i`-th zero is a zero too.
@@ -74,7 +74,8 @@ impl Select for Broadword {
         let start = ((skipped_bytes >> 7).wrapping_mul(EACH_BYTE) >> 53) as u32 & 56;
         let in_byte = count.wrapping_sub((up_to_each_byte << 8 >> start) as u32) % 8;
         let position = start + u32::from(POSITIONS[usize::from((word >> start) as u8)][in_byte as usize]);
-        word & u64::MAX.wrapping_shl(position)
+        let has_too_few = skipped_bytes.cast_signed() < 0;
+        core::hint::select_unpredictable(has_too_few, 0, word & u64::MAX.wrapping_shl(position))
     }
 
     #[inline(always)]
@@ -116,11 +117,11 @@ mod tests {
     #[test]
     fn broadword_skips_any_number_of_bits() {
         let words = (0..3000).map(|n| [of_word(n, 0), of_word(n, 1) & of_word(n, 2), of_word(n, 3) | of_word(n, 4)]);
-        for word in words.flatten().chain([u64::MAX, 3, 3 << 62]) {
+        for word in words.flatten().chain([u64::MAX, 0, 3, 3 << 62]) {
             let mut expected = word;
-            for count in 0..word.count_ones() - 1 {
+            for count in 0..64 {
                 assert_eq!(Broadword::skip(word, count), expected, "{word:x}, {count}");
-                expected &= expected - 1;
+                expected &= expected.wrapping_sub(1);
             }
         }
     }
