@@ -33,9 +33,9 @@ enum Comparison {
         /// Draw SVG charts into this folder
         #[arg(long)]
         charts: Option<PathBuf>,
-        /// Leave out the other filters, for a quick look at coucal's own speed
+        /// Only the detected backend and the strongest rivals, which takes much less time
         #[arg(long)]
-        alone: bool,
+        few: bool,
     },
     /// Lookups of words and URLs, beside the same filters
     Strings {
@@ -96,7 +96,7 @@ fn main() -> anyhow::Result<()> {
     let comparison = Comparison::parse();
     println!("CPU: {}. Detected backend: {}. Hash: XXH3-64.", report::cpu(), coucal::Backend::detect());
     match comparison {
-        Comparison::Peers { sizes, charts, alone } => peers::integers(&sizes, charts.as_deref(), alone)?,
+        Comparison::Peers { sizes, charts, few } => peers::integers(&sizes, charts.as_deref(), few)?,
         Comparison::Strings { words } => peers::strings(&words)?,
         Comparison::Short => peers::short_batches()?,
         Comparison::Paths => paths::in_cache(),

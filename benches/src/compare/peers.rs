@@ -106,18 +106,21 @@ fn print(title: &str, rows: &[Row]) {
     }
 }
 
-pub fn integers(sizes: &[usize], charts: Option<&Path>, alone: bool) -> Result<()> {
+pub fn integers(sizes: &[usize], charts: Option<&Path>, few: bool) -> Result<()> {
     for &size in sizes {
         anyhow::ensure!(size > 0, "a size must be at least 1");
         let (keys, queries) = (ids(size), half_present(size));
         let absent: Vec<u64> = query_numbers(size, 4 << 20, 0).map(id).collect();
         let mut entrants = entrants::ours();
         entrants.push(entrants::floor());
-        entrants.extend(
-            entrants::peers()
-                .into_iter()
-                .filter(|entrant| !alone || [SBBF, split_block::NAME].contains(&entrant.name.as_str())),
-        );
+        entrants.extend(entrants::peers());
+        let batch = format!("{} batch", Backend::detect());
+        let is_among_few = |name: &str| {
+            [FLOOR, "qfilter", SBBF, split_block::NAME].contains(&name)
+                || name.ends_with(&batch)
+                || name.ends_with("single")
+        };
+        entrants.retain(|entrant| !few || is_among_few(&entrant.name));
         let rows = measure(&entrants, &keys, &queries, &absent);
         let title = format!("{} u64 keys, half of the queries present", report::number(size));
         print(&title, &rows);
