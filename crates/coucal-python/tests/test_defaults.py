@@ -60,6 +60,7 @@ def test_settings_are_declared_and_read():
     for kind in [coucal.CuckooFilter, coucal.BlockedFilter]:
         packed, semi_sorted = (kind(10_000, layout=name) for name in ["packed", "semi-sorted"])
         assert semi_sorted.size_in_bytes < packed.size_in_bytes
-    for wrong in [{"key_type": "float"}, {"layout": "loose"}, {"key_type": "ip", "ignore_case": True}]:
+    assert coucal.CuckooFilter(100, key_type="hex", ignore_case=True).key_type == "hex"
+    for wrong in [{"key_type": "float"}, {"layout": "loose"}]:
         with pytest.raises(ValueError):
             coucal.CuckooFilter(100, **wrong)
