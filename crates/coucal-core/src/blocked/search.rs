@@ -1,6 +1,6 @@
 //! Finding room for a key whose home is full, when no single move frees a slot there.
 
-use super::codec::{Entry, LineCodec, SPILL_FLAG};
+use super::codec::{Entry, Line, LineCodec, SPILL_FLAG};
 use super::updates::TableMut;
 use crate::error::NoRoom;
 use crate::mapping::Home;
@@ -19,6 +19,12 @@ struct Node {
     is_guest: bool,
 }
 
+/// A slot that repeats an earlier one, if another does too. One pair of equal slots may be chance.
+fn first_of_two_repeats(codec: impl LineCodec, line: &Line) -> Option<(u32, Entry)> {
+    let mut repeats = codec.entries(line).filter(|&(index, entry)| codec.find(line, entry) != Some(index));
+    repeats.next().filter(|_| repeats.next().is_some())
+}
+
 impl<C: LineCodec> TableMut<'_, C> {
     /// A breadth-first search for a chain of moves, as in [`eviction`](crate::eviction). It only reads until it has
     /// one. If it reaches no free slot, it takes one from a tag that has two, or else the key spills.
@@ -30,12 +36,10 @@ impl<C: LineCodec> TableMut<'_, C> {
         (queue[0].line, queue[1].line) = (home.group, table.other_line(home));
         let mut queued = 1 + usize::from(codec.class(home.fingerprint) < C::CLASSES);
 
-        // One pair of equal slots may be chance. Two show that keys repeat. Where keys spill, repeats crowd less.
-        let line = table.line(home.group);
-        let mut repeats = codec.entries(line).filter(|&(index, entry)| codec.find(line, entry) != Some(index));
-        let first_of_two = if C::SPILLS { None } else { repeats.next().filter(|_| repeats.next().is_some()) };
-        drop(repeats);
-        if let Some(slot) = first_of_two {
+        // Where keys spill, repeats crowd less.
+        if !C::SPILLS
+            && let Some(slot) = first_of_two_repeats(codec, table.line(home.group))
+        {
             return self.count_instead(&queue, 0, slot, home);
         }
 

@@ -137,8 +137,7 @@ impl<'a, V: Lanes, S: Select> LineCodec for SortedLines<'a, V, S> {
 
     #[cfg_attr(optimised, inline(always))]
     fn holds(self, line: &Line, entry: Entry) -> bool {
-        let (run, remainder) = self.locate(line, entry);
-        self.reader.find(line, run, remainder).is_some()
+        self.find(line, entry).is_some()
     }
 
     #[cfg_attr(optimised, inline(always))]

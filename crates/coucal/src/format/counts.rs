@@ -29,8 +29,13 @@ pub(crate) fn write(counts: &Counts, sink: Sink<'_>) -> ControlFlow<()> {
     }
 }
 
+/// The bytes of each saved count's number and copies.
+fn records(bytes: &[u8]) -> &[[[u8; 8]; 2]] {
+    bytes.as_chunks().0.as_chunks().0
+}
+
 fn saved(bytes: &[u8]) -> impl Iterator<Item = [u64; 2]> {
-    bytes.as_chunks::<8>().0.as_chunks::<2>().0.iter().map(|pair| pair.map(u64::from_le_bytes))
+    records(bytes).iter().map(|pair| pair.map(u64::from_le_bytes))
 }
 
 /// Adds saved counts to a table. They must rise from the `last` number, and none may be zero.
@@ -72,8 +77,7 @@ pub(crate) struct SavedCounts<'a>(pub(crate) &'a [u8]);
 
 impl Counted for SavedCounts<'_> {
     fn has(&self, number: u64) -> bool {
-        let records = self.0.as_chunks::<8>().0.as_chunks::<2>().0;
-        records.binary_search_by_key(&number, |&[number, _]| u64::from_le_bytes(number)).is_ok()
+        records(self.0).binary_search_by_key(&number, |&[number, _]| u64::from_le_bytes(number)).is_ok()
     }
 }
 

@@ -24,24 +24,24 @@ fn hash_longer(text: &[u8], seed: u64) -> u64 {
     hash::of_lower_case(text, seed).unwrap_or_else(|| hash_any(text, seed))
 }
 
+/// At most [`BUFFER`] bytes of ASCII in lower case.
+fn lowered<'a>(ascii: &[u8], buffer: &'a mut [u8; BUFFER]) -> &'a [u8] {
+    let lower = &mut buffer[..ascii.len()];
+    lower.iter_mut().zip(ascii).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    lower
+}
+
 #[inline(never)]
 fn hash_any(text: &[u8], seed: u64) -> u64 {
-    let mut buffer = [0; BUFFER];
-    let mut lowered = |ascii: &[u8], take: &mut dyn FnMut(&[u8])| {
-        let lower = &mut buffer[..ascii.len()];
-        lower.iter_mut().zip(ascii).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
-        take(lower);
-    };
+    let buffer = &mut [0; BUFFER];
     if text.len() <= BUFFER && text.is_ascii() {
-        let mut hash = 0;
-        lowered(text, &mut |lower| hash = xxh3_64_with_seed(lower, seed));
-        return hash;
+        return xxh3_64_with_seed(lowered(text, buffer), seed);
     }
     let mut hasher = Xxh3::with_seed(seed);
     for chunk in text.utf8_chunks() {
         match chunk.valid() {
             ascii if ascii.is_ascii() => {
-                ascii.as_bytes().chunks(BUFFER).for_each(|piece| lowered(piece, &mut |lower| hasher.update(lower)));
+                ascii.as_bytes().chunks(BUFFER).for_each(|piece| hasher.update(lowered(piece, buffer)));
             }
             unicode => hasher.update(UniCase::unicode(unicode).to_folded_case().as_bytes()),
         }
