@@ -177,3 +177,11 @@ fn max_keys_bounds_the_distinct_keys_and_can_be_lifted() {
     filter.set_max_keys(None);
     filter.insert(error.inserted).unwrap();
 }
+
+#[test]
+#[cfg(target_pointer_width = "32")]
+fn a_capacity_past_the_address_space_is_refused_as_a_whole() {
+    let builder = GrowingFilter::builder().capacity(usize::MAX);
+    let whole = builder.estimate().unwrap().size_in_bytes;
+    assert!(matches!(builder.build(), Err(coucal::BuildError::OutOfMemory { bytes }) if bytes > whole / 2));
+}

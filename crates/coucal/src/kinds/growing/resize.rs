@@ -146,6 +146,9 @@ impl Reservation {
     }
 
     pub(super) fn segments(self, identity: &Identity) -> Result<Vec<Segment>, OutOfMemory> {
+        // Taken one by one, they would use up a 32-bit address space before failing, and starve other threads.
+        let bytes = self.table_bytes(identity);
+        isize::try_from(bytes).map_err(|_| OutOfMemory(bytes))?;
         (0..1 << self.depth).map(|index| self.segment(identity, index)).collect()
     }
 
