@@ -1,73 +1,118 @@
-//! A filter in front of a SQLite table, so that lookups of missing rows rarely reach the database.
+//! A service that keeps a filter in front of a SQLite table, and recovers after a crash: `sqlite_guard FOLDER SECONDS`.
 //!
-//! `cargo run --release -p coucal-examples --example sqlite_guard`
+//! Two threads write and delete rows, many of them again and again, while a third saves the filter. Kill it whenever
+//! you like. Each start checks what it recovered against the table.
 
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use coucal::GrowingFilter;
+use anyhow::{Result, bail, ensure};
+use coucal::{ConcurrentGrowingFilter, Key, TableGuard};
 use rusqlite::{Connection, OptionalExtension};
 
+/// The triggers keep a log of the rows that came and went, in the same transactions.
+const SCHEMA: &str = "
+    PRAGMA journal_mode = WAL;
+    CREATE TABLE IF NOT EXISTS users (email TEXT PRIMARY KEY, visits INTEGER NOT NULL);
+    CREATE TABLE IF NOT EXISTS log (position INTEGER PRIMARY KEY AUTOINCREMENT, email TEXT, was_created INTEGER);
+    CREATE TRIGGER IF NOT EXISTS created AFTER INSERT ON users BEGIN INSERT INTO log VALUES (NULL, new.email, 1); END;
+    CREATE TRIGGER IF NOT EXISTS deleted AFTER DELETE ON users BEGIN INSERT INTO log VALUES (NULL, old.email, 0); END;";
+
 struct Users {
-    database: Connection,
-    /// Holds one copy of each email in the table.
-    guard: GrowingFilter,
+    database: Mutex<Connection>,
+    guard: TableGuard,
+    saved: PathBuf,
 }
 
 impl Users {
-    /// The filter goes first: a key without a row costs a query, but a row without a key is never found.
-    fn add(&mut self, email: &str, name: &str) -> Result<()> {
-        self.guard.insert(email)?;
-        let outcome = self.database.execute("INSERT INTO users VALUES (?1, ?2)", (email, name));
-        if outcome.is_err() {
-            self.guard.remove(email);
+    fn open(folder: &Path) -> Result<Self> {
+        let (database, saved) = (Connection::open(folder.join("users.sqlite"))?, folder.join("users.coucal"));
+        database.execute_batch(SCHEMA)?;
+        let (guard, position) = match saved.try_exists()? {
+            true => TableGuard::load(&saved)?,
+            false => (TableGuard::new(ConcurrentGrowingFilter::new(1000, 0.001)?), 0),
+        };
+        {
+            let mut missed =
+                database.prepare("SELECT email, was_created FROM log WHERE position > ?1 ORDER BY position")?;
+            for entry in
+                missed.query_map([i64::try_from(position)?], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))?
+            {
+                let (email, was_created) = entry?;
+                guard.replay(email, was_created)?;
+            }
         }
-        Ok(outcome.map(drop)?)
+        println!("recovered {} keys, starting from position {position} of the log", guard.filter().len());
+        Ok(Self { database: Mutex::new(database), guard, saved })
     }
 
-    /// Only the database knows that the key was really there, and only then is removing it safe.
-    fn delete(&mut self, email: &str) -> Result<()> {
-        if self.database.execute("DELETE FROM users WHERE email = ?1", [email])? == 1 {
-            self.guard.remove(email);
+    fn database(&self) -> MutexGuard<'_, Connection> {
+        self.database.lock().expect("no thread panics")
+    }
+
+    fn visits(&self, email: &str) -> Result<Option<i64>> {
+        if !self.guard.may_contain(email) {
+            return Ok(None);
         }
+        Ok(self
+            .database()
+            .query_row("SELECT visits FROM users WHERE email = ?1", [email], |row| row.get(0))
+            .optional()?)
+    }
+
+    fn visit(&self, email: &str) -> Result<bool> {
+        let upsert =
+            "INSERT INTO users VALUES (?1, 1) ON CONFLICT DO UPDATE SET visits = visits + 1 RETURNING visits = 1";
+        self.guard.write(email, || Ok(self.database().query_row(upsert, [email], |row| row.get(0))?))
+    }
+
+    fn delete(&self, email: &str) -> Result<bool> {
+        self.guard.delete(email, || Ok(self.database().execute("DELETE FROM users WHERE email = ?1", [email])? == 1))
+    }
+
+    /// The log's last entry is kept, so that the next save still finds its position.
+    fn save(&self) -> Result<()> {
+        let last =
+            || self.database().query_row("SELECT ifnull(max(position), 0) FROM log", [], |row| row.get::<_, i64>(0));
+        let position = self.guard.save(&self.saved, || anyhow::Ok(last()?.try_into()?))?;
+        self.database().execute("DELETE FROM log WHERE position < ?1", [i64::try_from(position)?])?;
         Ok(())
     }
 
-    /// The names of those of `emails` that exist, how many queries that took, and the seconds.
-    fn names(&self, emails: &[String], guarded: bool) -> Result<(Vec<String>, usize, f64)> {
-        let (start, mut worth_asking) = (Instant::now(), vec![true; emails.len()]);
-        if guarded {
-            self.guard.contains_many(emails, &mut worth_asking);
-        }
-        let mut select = self.database.prepare("SELECT name FROM users WHERE email = ?1")?;
-        let (mut names, mut queries) = (Vec::new(), 0);
-        for (email, _) in emails.iter().zip(worth_asking).filter(|&(_, ask)| ask) {
-            names.extend(select.query_row([email], |row| row.get::<_, String>(0)).optional()?);
-            queries += 1;
-        }
-        Ok((names, queries, start.elapsed().as_secs_f64()))
+    /// A real service would not read its whole table. This one does, to show that recovery was exact.
+    fn check(&self) -> Result<()> {
+        let emails: Vec<String> = self
+            .database()
+            .prepare("SELECT email FROM users")?
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        ensure!(self.guard.filter().len() == emails.len(), "the filter has too many or too few keys");
+        emails.iter().try_for_each(|email| Ok(ensure!(self.visits(email)?.is_some(), "the filter hid a row")))
     }
 }
 
 fn main() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let database = Connection::open(folder.path().join("users.sqlite"))?;
-    let mut users = Users { database, guard: GrowingFilter::new(50_000, 0.001)? };
-    let email = |id: u32| format!("user{id}@example.com");
-
-    users.database.execute_batch("CREATE TABLE users (email TEXT PRIMARY KEY, name TEXT NOT NULL); BEGIN")?;
-    (0..50_000).try_for_each(|id| users.add(&email(id), &format!("User {id}")))?;
-    (0..60_000).step_by(2).try_for_each(|id| users.delete(&email(id)))?;
-    users.database.execute_batch("COMMIT")?;
-
-    let requests: Vec<String> = (0..250_000).map(email).collect();
-    let (expected, all_queries, plain_seconds) = users.names(&requests, false)?;
-    let (names, queries, seconds) = users.names(&requests, true)?;
-    ensure!(names == expected && names.len() == 25_000, "the filter hid a row");
-
-    println!("{} lookups, {} rows, a filter of {} bytes", requests.len(), names.len(), users.guard.size_in_bytes());
-    println!("without the filter: {all_queries:>6} queries in {plain_seconds:.3} s");
-    println!("with the filter:    {queries:>6} queries in {seconds:.3} s");
-    println!("saved:              {:>6} queries and {:.3} s", all_queries - queries, plain_seconds - seconds);
-    Ok(())
+    let [_, folder, seconds] = &std::env::args().collect::<Vec<_>>()[..] else {
+        bail!("usage: sqlite_guard FOLDER SECONDS")
+    };
+    let users = &Users::open(Path::new(folder))?;
+    users.check()?;
+    let end = Instant::now() + Duration::from_secs(seconds.parse()?);
+    let serve = move |writer: u64| {
+        (0u64..).take_while(|_| Instant::now() < end).try_for_each(|request| {
+            let email = format!("user{}@example.com", request.stable_hash(writer) % 2000);
+            if request % 4 == 0 { users.delete(&email) } else { users.visit(&email) }.map(drop)
+        })
+    };
+    thread::scope(|scope| {
+        let writers = [0, 1].map(|writer| scope.spawn(move || serve(writer)));
+        while !writers.iter().any(|writer| writer.is_finished()) {
+            thread::sleep(Duration::from_millis(100));
+            users.save()?;
+        }
+        writers.into_iter().try_for_each(|writer| writer.join().expect("no thread panics"))
+    })?;
+    users.check()
 }

@@ -71,9 +71,11 @@ jobs:
       RUSTFLAGS: -Ctarget-feature=+avx2
       MIRIFLAGS: -Zmiri-disable-isolation
       COUCAL_CASES_PERCENT: 1
+      COUCAL_EXPECT_BACKEND: avx2
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install nightly --profile minimal --component miri,rust-src
+      - run: cargo miri test -p coucal-diff --test platform -- detection
       - run: cargo miri test -p coucal-simd --lib
       - run: cargo miri test -p coucal-diff --test seeded -- the_map kernels
 

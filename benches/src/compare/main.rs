@@ -71,6 +71,12 @@ enum Comparison {
     Growth,
     /// GrowingFilter's lookups at 10M keys, beside a fixed filter's
     Grown,
+    /// The same at 100M keys
+    GrownLarge,
+    /// Changes to a ConcurrentGrowingFilter of up to 320M keys while a snapshot is alive
+    Snapshot,
+    /// GrowingFilter's size and longest insert under other settings and loads
+    GrowthSettings,
     /// ConcurrentGrowingFilter's writers and reader
     GrowingThreads,
     /// ConcurrentFilter, alone and beside a writer
@@ -108,6 +114,9 @@ fn main() -> anyhow::Result<()> {
         Comparison::Building => paths::building(),
         Comparison::Growth => growth::sizes()?,
         Comparison::Grown => growth::speed()?,
+        Comparison::GrownLarge => growth::large()?,
+        Comparison::GrowthSettings => growth::settings()?,
+        Comparison::Snapshot => growth::snapshot()?,
         Comparison::GrowingThreads => threads::growing()?,
         Comparison::Threads => threads::run()?,
         Comparison::Bloom => alternatives::bloom()?,

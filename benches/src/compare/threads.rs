@@ -116,16 +116,23 @@ pub fn growing() -> Result<()> {
     let batch = |filter: &ConcurrentGrowingFilter, keys: &[u64]| filter.insert_many(keys).unwrap();
     let single =
         |filter: &ConcurrentGrowingFilter, keys: &[u64]| keys.iter().for_each(|key| filter.insert(key).unwrap());
-    compare(
-        "Growing from 1,000 to 10M keys, in batches",
-        3,
-        vec![("one writer", writers(1, batch)), ("two writers", writers(2, batch))],
-    );
-    compare(
-        "The same, one key at a time",
-        3,
-        vec![("one writer", writers(1, single)), ("two writers", writers(2, single))],
-    );
+    let alone = |write: fn(&mut GrowingFilter, &[u64])| -> Job<'_> {
+        let keys = &keys;
+        Box::new(move |_, watch| {
+            let mut filter = GrowingFilter::new(1000, RATE).unwrap();
+            watch.time(KEYS, || write(&mut filter, keys));
+        })
+    };
+    let plain_batch = alone(|filter, keys| filter.insert_many(keys).unwrap());
+    let plain_single = alone(|filter, keys| keys.iter().for_each(|key| filter.insert(key).unwrap()));
+    for (title, plain, write) in [
+        ("Growing from 1,000 to 10M keys, in batches", plain_batch, batch as fn(&_, &_)),
+        ("The same, one key at a time", plain_single, single),
+    ] {
+        let jobs =
+            vec![("GrowingFilter", plain), ("one writer", writers(1, write)), ("two writers", writers(2, write))];
+        compare(title, 3, jobs);
+    }
 
     let mut plain = GrowingFilter::new(1000, RATE)?;
     plain.insert_many(&keys)?;

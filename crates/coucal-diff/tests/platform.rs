@@ -77,8 +77,8 @@ fn a_fixed_sequence_gives_the_golden_digests() {
         "76b27f679de136f9",
         "f74934ddf285d63b",
         "6b249e324d5fb39e",
-        "f55d4da911a995ca",
-        "43b871e7854f0411",
+        "6ee0541d93f8d50c",
+        "6209d1d6a78d31f0",
         "44a7f3dce0056e00",
     ];
     for backend in Backend::available() {

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use coucal::{BuildError, GrowingFilter, KeyType};
+use coucal::{BuildError, GrowingBuilder, GrowingFilter, KeyType};
 use coucal_redis_value::{Hints, Value};
 
 use crate::config::{self, Parameter};
@@ -10,8 +10,8 @@ use crate::server::{Argument, Refusal};
 
 const DEFAULT_RATE: f64 = 0.001;
 
-const OPTIONS: [&str; 8] =
-    ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY", "KEYTYPE", "SEED"];
+const OPTIONS: [&str; 9] =
+    ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY", "KEYTYPE", "SEED", "GROWTO"];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -23,6 +23,8 @@ pub struct Settings {
     key_type: KeyType,
     /// None is chosen until the filter is made.
     seed: Option<u64>,
+    /// Nor is this.
+    grow_to: Option<usize>,
     replay: bool,
 }
 
@@ -53,8 +55,9 @@ impl Settings {
             max_filters: config::MAX_FILTERS.get(replay),
             memory_limit: config::memory_limit(replay),
             key_type: KeyType::Text,
-            // A log from before seeds were drawn names none, and its filters had seed 0.
+            // A log of version 1 or 2 names neither of these, and its filters had both at 0.
             seed: replay.then_some(0),
+            grow_to: replay.then_some(0),
             replay,
         }
     }
@@ -83,6 +86,7 @@ impl Settings {
         }
         settings.rate = option(pairs, "ERROR")?.unwrap_or(settings.rate);
         settings.seed = option(pairs, "SEED")?.or(settings.seed);
+        settings.grow_to = option(pairs, "GROWTO")?.or(settings.grow_to);
         if let Some(name) = option::<String>(pairs, "KEYTYPE")? {
             let unknown = "KEYTYPE: value must be text, text-ignore-case, u64, ip, hex or uuid";
             settings.key_type = KeyType::from_name(&name).ok_or(unknown)?;
@@ -102,17 +106,19 @@ impl Settings {
         settings.with_capacity(capacity, "2 * BUCKETSIZE")
     }
 
-    /// Draws a secret seed, unless one was chosen. Clients then cannot work out items that collide.
-    pub fn seeded(self) -> Result<Self, Refusal> {
+    /// Makes the choices that the client left open. The seed is secret, so that clients cannot work out items that collide.
+    pub fn completed(self) -> Result<Self, Refusal> {
         let seed =
             self.seed.map_or_else(getrandom::u64, Ok).map_err(|error| format!("ERR Could not draw a seed: {error}"))?;
-        Ok(Self { seed: Some(seed), ..self })
+        let seeded = Self { seed: Some(seed), ..self };
+        let grow_to = self.grow_to.map_or_else(|| seeded.builder().chosen_grow_to(), Ok).map_err(refusal)?;
+        Ok(Self { grow_to: Some(grow_to), ..seeded })
     }
 
     /// The arguments of CF.RESERVE that make this filter on any server, however it is configured.
     pub fn spelled(&self) -> Vec<String> {
-        let Self { hints, rate, max_filters, memory_limit, key_type, seed, .. } = *self;
-        let values: [&dyn ToString; 8] = [
+        let Self { hints, rate, max_filters, memory_limit, key_type, seed, grow_to, .. } = *self;
+        let values: [&dyn ToString; 9] = [
             &hints.max_iterations,
             &hints.bucket_size,
             &hints.expansion,
@@ -121,36 +127,45 @@ impl Settings {
             &memory_limit.unwrap_or(0),
             &key_type,
             &seed.unwrap_or(0),
+            &grow_to.unwrap_or(0),
         ];
         let pairs = OPTIONS.iter().zip(values).flat_map(|(name, value)| [name.to_string(), value.to_string()]);
         [self.capacity.to_string()].into_iter().chain(pairs).collect()
     }
 
-    pub fn build(&self) -> Result<Value, Refusal> {
+    fn limits_on_bytes_and_keys(&self) -> [Option<usize>; 2] {
         // RedisBloom's limit counts filters. That many, each twice as large as the last, hold this many items.
         let filters = if self.hints.expansion == 0 { 1 } else { self.max_filters };
-        let max_keys =
-            (filters < 32).then(|| usize::try_from(self.capacity * ((1 << filters) - 1)).unwrap_or(usize::MAX));
-        let limit = self.memory_limit.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
-        let builder = GrowingFilter::builder()
-            .capacity(self.capacity as usize)
-            .false_positive_rate(self.rate)
-            .key_type(self.key_type)
-            .seed(self.seed.unwrap_or(0));
+        let max_keys = (filters < 32).then(|| self.capacity * ((1 << filters) - 1));
+        [self.memory_limit, max_keys].map(|limit| limit.map(|limit| usize::try_from(limit).unwrap_or(usize::MAX)))
+    }
+
+    fn builder(&self) -> GrowingBuilder {
+        let [bytes, keys] = self.limits_on_bytes_and_keys();
+        let builder = GrowingFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate);
+        let builder = builder.key_type(self.key_type).seed(self.seed.unwrap_or(0)).max_keys(keys.unwrap_or(usize::MAX));
         // A later release may need more bytes for the same capacity, and a replay must still succeed.
-        let builder = builder.memory_limit(limit.filter(|_| !self.replay).unwrap_or(usize::MAX));
-        let mut filter = builder.build().map_err(|error| match error {
-            BuildError::MemoryLimit { .. } => {
-                format!("ERR Insufficient memory to create filter: {error}; see coucal.memory-limit")
-            }
-            BuildError::OutOfMemory { .. } => "ERR Insufficient memory to create filter".to_owned(),
-            BuildError::InvalidRate(_) | BuildError::RateTooLow { .. } => {
-                "ERROR: value must be in the range [4e-9, 1)".to_owned()
-            }
-            _ => format!("ERR Could not create filter: {error}"),
-        })?;
-        filter.set_memory_limit(limit);
-        filter.set_max_keys(max_keys);
+        builder.memory_limit(bytes.filter(|_| !self.replay).unwrap_or(usize::MAX))
+    }
+
+    pub fn build(&self) -> Result<Value, Refusal> {
+        let mut filter = self.builder().grow_to(self.grow_to.unwrap_or(0)).build().map_err(refusal)?;
+        let [bytes, keys] = self.limits_on_bytes_and_keys();
+        filter.set_memory_limit(bytes);
+        filter.set_max_keys(keys);
         Ok(Value::new(filter, self.hints, self.key_type, 0))
+    }
+}
+
+fn refusal(error: BuildError) -> Refusal {
+    match error {
+        BuildError::MemoryLimit { .. } => {
+            format!("ERR Insufficient memory to create filter: {error}; see coucal.memory-limit").into()
+        }
+        BuildError::OutOfMemory { .. } => "ERR Insufficient memory to create filter".into(),
+        BuildError::InvalidRate(_) | BuildError::RateTooLow { .. } => {
+            "ERROR: value must be in the range [4e-9, 1)".into()
+        }
+        _ => format!("ERR Could not create filter: {error}").into(),
     }
 }

@@ -145,3 +145,14 @@ def test_files_go_into_keys_and_back(server, tmp_path):
     assert move("load", "numbers", "n").returncode == 0 and server.call("CF.MEXISTS", "n", "01", "2") == [1, 0]
     (tmp_path / "list").write_text("a list of keys\n")
     assert "not a filter" in move("save", "k", "list").stderr
+
+
+def test_the_documented_rules_keep_a_user_from_changing_filters(server):
+    page = (Path(__file__).parents[3] / "docs/redis.md").read_text()
+    server.call("CF.ADD", "k", "a")
+    server.call(*re.search(r"^ACL SETUSER .*", page, re.MULTILINE)[0].split())
+    reader = redis.Redis("127.0.0.1", server.port, username="reader", password="secret", protocol=2)
+    for prefix in ["CF", "COUCAL"]:
+        assert reader.execute_command(f"{prefix}.EXISTS", "k", "a")
+        with pytest.raises(redis.exceptions.NoPermissionError):
+            reader.execute_command(f"{prefix}.DEL", "k", "a")

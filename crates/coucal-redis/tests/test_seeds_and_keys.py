@@ -83,3 +83,20 @@ def test_version_3_opens_with_its_seeds_and_key_types(launch, name, kind, option
     for key in ["skipping", "loaded"]:
         assert server.holds(key, items(0, 600)) and server.info(key)["Number of items inserted"] < 600
     assert server.holds("ids", ["42", "no number"]) and server.call("CF.COUNT", "names", "AGAIN") == 40
+
+
+@pytest.mark.parametrize("options", [[], ["GROWTO", 0]])
+def test_a_filter_that_was_emptied_takes_its_capacity_again_and_a_replay_gives_the_same_bytes(launch, options):
+    server = launch(*AOF, "--appendfsync", "always")
+    server.call("CF.RESERVE", "k", 10_000, "MAXMEMORY", 25_000, *options)
+    assert set(server.call("CF.INSERT", "k", "ITEMS", *items(0, 11_000))) == {1}
+    deletions = server.client.pipeline()
+    for item in items(0, 11_000):
+        deletions.execute_command("CF.DEL", "k", item)
+    assert all(deletions.execute())
+    stored = server.call("CF.INSERT", "k", "ITEMS", *items(20_000, 40_000))
+    assert set(stored[:10_000]) == {1} and -1 in stored
+    before = server.dump("k")
+    server.kill()
+    server.start()
+    assert server.dump("k") == before

@@ -11,4 +11,4 @@ pub mod pattern;
 mod word;
 
 pub use bucket::{CODE_BITS, SemiSorted};
-pub use word::SemiSortedWord;
+pub use word::{SemiSortedWord, either_holds};

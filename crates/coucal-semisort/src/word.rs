@@ -118,6 +118,28 @@ impl<const BITS: u32> SemiSortedWord<BITS> {
     }
 }
 
+/// The codec of each width, for lookups in tables whose widths vary. Its number of groups is of no use.
+static BY_WIDTH: [SemiSortedWord<0>; (MAX_STRIDE - MIN_STRIDE + 1) as usize] = {
+    let (mut all, mut at) =
+        ([SemiSortedWord { groups: 1, remainder_bits: 0, remainders: Fields::new(MIN_STRIDE) }; _], 0);
+    while at < all.len() {
+        let remainder_bits = MIN_STRIDE + at as u32;
+        all[at] = SemiSortedWord { groups: 1, remainder_bits, remainders: Fields::new(remainder_bits) };
+        at += 1;
+    }
+    all
+};
+
+/// Whether either of two buckets holds a fingerprint of `bits` bits, if such buckets fit in a word.
+/// `buckets` reads the word at the start of each.
+#[inline(always)]
+pub fn either_holds(bits: u32, buckets: impl FnOnce() -> [u64; 2], fingerprint: u32) -> Option<bool> {
+    let codec = BY_WIDTH.get(bits.wrapping_sub(4 + MIN_STRIDE) as usize)?;
+    let [first, second] = buckets();
+    let zeros = |bucket| codec.remainders.first_zero(codec.differences(bucket, fingerprint));
+    Some(zeros(first) | zeros(second) != 0)
+}
+
 #[inline(always)]
 fn sort_key(fingerprint: u32) -> u32 {
     (fingerprint & 15) << 16 | fingerprint >> 4

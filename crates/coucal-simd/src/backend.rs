@@ -144,7 +144,8 @@ impl SupportedBackend {
             #[cfg(sse2)]
             Backend::Sse2 => Some(Vector::Sse2),
             #[cfg(sse2)]
-            Backend::Avx2 => has_avx2::get().then_some(Vector::Avx2),
+            // Under Miri, detection finds nothing, not even what the build has enabled.
+            Backend::Avx2 => (cfg!(target_feature = "avx2") || has_avx2::get()).then_some(Vector::Avx2),
             #[cfg(not(sse2))]
             Backend::Sse2 | Backend::Avx2 => None,
             #[cfg(avx512)]

@@ -48,6 +48,8 @@ extern crate std;
 
 mod api;
 mod format;
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+mod guard;
 mod key;
 pub mod kinds;
 pub mod map;
@@ -60,6 +62,8 @@ pub use api::{AnyView, BuilderOf, Filter, FilterMut, FilterOf};
 pub use coucal_core::geometry::Layout;
 pub use coucal_simd::{Backend, ParseBackendError};
 pub use format::{FileHeader, LoadError};
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use guard::TableGuard;
 pub use key::{DEFAULT_SEED, InvalidKey, Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
 pub use kinds::aliases::*;
 pub use kinds::params::Estimate;

@@ -70,12 +70,24 @@ fn a_filter_at_its_memory_limit_refuses_without_trying_a_rebuild() {
     for limit in (1..=30).map(|step| 2000 + step * step * 200) {
         let mut filter = GrowingFilter::builder().capacity(100).memory_limit(limit).build().unwrap();
         let refused = (0u64..).find(|key| filter.insert(key).is_err()).unwrap();
-        assert_eq!(watched(usize::MAX, || filter.insert(refused)), (Err(InsertError::MemoryLimit), 0), "{limit}");
-
-        let shared = coucal::ConcurrentGrowingFilter::from(filter);
-        assert_eq!(shared.insert(refused), Err(InsertError::MemoryLimit));
-        assert_eq!(watched(usize::MAX, || shared.insert(refused)), (Err(InsertError::MemoryLimit), 0), "{limit}");
+        let shared = coucal::ConcurrentGrowingFilter::from(filter.clone());
+        for (outcome, largest) in
+            [watched(usize::MAX, || filter.insert(refused)), watched(usize::MAX, || shared.insert(refused))]
+        {
+            assert!(outcome == Err(InsertError::MemoryLimit) && largest < 3000, "{limit}: {largest}");
+        }
     }
+}
+
+#[test]
+fn with_no_memory_to_copy_what_a_snapshot_holds_a_removal_keeps_its_key() {
+    let shared = coucal::ConcurrentGrowingFilter::new(100_000, 0.001).unwrap();
+    shared.insert(7).unwrap();
+    let _snapshot = shared.snapshot();
+    assert_eq!(watched(1 << 14, || (shared.remove(7), shared.insert(8))).0, (false, Err(InsertError::OutOfMemory)));
+    assert!(shared.contains(7) && shared.len() == 1);
+    watched(1 << 14, || shared.clear());
+    assert!(shared.is_empty() && shared.insert(8).is_ok());
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn a_key_is_found_while_its_segment_is_rebuilt_or_a_layer_is_added() {
     let builder = || GrowingFilter::builder().capacity(1);
     let rebuilt =
         about_to_grow(builder().grow_to(1000), |before, after| after.size_in_bytes() > before.size_in_bytes());
-    for (filter, newcomer) in [rebuilt, about_to_grow(builder(), |_, after| after.layers() > 1)] {
+    for (filter, newcomer) in [rebuilt, about_to_grow(builder().grow_to(0), |_, after| after.layers() > 1)] {
         race(
             filter,
             1,
@@ -153,7 +153,13 @@ fn of_two_threads_that_insert_one_new_key_only_one_stores_it() {
         filter.insert_unique("new").unwrap();
         assert_eq!(filter.count("new"), 1);
     };
-    race(GrowingFilter::new(1, 0.001).unwrap(), 2, insert, insert);
+    let builder = || GrowingFilter::builder().capacity(1).grow_to(0);
+    race(builder().build().unwrap(), 2, insert, insert);
+
+    // With room for one key in the first of two layers, the threads would choose different layers.
+    let (mut layered, next) = about_to_grow(builder(), |_, after| after.layers() > 1);
+    assert!(layered.insert(next).is_ok() && layered.remove(0u64));
+    race(layered, 1, insert, insert);
 }
 
 #[test]

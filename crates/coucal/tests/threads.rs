@@ -1,9 +1,11 @@
 //! The shared filters under real threads. `ci/threads` also runs these under ThreadSanitizer.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, FilterMut, GrowingFilter};
+use coucal::{ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter, FilterMut, GrowingFilter, Key, TableGuard};
 
 /// ThreadSanitizer is slow, so it sets `COUCAL_CASES_PERCENT` to churn fewer keys.
 fn scaled(keys: usize) -> usize {
@@ -69,12 +71,18 @@ fn race_unique_inserts<F: FilterMut + Copy + Send>(filter: F) {
 fn of_racing_unique_inserts_exactly_one_stores() {
     race_unique_inserts(&ConcurrentFilter::new(20_000, 1e-8).unwrap());
     race_unique_inserts(&ConcurrentGrowingFilter::new(100, 1e-7).unwrap());
+    race_unique_inserts(
+        &ConcurrentGrowingFilter::builder().capacity(100).grow_to(0).false_positive_rate(1e-7).build().unwrap(),
+    );
 }
 
 /// Runs `read` over and over while two writers grow a filter through rebuilds and splits, and remove every third key.
 fn while_growing(read: impl Fn(&ConcurrentGrowingFilter, &[u64]) + Sync) {
     // A high rate makes keys collide across layers, which is what can lose one.
-    let (filter, stable) = (ConcurrentGrowingFilter::new(50, 0.2).unwrap(), (0..500).collect::<Vec<u64>>());
+    let (filter, stable) = (
+        ConcurrentGrowingFilter::builder().capacity(50).false_positive_rate(0.2).grow_to(5000).build().unwrap(),
+        (0..500).collect::<Vec<u64>>(),
+    );
     filter.insert_many(&stable).unwrap();
     let kept = |writer: u64| (writer << 32..).take(45_000).filter(|key| key % 3 != 0);
     let write = |writer: u64| {
@@ -122,4 +130,52 @@ fn a_snapshot_keeps_its_instant_while_the_filter_moves_on() {
         snapshot.save_with_note(folder.path().join("saved"), b"note").unwrap();
     });
     assert!(ConcurrentGrowingFilter::load(folder.path().join("saved")).unwrap() == before && filter != before);
+}
+
+#[test]
+fn writers_that_fill_and_empty_a_filter_at_its_memory_limit_lose_no_key() {
+    let filter = &ConcurrentGrowingFilter::builder().capacity(50).grow_to(2000).memory_limit(20_000).build().unwrap();
+    let write = |writer: u64| {
+        for round in 0..10 {
+            let keys =
+                Vec::from_iter((writer << 32 | round << 16..).take(8000).filter(|key| filter.insert(key).is_ok()));
+            assert!(filter.size_in_bytes() <= 20_000 && keys.iter().all(|key| filter.remove(key)));
+        }
+    };
+    thread::scope(|threads| [1, 2].map(|writer| threads.spawn(move || write(writer))).map(|each| each.join().unwrap()));
+    assert!(filter.is_empty() && filter.layers() == 1 && filter.size_in_bytes() < 1000);
+}
+
+#[test]
+fn a_guard_holds_one_copy_of_each_row_and_recovers_from_a_save_and_the_log() {
+    let (folder, guard) =
+        (tempfile::tempdir().unwrap(), TableGuard::new(ConcurrentGrowingFilter::new(10, 0.2).unwrap()));
+    let (path, table) = (folder.path().join("saved"), Mutex::new((HashSet::new(), Vec::new())));
+    let commit = |key: u64, creates: bool| {
+        let (rows, log) = &mut *table.lock().unwrap();
+        let changed = if creates { rows.insert(key) } else { rows.remove(&key) };
+        log.extend(changed.then_some((key, creates)));
+        assert!(!creates || guard.may_contain(key));
+        Ok::<_, coucal::InsertError>(changed)
+    };
+    let serve = |writer: u64| {
+        for (request, key) in (0..20_000u64).map(|request| (request, request.stable_hash(writer) % 3000)) {
+            if request % 3 == 0 {
+                guard.delete(key, || commit(key, false))
+            } else {
+                guard.write(key, || commit(key, true))
+            }
+            .unwrap();
+            if request == 10_000 + writer {
+                guard.save(&path, || std::io::Result::Ok(table.lock().unwrap().1.len() as u64)).unwrap();
+            }
+        }
+    };
+    thread::scope(|threads| [1, 2].map(|writer| threads.spawn(move || serve(writer))).map(|each| each.join().unwrap()));
+
+    let ((rows, log), (recovered, position)) = (table.into_inner().unwrap(), TableGuard::load(&path).unwrap());
+    log[position as usize..].iter().for_each(|&(key, was_created)| recovered.replay(key, was_created).unwrap());
+    for guard in [guard, recovered] {
+        assert!(guard.filter().len() == rows.len() && rows.iter().all(|key| guard.may_contain(key)));
+    }
 }

@@ -13,7 +13,7 @@ use crate::{filter, report, store};
 #[derive(clap::Args)]
 #[command(after_help = "\
 A key in two filters is held twice. Build shards with --capacity set to the combined total, and
-all other settings the same. Growing filters merge at any sizes within their --grow-to.
+all other settings the same. Growing filters merge up to 16M keys in all, or their --grow-to.
 
 Example:
   coucal build a.txt -o a.coucal --capacity 2M

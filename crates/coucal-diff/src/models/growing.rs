@@ -41,8 +41,7 @@ impl Model for GrowingModel {
 
     fn insert(&mut self, hash: u64, filter: &AnyFilter) {
         let holder = self.layers.iter().rposition(|layer| layer.tags.count(layer.identity.tag(hash)) != 0);
-        let index =
-            holder.or_else(|| self.layers.iter().rposition(|layer| (layer.tags.0.len() as u64) < layer.ceiling));
+        let index = holder.or_else(|| self.layers.iter().position(|layer| (layer.tags.0.len() as u64) < layer.ceiling));
         if index.is_none() {
             let file = filter.to_bytes();
             let (new, last) =
@@ -59,7 +58,12 @@ impl Model for GrowingModel {
     }
 
     fn remove(&mut self, hash: u64) -> bool {
-        self.layers.iter_mut().rev().any(|layer| layer.tags.remove(layer.identity.tag(hash)))
+        let holder = self.layers.iter_mut().rposition(|layer| layer.tags.remove(layer.identity.tag(hash)));
+        let in_use = self.layers.iter().rposition(|layer| !layer.tags.0.is_empty()).unwrap_or(0);
+        if holder > Some(in_use) {
+            self.layers.truncate(in_use + 1);
+        }
+        holder.is_some()
     }
 
     fn allows_any_removal(&self) -> bool {

@@ -210,7 +210,7 @@ enum Origin {
     Builder {
         capacity: usize,
         rate: f64,
-        grow_to: usize,
+        grow_to: Option<usize>,
         max_keys: Option<usize>,
         spare_memory: Option<usize>,
     },
@@ -234,7 +234,7 @@ impl Arbitrary<'_> for GrowingSetup {
             Origin::Builder {
                 capacity: pick(bytes, &[0, 1, 10, 60, 250])?,
                 rate: pick(bytes, &[0.9, 0.5, 0.5, 0.1, 0.001, 1e-5, 3e-8])?,
-                grow_to: pick(bytes, &[0, 0, 0, 300, 5000])?,
+                grow_to: pick(bytes, &[Some(0), Some(0), None, Some(300), Some(5000)])?,
                 max_keys: pick(bytes, &[None, None, None, Some(40), Some(300)])?,
                 spare_memory: pick(bytes, &[None, None, None, None, Some(0), Some(100), Some(700), Some(3000)])?,
             }
@@ -248,7 +248,8 @@ impl Setup for GrowingSetup {
     fn empty_file(&self) -> Vec<u8> {
         let filter = match self.origin {
             Origin::Builder { capacity, rate, grow_to, max_keys, spare_memory } => {
-                let builder = GrowingFilter::builder().capacity(capacity).false_positive_rate(rate).grow_to(grow_to);
+                let builder = GrowingFilter::builder().capacity(capacity).false_positive_rate(rate);
+                let builder = grow_to.into_iter().fold(builder, |builder, keys| builder.grow_to(keys));
                 let mut filter = builder.layout(self.layout).seed(self.seed).build().expect("in range");
                 filter.set_max_keys(max_keys);
                 filter.set_memory_limit(spare_memory.map(|spare| filter.size_in_bytes() + spare));

@@ -27,7 +27,7 @@ fn check_server_memory(call: &Call<'_>, bytes: u64) -> Result<(), Refusal> {
 }
 
 fn create(call: &Call<'_>, key: &mut OpenKey<'_>, settings: Settings) -> Result<(), Refusal> {
-    let settings = settings.seeded()?;
+    let settings = settings.completed()?;
     let value = settings.build()?;
     check_server_memory(call, value.filter().size_in_bytes() as u64)?;
     key.set(Stored::Whole(value));

@@ -4,7 +4,7 @@ use coucal_core::bits::Bits;
 use coucal_core::engine;
 use coucal_core::geometry::{Encoding, Geometry, Layout, Shape};
 use coucal_core::mapping::Home;
-use coucal_semisort::{SemiSorted, SemiSortedWord};
+use coucal_semisort::{SemiSorted, either_holds};
 
 use super::{LayerReader, TableReader};
 use crate::lanes::Lanes;
@@ -76,13 +76,18 @@ impl<T: TableReader> Probe<T> {
         match encoding {
             Encoding::Packed => pairs::contains::<V, _>(&*self.table, self.width, self.windows, self.home.fingerprint),
             Encoding::SemiSorted => {
-                let geometry = Geometry::new(Shape::standard(Layout::SemiSorted), self.width, self.groups)
-                    .expect("it is a segment's");
-                match SemiSortedWord::<0>::new(geometry) {
-                    Some(codec) => engine::contains(codec, &*self.table, self.home),
-                    None => engine::contains(SemiSorted::<true>(geometry), &*self.table, self.home),
-                }
+                // A group is `width - 1` bytes. If its buckets fit in words, both windows start where their groups do.
+                let starts = [8 * self.windows[0], 8 * self.windows[1] + 4 * u64::from(self.width - 1)];
+                let buckets = || [self.table.read(starts[0]), self.table.read(starts[1])];
+                either_holds(self.width, buckets, self.home.fingerprint).unwrap_or_else(|| self.scan_wide_buckets())
             }
         }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn scan_wide_buckets(&self) -> bool {
+        let geometry =
+            Geometry::new(Shape::standard(Layout::SemiSorted), self.width, self.groups).expect("it is a segment's");
+        engine::contains(SemiSorted::<true>(geometry), &*self.table, self.home)
     }
 }

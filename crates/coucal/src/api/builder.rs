@@ -58,7 +58,7 @@ impl<S, H> BuilderOf<S, H> {
     /// Choose a secret, random one if an adversary may pick the keys.
     #[must_use]
     pub fn seed(mut self, seed: u64) -> Self {
-        self.parser.seed = seed;
+        (self.parser.seed, self.settings.has_other_seed) = (seed, seed != DEFAULT_SEED);
         self
     }
 

@@ -280,6 +280,11 @@ pub enum MergeError {
     },
     /// An entry of the other filter was refused.
     Refused(InsertError),
+    /// Two growing filters cannot keep their rate as one: their first layers do not match, or tell too few keys apart.
+    GrowTo {
+        /// A `grow_to` with which they would merge.
+        keys: u64,
+    },
 }
 
 impl fmt::Display for MergeError {
@@ -291,6 +296,12 @@ impl fmt::Display for MergeError {
             Self::Mismatch { field, ours, theirs } => write!(f, "the filters differ in {field} ({ours} and {theirs})"),
             Self::Refused(InsertError::Full) => f.write_str("the keys of both filters do not fit in one"),
             Self::Refused(cause) => return cause.fmt(f),
+            Self::GrowTo { keys } => {
+                return write!(
+                    f,
+                    "the filters cannot keep their rate as one; build each with the same grow_to, of {keys} keys or more"
+                );
+            }
         }?;
         f.write_str("; build shards with the same settings, each with its capacity set to the combined total")
     }

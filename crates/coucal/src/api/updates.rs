@@ -162,7 +162,8 @@ impl<K: Kind, I, R> FilterOf<Plain<K, I, R>> {
     /// Adds a copy of every key in `other`, or changes nothing. It may need memory for a second table.
     ///
     /// Both filters must have been built with the same settings. To build a large filter in parts, give each
-    /// shard the combined total as its capacity, or a growing one as its `grow_to`.
+    /// shard the combined total as its capacity. Growing filters need no such care up to 16 million keys in all;
+    /// for more, give them the total as their `grow_to`.
     ///
     /// ```
     /// let mut all = coucal::CuckooFilter::new(2000, 0.001)?;

@@ -32,6 +32,8 @@ pub struct Settings {
     pub(crate) grow_to: Option<u64>,
     pub(crate) memory_limit: Option<u64>,
     pub(crate) max_keys: Option<u64>,
+    /// Whether the seed differs from the default.
+    pub(crate) has_other_seed: bool,
 }
 
 impl Settings {

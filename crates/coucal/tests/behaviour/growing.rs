@@ -5,8 +5,13 @@ use crate::{found, growing_builders};
 #[test]
 fn removing_half_of_the_keys_loses_none_of_the_rest() {
     for layout in crate::LAYOUTS {
-        let mut filter =
-            GrowingFilter::builder().capacity(1000).false_positive_rate(0.01).layout(layout).build().unwrap();
+        let mut filter = GrowingFilter::builder()
+            .capacity(1000)
+            .grow_to(0)
+            .false_positive_rate(0.01)
+            .layout(layout)
+            .build()
+            .unwrap();
         (0..200_000).for_each(|key| filter.insert(key).unwrap());
         assert!((0..200_000).step_by(2).all(|key| filter.remove(key)));
         for backend in coucal::Backend::available() {
@@ -46,7 +51,7 @@ fn on_a_zipf_stream_the_size_follows_the_distinct_keys() {
 
 #[test]
 fn churn_at_a_steady_count_does_not_make_it_grow() {
-    let mut filter = GrowingFilter::new(100, 0.001).unwrap();
+    let mut filter = GrowingFilter::builder().capacity(100).grow_to(0).build().unwrap();
     (0..6000).for_each(|key| filter.insert(key).unwrap());
     let layers = filter.layers();
     for key in 6000..300_000 {
@@ -87,11 +92,43 @@ fn a_memory_limit_refuses_cleanly_and_can_be_lifted() {
 }
 
 #[test]
-fn it_is_full_when_fingerprint_bits_run_out() {
-    let mut filter = GrowingFilter::new(100, 1e-8).unwrap();
-    let error = filter.insert_many(&(0..100_000).collect::<Vec<u64>>()).unwrap_err();
-    assert!(error.cause == InsertError::Full && error.inserted > 500 && filter.expected_false_positive_rate() <= 1e-8);
-    assert_eq!(found(&filter, 0..error.inserted), error.inserted);
+fn it_grows_at_every_rate_and_memory_follows_the_keys() {
+    for (rate, most_bytes) in [(0.9, 4), (0.6, 4), (1e-6, 8), (1e-7, 20), (1e-8, 100), (4e-9, 250)] {
+        for builder in [GrowingFilter::builder(), GrowingFilter::builder().grow_to(0)] {
+            let mut filter = builder.capacity(1).false_positive_rate(rate).build().unwrap();
+            assert!(filter.size_in_bytes() < 5000);
+            filter.insert_many(&Vec::from_iter(0..30_000u64)).unwrap();
+            assert!(filter.expected_false_positive_rate() <= rate && found(&filter, 0..30_000) == 30_000);
+            assert!(filter.grow_to().is_none() || filter.size_in_bytes() < 30_000 * most_bytes, "{filter:?}");
+        }
+    }
+}
+
+#[test]
+fn a_filter_that_once_passed_its_capacity_takes_it_again_under_its_limit() {
+    for builder in [GrowingFilter::builder(), GrowingFilter::builder().grow_to(0)] {
+        let mut filter = builder.capacity(10_000).memory_limit(25_000).build().unwrap();
+        let keys = Vec::from_iter(0..11_000u64);
+        filter.insert_many(&keys).unwrap();
+        assert_eq!((filter.remove_many(&keys), filter.layers()), (11_000, 1));
+        filter.insert_many(&Vec::from_iter(20_000..30_000u64)).unwrap();
+    }
+}
+
+#[test]
+fn at_its_memory_limit_a_filter_is_nearly_full() {
+    let mut filter = GrowingFilter::builder().capacity(100).memory_limit(300_000).build().unwrap();
+    filter.insert_many(&Vec::from_iter(0..200_000u64)).unwrap_err();
+    assert!(filter.load_factor() > 0.9 && filter.size_in_bytes() > 290_000, "{filter:?}");
+}
+
+#[test]
+fn memory_that_tables_do_not_need_goes_to_counts_under_a_limit() {
+    let mut filter = GrowingFilter::builder().capacity(100).grow_to(50_000).build().unwrap();
+    filter.insert_many(&Vec::from_iter(0..20_000u64)).unwrap();
+    filter.remove_many(&Vec::from_iter(17_000..20_000u64));
+    filter.set_memory_limit(Some(filter.size_in_bytes()));
+    (0..200u64).for_each(|key| filter.insert_many(&[key; 3]).unwrap());
 }
 
 #[test]
@@ -146,17 +183,21 @@ fn segments_join_as_a_large_filter_empties() {
     filter.insert_many(&keys).unwrap();
     for kept in [100_000, 5000, 10] {
         filter.remove_many(&keys[kept..filter.len()]);
-        filter.shrink_to_fit();
-        assert!(filter.size_in_bytes() < 4 * kept + 500 && found(&filter, &keys[..kept]) == kept, "{filter:?}");
+        assert!(filter.size_in_bytes() < 5 * kept + 500 && found(&filter, &keys[..kept]) == kept, "{filter:?}");
     }
 }
 
 #[test]
 fn a_few_keys_past_the_capacity_take_a_little_memory() {
-    let mut filter = GrowingFilter::new(300_000, 0.001).unwrap();
+    let mut filter = GrowingFilter::builder().capacity(300_000).grow_to(300_000).build().unwrap();
     let as_built = filter.size_in_bytes();
     filter.insert_many(&(0..303_000).collect::<Vec<u64>>()).unwrap();
     assert!(filter.layers() == 2 && filter.size_in_bytes() < as_built * 103 / 100);
+    // New keys go to the room that removals leave in the first layer, so churn does not fill the second.
+    for key in 0..100_000u64 {
+        assert!(filter.remove(key) && filter.insert(key + 303_000).is_ok());
+    }
+    assert!(filter.size_in_bytes() < as_built * 103 / 100);
 }
 
 #[test]

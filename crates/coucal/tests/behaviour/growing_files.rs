@@ -1,5 +1,5 @@
 use coucal::front_end::GrowingLoader;
-use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, FilterMut, GrowingFilter};
+use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, Filter, FilterMut, GrowingFilter};
 
 use crate::saving::{golden, golden_file, golden_keys, has_contents_of};
 use crate::{LAYOUTS, found};
@@ -77,7 +77,7 @@ fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_their_table
         |name: &str| std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.coucal"));
     let builder = |layout| GrowingFilter::builder().capacity(20).seed(42).layout(layout);
     let filters: [(&str, AnyFilter, &[u8]); 4] = [
-        ("v2-growing-packed", builder(LAYOUTS[0]).build().unwrap().into(), b""),
+        ("v2-growing-packed", builder(LAYOUTS[0]).grow_to(0).build().unwrap().into(), b""),
         ("v2-growing-semi-sorted", builder(LAYOUTS[1]).grow_to(5000).build().unwrap().into(), b"a note"),
         ("v1-blocked", BlockedFilter::builder().capacity(510).seed(42).build().unwrap().into(), b""),
         ("v2-cuckoo-with-note", CuckooFilter::builder().capacity(510).seed(42).build().unwrap().into(), b"a note"),
@@ -89,9 +89,10 @@ fn golden_files_of_resizing_blocked_and_noted_filters_open_whole_and_their_table
         let copy = tempfile::NamedTempFile::new().unwrap();
         filter.save_with_note(copy.path(), note).unwrap();
         assert!(has_contents_of(&opened.to_bytes(), &golden_file(name)), "{name}");
-        // A blocked filter counts copies that version 1 sent to another line.
+        assert!((0..100_000).all(|key| filter.contains(key) == opened.contains(key)), "{name}");
+        // A blocked filter counts copies that version 1 sent to another line, and segments have other sizes.
         let is_placed_alike = has_contents_of(&std::fs::read(copy.path()).unwrap(), &golden_file(name));
-        assert_eq!(is_placed_alike, name != "v1-blocked", "{name}");
+        assert!(is_placed_alike || name != "v2-cuckoo-with-note");
     }
 }
 
@@ -103,4 +104,15 @@ fn an_old_limit_on_layers_becomes_the_limit_on_keys_that_it_was() {
     // The release took this many more.
     assert_eq!((0u64..).find(|key| filter.insert(key).is_err()), Some(453));
     assert_eq!(GrowingFilter::from_bytes(&golden("growing-packed")).unwrap().max_keys(), None);
+}
+
+#[test]
+fn version_2_files_go_on_growing_and_shrink_again() {
+    for layout in LAYOUTS {
+        let mut filter = GrowingFilter::from_bytes(&golden_file(&format!("v2-growing-{layout}"))).unwrap();
+        let keys = Vec::from_iter(0..100_000u64);
+        filter.insert_many(&keys).unwrap();
+        assert!(filter.expected_false_positive_rate() <= 0.001 && filter.remove_many(&keys) == keys.len());
+        assert!(filter.size_in_bytes() < 10_000 && found(&filter, golden_keys()) == 504, "{filter:?}");
+    }
 }

@@ -79,14 +79,21 @@ fn growing_filters_of_any_sizes_merge_within_grow_to() {
     assert!(all.size_in_bytes() < 100_000 * 24 / 8);
 
     let before = all.clone();
-    assert_eq!(all.merge(&shard(200_000..260_000)), Err(MergeError::Refused(InsertError::Full)));
+    let error = all
+        .merge(&{
+            let mut twice = shard(200_000..300_000);
+            twice.merge(&shard(300_000..360_000)).unwrap();
+            twice
+        })
+        .unwrap_err();
+    assert!(matches!(error, MergeError::GrowTo { keys: 250_000.. }) && error.to_string().contains("grow_to"));
     assert!(all == before && (0..100_000).all(|key| all.remove(key)));
 }
 
 #[test]
 fn what_churn_leaves_in_an_old_layer_does_not_stop_a_merge() {
     let [mut ours, mut churned] = [0..5000u64, 100_000..200_000].map(|keys| {
-        let mut filter = coucal::GrowingFilter::new(1000, 0.001).unwrap();
+        let mut filter = GrowingFilter::builder().capacity(1000).grow_to(0).build().unwrap();
         filter.insert_many(&Vec::from_iter(keys)).unwrap();
         filter
     });
@@ -95,4 +102,31 @@ fn what_churn_leaves_in_an_old_layer_does_not_stop_a_merge() {
     let mut reopened = coucal::GrowingFilter::from_bytes(&ours.to_bytes()).unwrap();
     assert!(reopened == ours && reopened.expected_false_positive_rate() <= 0.001);
     assert!((0..5000u64).chain(150_000..200_000).all(|key| reopened.remove(key)) && reopened.is_empty());
+}
+
+#[test]
+fn default_growing_filters_merge_in_either_order_whatever_their_capacities() {
+    for (ours, theirs) in [(0..1000u64, 1000..2000u64), (0..2000, 2000..2001), (0..70_000, 70_000..70_300)] {
+        let total = theirs.end;
+        let shards = [ours, theirs].map(|keys| GrowingFilter::builder().build_from(&Vec::from_iter(keys)).unwrap());
+        for first in 0..2 {
+            let mut all = shards[first].clone();
+            all.merge(&shards[1 - first]).unwrap();
+            assert_eq!((all.layers(), found(&all, 0..total)), (1, total as usize));
+        }
+    }
+}
+
+#[test]
+fn a_new_growing_filter_merges_with_one_that_has_the_layers_of_version_2() {
+    let builder = || GrowingFilter::builder().capacity(1000).seed(0);
+    let (mut old, mut new) = (builder().grow_to(0).build().unwrap(), builder().build().unwrap());
+    old.insert_many(&Vec::from_iter(0..5000u64)).unwrap();
+    new.insert_many(&Vec::from_iter(5000..50_000u64)).unwrap();
+    for (mut all, other) in [(old.clone(), &new), (new.clone(), &old)] {
+        all.merge(other).unwrap();
+        all.insert_many(&Vec::from_iter(50_000..200_000u64)).unwrap();
+        let mut all = GrowingFilter::from_bytes(&all.to_bytes()).unwrap();
+        assert!(all.expected_false_positive_rate() <= 0.001 && (0..200_000u64).all(|key| all.remove(key)));
+    }
 }

@@ -194,6 +194,7 @@ fn golden_files_of_version_3_open_whole_and_are_written_again_byte_for_byte() {
         let (opened, view) = (AnyFilter::from_bytes(&file).unwrap(), AnyView::new(&file).unwrap());
         assert_eq!((found(&opened, golden_keys()), found(&view, ["KEY 9", "again"]), view.len()), (504, 2, 544));
         assert!(!kind.can_remove() || crate::count(&opened, "AGAIN") == 40);
-        assert!(filter.to_bytes() == file && opened.to_bytes() == file, "{kind}");
+        // The growing filter's file has the layers of version 2.
+        assert!((kind.can_grow() || filter.to_bytes() == file) && opened.to_bytes() == file, "{kind}");
     }
 }

@@ -14,7 +14,7 @@ use crate::kinds::params::check_same;
 use crate::kinds::state::Updates;
 use crate::{InsertError, MergeError};
 
-pub(crate) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<(), MergeError> {
+pub(super) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<(), MergeError> {
     check_same("layout", ours.shape().layout(), theirs.shape().layout())?;
     check_same("slots per bucket", ours.shape().slots(), theirs.shape().slots())?;
     check_same("candidates", ours.shape().candidates(), theirs.shape().candidates())?;

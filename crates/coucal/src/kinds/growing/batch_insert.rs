@@ -2,6 +2,7 @@
 
 use coucal_simd::batch::Batch;
 
+use super::contents::Slot;
 use super::layer::Layer;
 use super::layers::Growing;
 use crate::BatchError;
@@ -39,7 +40,7 @@ impl Layer {
             let tag = tags.tag(hash);
             let segment = &mut segments[find(tag.position)];
             if seen.add(tag.position) | was_present
-                || !segment.take_slot(segment.placement.mapping().home(&tags, tag), true)
+                || !segment.take_slot(segment.placement.mapping().home(&tags, tag), Slot::usual(true))
             {
                 break;
             }

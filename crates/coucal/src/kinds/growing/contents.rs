@@ -12,6 +12,7 @@ use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
 use coucal_core::tags::Tag;
 
+use super::sizes::CRAMMED_PERCENT;
 use crate::InsertError;
 
 /// A forged file can make these numbers disagree with the table, so they saturate.
@@ -25,6 +26,41 @@ pub(crate) struct Contents {
     pub(super) distinct: u32,
     /// Only a tag that has a slot has a count.
     pub(super) counts: Counts,
+}
+
+/// How many slots of a segment are in use, and by how many tags.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fill {
+    pub(super) entries: u64,
+    pub(super) distinct: u64,
+}
+
+impl Fill {
+    /// Pairs of equal tags jam a table sooner than distinct ones do, so a second slot weighs a little more.
+    #[inline(always)]
+    pub(super) fn weight(self) -> u64 {
+        self.entries + self.entries.saturating_sub(self.distinct) / 5
+    }
+
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { entries: self.entries + other.entries, distinct: self.distinct + other.distinct }
+    }
+}
+
+/// The slot that a tag asks for.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    /// Whether it is the tag's first.
+    pub(super) is_new: bool,
+    /// Whether it may fill the segment past its limit, because there is no memory to grow.
+    pub(super) crams: bool,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub(super) fn usual(is_new: bool) -> Self {
+        Self { is_new, crams: false }
+    }
 }
 
 /// What a removal took.
@@ -43,6 +79,11 @@ impl Contents {
         Ok(Self { counts: self.counts.try_clone()?, ..*self })
     }
 
+    #[inline(always)]
+    pub(super) fn fill(&self) -> Fill {
+        Fill { entries: self.entries.into(), distinct: self.distinct.into() }
+    }
+
     pub(super) fn counted_copies(&self, tag: Tag) -> u64 {
         self.counts.get(tag.number())
     }
@@ -54,11 +95,11 @@ impl Contents {
         codec: impl Codec,
         bits: &mut B,
         home: Home,
-        is_new: bool,
+        Slot { is_new, crams }: Slot,
     ) -> bool {
-        // Pairs of equal tags jam a table sooner than distinct ones do, so a second slot weighs a little more.
-        let weight = self.entries.saturating_add(self.entries.saturating_sub(self.distinct) / 5);
-        let stored = weight < self.limit && engine::insert(codec, bits, home).is_ok();
+        let limit =
+            if crams { u64::from(codec.mapping().groups) * 8 * CRAMMED_PERCENT / 100 } else { self.limit.into() };
+        let stored = self.fill().weight() < limit && engine::insert(codec, bits, home).is_ok();
         self.entries += u32::from(stored);
         self.distinct = self.distinct.saturating_add(u32::from(stored && is_new));
         stored

@@ -13,23 +13,23 @@ use crate::{BuilderOf, FilterOf, Layout, Stable};
 /// It grows in small steps, so memory follows the keys and no insert takes long. No mix of inserts and
 /// removals of inserted keys loses a key. Repeats of a key are counted, and use none of the capacity.
 ///
-/// Past its first capacity it adds a layer, and another each time that it grows 32-fold. A lookup reads
-/// every layer. If you can name an upper bound, the builder's `grow_to` keeps it to one.
+/// Removals give memory back, down to the first capacity.
 ///
-/// Its rate can be as low as 4e-9. Later layers need longer fingerprints, and inserts return
-/// [`Full`](crate::InsertError::Full) when those would pass 32 bits. At rates of 1e-5 and above that is past 16
-/// billion keys. At 1e-7 the filter grows to some thousand times its first capacity, and at 1e-8 to about six times;
-/// `grow_to` has no such limit.
+/// At rates of 0.01% and above, it has one layer for its first 16 million keys, or for its first capacity if that is
+/// more. Then it adds a layer, and another each time that it grows 32-fold. A lookup reads every layer. The builder's
+/// `grow_to` sets another size for the first.
+///
+/// Its rate can be as low as 4e-9. Fingerprints stop at 32 bits, so at a low rate it adds layers sooner, and below
+/// 1e-7 it grows in steps of four times, with up to 80 bytes a key at 1e-8. `grow_to` avoids that.
 ///
 /// ```
 /// let mut seen = coucal::GrowingFilter::new(100, 0.001)?;
 /// (0..50_000).try_for_each(|id| seen.insert(id))?;
-/// assert!(seen.layers() > 1 && seen.expected_false_positive_rate() < 0.001);
+/// assert!(seen.layers() == 1 && seen.expected_false_positive_rate() < 0.001);
 ///
 /// let grown = seen.size_in_bytes();
 /// assert!((100..50_000).all(|id| seen.remove(id)));
-/// seen.shrink_to_fit();
-/// assert!(seen.size_in_bytes() < grown / 100);
+/// assert!(seen.size_in_bytes() < grown / 10);
 /// assert!((0..100).all(|id| seen.contains(id)));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -54,7 +54,7 @@ impl<A: Access<Growing, Table: HasLayers>, H> FilterOf<State<Growing, A>, H> {
         to_usize(self.state.table.settings().params.capacity)
     }
 
-    /// The bound that the builder's `grow_to` was given, if any.
+    /// The `grow_to` that the builder was given, or chose. A filter of version 1 or 2 may have none.
     pub fn grow_to(&self) -> Option<usize> {
         self.state.table.settings().grow_to.map(to_usize)
     }
@@ -96,7 +96,8 @@ impl<H> FilterOf<Plain<Growing>, H> {
         self.state.table.settings.max_keys = keys.map(limit);
     }
 
-    /// Gives back the memory that removals have left unused, and drops layers whose keys fit in older ones.
+    /// Drops layers whose keys fit in older ones, and shrinks what an earlier release left sparse. Removals
+    /// give back other memory by themselves.
     ///
     /// The promised rate holds, and room for the first capacity always stays. It takes time in proportion
     /// to what it rebuilds, and next to none if there is nothing to free. A step that cannot get the memory
@@ -113,10 +114,12 @@ impl<H> FilterOf<Plain<Growing>, H> {
 }
 
 impl<A: Access<Growing>, H> BuilderOf<State<Growing, A>, H> {
-    /// Names the most keys that you expect. Up to that many the filter has one layer, which makes lookups
-    /// faster, and filters of any sizes merge. Memory still starts at the first capacity and follows the keys.
+    /// Names the most keys that you expect, in place of the default of 16 million. Up to that many the filter has one
+    /// layer, which makes lookups faster, and filters of any sizes merge. Memory still starts at the first capacity and
+    /// follows the keys, though at a rate below 1e-5 a large bound needs a large table from the start.
     ///
     /// It is no limit: past it, the filter adds layers. Each doubling of the bound costs about 1.2 bits a key.
+    /// With 0, the filter has the layers that one of version 1 or 2 has.
     ///
     /// ```
     /// let mut seen = coucal::GrowingFilter::builder().capacity(100).grow_to(1_000_000).build()?;
@@ -131,8 +134,14 @@ impl<A: Access<Growing>, H> BuilderOf<State<Growing, A>, H> {
         self
     }
 
-    /// Sets a ceiling on the filter's size, which is saved with it. An insert that would pass it
-    /// returns [`MemoryLimit`](crate::InsertError::MemoryLimit).
+    /// The `grow_to` that the filter would have.
+    #[doc(hidden)]
+    pub fn chosen_grow_to(&self) -> Result<usize, crate::BuildError> {
+        Ok(to_usize(super::GrowthSettings::of_builder(&self.settings)?.grow_to.unwrap_or(0)))
+    }
+
+    /// Sets a ceiling on the filter's size, which is saved with it. Near it, the filter packs its keys tighter. An insert
+    /// that would still pass it returns [`MemoryLimit`](crate::InsertError::MemoryLimit).
     #[must_use]
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.settings.memory_limit = Some(bytes as u64);

@@ -7,7 +7,7 @@ use coucal_core::geometry::Encoding;
 use coucal_core::tags::{SegmentMapping, Tag, TagMapping};
 use coucal_simd::segments::LayerReader;
 
-use super::contents::Removed;
+use super::contents::{Removed, Slot};
 use super::identity::Identity;
 use super::placement::{Placement, directory_index};
 use super::segment::Segment;
@@ -79,8 +79,8 @@ impl Layer {
     }
 
     #[inline(always)]
-    pub(super) fn segment(&self, tag: Tag) -> &Segment {
-        &self.segments[self.directory.find(tag.position)]
+    pub(super) fn segment_at(&self, position: u64) -> &Segment {
+        &self.segments[self.directory.find(position)]
     }
 
     /// Changes to the segment's contents must be made to [`totals`](Self::totals) too.
@@ -89,15 +89,15 @@ impl Layer {
         &mut self.segments[self.directory.find(tag.position)]
     }
 
-    pub(super) fn has_room(&self) -> bool {
-        self.totals.distinct < self.identity.ceiling
+    pub(super) fn room(&self) -> u64 {
+        self.identity.ceiling.saturating_sub(self.totals.distinct)
     }
 
     /// Gives a tag one more slot, and says whether there was room without rebuilding its segment.
-    pub(super) fn take_slot(&mut self, tag: Tag, is_new: bool) -> bool {
+    pub(super) fn take_slot(&mut self, tag: Tag, slot: Slot) -> bool {
         let segment = &mut self.segments[self.directory.find(tag.position)];
-        let stored = segment.take_slot_for(&self.identity, tag, is_new);
-        self.totals.distinct += u64::from(stored && is_new);
+        let stored = segment.take_slot_for(&self.identity, tag, slot);
+        self.totals.distinct += u64::from(stored && slot.is_new);
         stored
     }
 
@@ -121,8 +121,30 @@ impl Layer {
         }
     }
 
+    /// Puts a segment in the place of those that cover its span.
+    pub(super) fn put(&mut self, segment: Segment) {
+        let span = segment.placement.span;
+        let mut covered = self.directory.entries[span.entries_in(self.directory.depth)].to_vec();
+        covered.dedup();
+        covered.sort_unstable();
+        self.totals.add(&segment.placement, &segment.contents);
+        self.segments.push(segment);
+        // The new segment takes the first place that is freed. Each further one goes to the segment that is then last.
+        for index in covered.into_iter().rev() {
+            let old = self.segments.swap_remove(index as usize);
+            self.totals.subtract(&old.placement, &old.contents);
+            if let Some(moved) = self.segments.get(index as usize) {
+                self.directory.entries[moved.placement.span.entries_in(self.directory.depth)].fill(index);
+            }
+        }
+        while self.directory.depth != 0 && self.directory.entries.as_chunks().0.iter().all(|[low, high]| low == high) {
+            self.directory.entries = self.directory.entries.iter().copied().step_by(2).collect();
+            self.directory.depth -= 1;
+        }
+    }
+
     pub(super) fn slots_held(&self, tag: Tag) -> u32 {
-        let segment = self.segment(tag);
+        let segment = self.segment_at(tag.position);
         segment.slots_held(segment.placement.home(&self.identity, tag))
     }
 
@@ -130,17 +152,17 @@ impl Layer {
         let tag = self.identity.tags.tag(hash);
         match self.slots_held(tag) {
             0 => 0,
-            slots => self.segment(tag).contents.counted_copies(tag).saturating_add(slots.into()),
+            slots => self.segment_at(tag.position).contents.counted_copies(tag).saturating_add(slots.into()),
         }
     }
 
-    /// Removes one copy of a key, and says whether it did.
-    pub(super) fn remove(&mut self, hash: u64) -> bool {
-        let (tag, identity) = (self.identity.tags.tag(hash), self.identity);
+    /// Removes one copy of a tag.
+    pub(super) fn remove(&mut self, tag: Tag) -> Option<Removed> {
+        let identity = self.identity;
         let removed = self.segment_mut(tag).remove(&identity, tag);
         self.totals.distinct -= u64::from(removed == Some(Removed::Tag));
         self.totals.counts -= u64::from(removed == Some(Removed::Count));
-        removed.is_some()
+        removed
     }
 }
 

@@ -4,6 +4,7 @@
 //! older layer. And a key is removed from the newest layer that matches. If that entry was another
 //! key's, the removed key's own entry, in the same or an older layer, now stands for that key.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
@@ -13,12 +14,19 @@ use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 use coucal_simd::segments;
 
+use super::contents::{Fill, Slot};
+use super::identity::Identity;
 use super::layer::Layer;
-use super::policy::{self, Growth, Place};
+use super::placement::Placement;
+use super::policy::{self, Place};
+use super::pressure::{self, Need};
+use super::resize::{self, Growth};
 use super::search;
 use super::segment::Segment;
 use super::settings::{GrowthSettings, HasLayers};
-use super::totals::{self, Statistics};
+use super::shrink::{self, Segments};
+use super::sizes::Pace;
+use super::totals::{Statistics, Usage};
 use crate::kinds::params::{FilterParams, to_usize};
 use crate::kinds::state::{CountsCopies, HasBackend, Lookups, Updates};
 use crate::{Backend, BatchError, InsertError};
@@ -39,23 +47,13 @@ impl Growing {
         Ok(Self { layers: alloc::vec![first], settings, len: 0, backend })
     }
 
-    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
-        Ok(Self { layers: self.layers.iter().map(Layer::try_clone).collect::<Result<_, _>>()?, ..*self })
-    }
-
     pub(super) fn distinct(&self) -> u64 {
         self.layers.iter().map(|layer| layer.totals.distinct).sum()
     }
 
-    /// The size, if tables had `more_bytes` more and there were `more_counts` more counts.
-    fn size_with(&self, more_bytes: u64, more_counts: u64) -> u64 {
-        let table_bytes: u64 = self.layers.iter().map(|layer| layer.totals.table_bytes).sum();
-        let counts: u64 = self.layers.iter().map(|layer| layer.totals.counts).sum();
-        totals::size_in_bytes(table_bytes + more_bytes, counts + more_counts, self.settings.spare_counts)
-    }
-
     fn check_memory(&self, more_bytes: u64, more_counts: u64) -> Result<(), InsertError> {
-        self.settings.check_growth(self.size_with(0, 0), self.size_with(more_bytes, more_counts))
+        let usage = self.usage();
+        self.settings.check_growth(usage.size_in_bytes(), usage.with_more(more_bytes, more_counts).size_in_bytes())
     }
 
     fn statistics(&self) -> Statistics {
@@ -72,10 +70,28 @@ impl Growing {
         TagPlace { tag: self.layers[layer].identity.tags.tag(hash), table: self, layer }
     }
 
-    /// See [`policy::room`].
+    /// The layer that takes new keys, and how many it takes. There is none if a layer must be added first.
     #[inline]
     pub(super) fn room(&self) -> Result<Option<(usize, u64)>, InsertError> {
-        policy::room(&self.settings, self.layers.iter().map(|layer| (layer.identity.ceiling, layer.totals.distinct)))
+        let layers = self.layers.iter().map(|layer| (layer.identity.ceiling, layer.totals.distinct));
+        Ok(policy::room(&self.settings, layers)?.enumerate().find(|&(_, room)| room != 0))
+    }
+
+    /// Makes a change. If the memory limit refuses it, it is tried again with memory from other segments.
+    #[inline(always)]
+    fn within_limit<T>(
+        &mut self,
+        hash: u64,
+        need: impl FnOnce(&Self) -> Need,
+        change: impl Fn(&mut Self) -> Result<T, InsertError>,
+    ) -> Result<T, InsertError> {
+        match change(self) {
+            Err(InsertError::MemoryLimit) => {
+                let need = need(self);
+                pressure::make_room(self, hash, need).and_then(|()| change(self))
+            }
+            outcome => outcome,
+        }
     }
 
     /// Stores a key that no layer matches.
@@ -83,9 +99,36 @@ impl Growing {
     fn add_new(&mut self, hash: u64) -> Result<(), InsertError> {
         let layer = match self.room()? {
             Some((layer, _)) => layer,
-            None => self.add_layer()?,
+            None => self.within_limit(hash, |_| Need::Layer, Self::add_layer)?,
         };
-        self.place(layer, hash).add_slot(true)
+        self.within_limit(hash, |_| Need::NewTag { layer }, |table| table.place(layer, hash).add_slot(true))
+    }
+
+    fn add_repeat(&mut self, layer: usize, hash: u64) -> Result<(), InsertError> {
+        let need = |table: &Self| {
+            let holder = &table.layers[layer];
+            Need::Repeat { layer, slots_held: holder.slots_held(holder.identity.tags.tag(hash)) }
+        };
+        self.within_limit(hash, need, |table| table.place(layer, hash).add_repeats(1))
+    }
+
+    /// Removes one copy of a key from a layer, and says whether there was one.
+    fn remove_from(&mut self, index: usize, hash: u64) -> bool {
+        let layer = &mut self.layers[index];
+        let tag = layer.identity.tags.tag(hash);
+        let Some(removed) = layer.remove(tag) else { return false };
+        let Segment { placement, contents, .. } = layer.segment_at(tag.position);
+        if shrink::is_untidy(&self.settings, (index, &layer.identity), (placement, contents.fill()), removed) {
+            shrink::tidy(self, index, tag.position);
+        }
+        true
+    }
+
+    pub(super) fn shrink(&mut self) {
+        while let Some(folded) = self.without_newest_layer() {
+            *self = folded;
+        }
+        shrink::shrink_all(self);
     }
 
     #[cold]
@@ -109,25 +152,20 @@ impl Place for TagPlace<'_> {
     }
 
     #[inline]
-    fn take_slot(&mut self, is_new: bool) -> bool {
-        self.table.layers[self.layer].take_slot(self.tag, is_new)
+    fn take_slot(&mut self, slot: Slot) -> bool {
+        self.table.layers[self.layer].take_slot(self.tag, slot)
     }
 
     #[cold]
-    fn grow(&mut self, is_new: bool) -> Result<(), InsertError> {
+    fn grow(&mut self, is_new: bool, pace: Pace) -> Result<(), InsertError> {
         let (table, tag) = (&*self.table, self.tag);
-        let (layer, may_grow) = (&table.layers[self.layer], |bytes| table.check_memory(bytes, 0));
-        let growth = Growth {
-            settings: &table.settings,
-            identity: &layer.identity,
-            segments: layer.segment_count(),
-            tag,
-            is_new,
-        };
-        let full = layer.segment(tag);
-        growth.check((&full.placement, &full.contents), &may_grow)?;
+        let (layer, split_entries) = (&table.layers[self.layer], table.settings.split_entries);
+        let growth =
+            Growth { identity: &layer.identity, split_entries, segments: layer.segment_count(), tag, is_new, pace };
+        let full = layer.segment_at(tag.position);
+        table.check_memory(growth.expected_bytes(&full.placement, full.contents.fill()), 0)?;
         let grown = growth.run(full, table.backend)?;
-        may_grow(grown.iter().map(Segment::table_bytes).sum::<u64>().saturating_sub(full.table_bytes()))?;
+        table.check_memory(resize::added_bytes(&grown, &full.placement), 0)?;
         self.table.layers[self.layer].replace(tag, grown);
         Ok(())
     }
@@ -140,9 +178,40 @@ impl Place for TagPlace<'_> {
     }
 }
 
+impl Segments for Growing {
+    fn settings_and_backend(&self) -> (&GrowthSettings, SupportedBackend) {
+        (&self.settings, self.backend)
+    }
+
+    fn usage(&self) -> Usage {
+        Usage::of(self.layers.iter().map(|layer| layer.totals), self.settings.spare_counts)
+    }
+
+    fn layer(&self, layer: usize) -> Option<(Identity, usize)> {
+        self.layers.get(layer).map(|layer| (layer.identity, layer.segment_count()))
+    }
+
+    fn outline(&self, layer: usize, position: u64) -> (Placement, Fill) {
+        let segment = self.layers[layer].segment_at(position);
+        (segment.placement, segment.contents.fill())
+    }
+
+    fn segment(&self, layer: usize, position: u64) -> Result<Cow<'_, Segment>, OutOfMemory> {
+        Ok(Cow::Borrowed(self.layers[layer].segment_at(position)))
+    }
+
+    fn put(&mut self, layer: usize, segment: Segment) {
+        self.layers[layer].put(segment);
+    }
+
+    fn keep_layers(&mut self, count: usize) {
+        self.layers.truncate(count);
+    }
+}
+
 impl HasLayers for Growing {
-    fn settings(&self) -> &GrowthSettings {
-        &self.settings
+    fn settings(&self) -> GrowthSettings {
+        self.settings
     }
 
     fn layer_count(&self) -> usize {
@@ -177,7 +246,7 @@ impl Lookups for Growing {
     }
 
     fn size_in_bytes(&self) -> u64 {
-        self.size_with(0, 0)
+        self.usage().size_in_bytes()
     }
 
     fn load_and_rate(&self) -> (f64, f64) {
@@ -200,7 +269,7 @@ impl Updates for Growing {
 
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
         match self.contains(hash).then(|| policy::holder(self.layers.iter().enumerate(), hash)).flatten() {
-            Some(layer) => self.place(layer, hash).add_repeats(1)?,
+            Some(layer) => self.add_repeat(layer, hash)?,
             None => self.add_new(hash)?,
         }
         self.len = self.len.saturating_add(1);
@@ -225,7 +294,7 @@ impl Updates for Growing {
     }
 
     fn remove(&mut self, hash: u64) -> bool {
-        let removed = self.layers.iter_mut().rev().any(|layer| layer.remove(hash));
+        let removed = (0..self.layers.len()).rev().any(|layer| self.remove_from(layer, hash));
         self.len = self.len.saturating_sub(removed.into());
         removed
     }

@@ -1,105 +1,141 @@
-//! Joining growing filters. An entry has lost its key, so it can only go to a layer that is no finer than its own.
+//! Moving tags between layers. An entry has lost its key, so it can only go to a layer that is no finer than its own.
 
 use alloc::vec::Vec;
 
-use super::identity::Identity;
+use coucal_core::geometry::Geometry;
+
+use super::identity::{Identity, MOST_LAYERS};
 use super::layer::Layer;
 use super::layers::Growing;
 use super::policy::{self, Place};
 use super::resize;
+use super::shrink;
 use super::tag_list::TagList;
-use crate::kinds::cuckoo::merge::check_same_geometry;
 use crate::kinds::params::check_same;
 use crate::kinds::state::Lookups;
 use crate::{InsertError, MergeError};
 
+/// The part of the rate that a merged filter's layers may be given. The rest is for layers that follow.
+const MERGED_SHARE: f64 = 63.0 / 64.0;
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+/// For layers that are sorted from coarse to fine, the finest geometries that they nest in, and that nest in each other.
+fn nested_geometries(layers: &[&Layer]) -> Vec<Geometry> {
+    let mut geometries = Vec::from_iter(layers.iter().map(|layer| layer.identity.geometry));
+    for at in (1..geometries.len()).rev() {
+        let (coarse, fine) = (geometries[at - 1], geometries[at]);
+        let (bits, groups) = (coarse.bits().min(fine.bits()), greatest_common_divisor(coarse.groups(), fine.groups()));
+        geometries[at - 1] = Geometry::new(coarse.shape(), bits, groups).expect("it is no larger than either");
+    }
+    geometries
+}
+
 impl Growing {
+    /// Layers of one geometry become one layer, and the others stay side by side. So the order makes no difference.
     pub(super) fn merged(&self, other: &Self) -> Result<Self, MergeError> {
         check_same("false-positive rate", self.settings.params.rate, other.settings.params.rate)?;
-        check_same_geometry(self.settings.first.geometry, other.settings.first.geometry)?;
-
-        // Layers from a version 1 file differ from new ones. If theirs do not fit into ours, ours may fit into theirs.
-        let mut merged = self.joined(self.try_clone()?, other).or_else(|cause| {
-            let other_way_round = || self.joined(other.try_clone()?, self);
-            let with_higher_ceilings = |_| self.joined(self.with_room_for_leftovers_of(other)?, other);
-            other_way_round().or_else(with_higher_ceilings).map_err(|_| cause)
-        })?;
-        self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes())?;
-        merged.settings = self.settings.with_first(merged.layers[0].identity);
-        Ok(Self { len: self.len.saturating_add(other.len), ..merged })
-    }
-
-    /// A copy whose ceilings also allow for what is left in the older layers of `other`.
-    ///
-    /// A new key that matches an old layer is stored there, so churn never quite empties one. The higher
-    /// ceilings are paid for with the part of the rate that no layer has been given yet.
-    fn with_room_for_leftovers_of(&self, other: &Self) -> Result<Self, InsertError> {
-        let mut raised = self.try_clone()?;
-        for (ours, theirs) in raised.layers.iter_mut().zip(&other.layers[..other.layers.len() - 1]) {
-            let needed = ours.totals.distinct.saturating_add(theirs.totals.distinct);
-            let highest = Identity::highest_ceiling(ours.identity.geometry);
-            ours.identity.ceiling = ours.identity.ceiling.max(needed.min(highest));
+        let [ours, theirs] = [self, other].map(|table| table.settings.first.geometry);
+        check_same("layout", ours.shape().layout(), theirs.shape().layout())?;
+        let coarser = if theirs.groups() < ours.groups() { other } else { self };
+        let keys = self.distinct().saturating_add(other.distinct());
+        let too_coarse =
+            MergeError::GrowTo { keys: keys.max(self.settings.first.ceiling).max(other.settings.first.ceiling) };
+        if ours.groups().max(theirs.groups()) % coarser.settings.first.geometry.groups() != 0 {
+            return Err(too_coarse);
         }
-        Ok(raised)
-    }
 
-    /// `base` with the tags of `added`, within this filter's limit on keys.
-    fn joined(&self, base: Self, added: &Self) -> Result<Self, InsertError> {
-        let mut joined = Self { layers: base.layers, ..*self };
-        joined.settings.memory_limit = None;
-        // Where our layers are the first few of theirs, we may go on as they did.
-        let theirs: Vec<Identity> = added.layers.iter().map(|layer| layer.identity).collect();
-        let same_start =
-            joined.layers.iter().zip(&theirs).all(|(ours, theirs)| ours.identity.geometry == theirs.geometry);
-        // Oldest first, since those entries have the fewest layers to choose from.
-        added.layers.iter().try_for_each(|layer| joined.absorb(layer, if same_start { &theirs } else { &[] }))?;
-        if joined.distinct() > self.settings.key_bound() {
-            joined.shrink();
+        let mut sources = Vec::from_iter(self.layers.iter().chain(&other.layers));
+        sources.sort_by_key(|layer| (layer.identity.geometry.groups(), layer.identity.geometry.bits()));
+        let mut merged = Self { layers: Vec::new(), len: self.len.saturating_add(other.len), ..*self };
+        merged.settings.memory_limit = None;
+        for (&source, geometry) in sources.iter().zip(nested_geometries(&sources)) {
+            merged.add_as_last_layer(source, geometry)?;
         }
-        let fits = joined.distinct() <= self.settings.key_bound();
-        let promised: f64 = joined.layers.iter().map(|layer| layer.identity.share()).sum();
-        let is_unchanged =
-            joined.layers.iter().map(|layer| layer.identity).eq(self.layers.iter().map(|layer| layer.identity));
-        (fits && (is_unchanged || promised <= self.settings.params.rate)).then_some(joined).ok_or(InsertError::Full)
+        if merged.distinct() > self.settings.key_bound() {
+            return Err(MergeError::Refused(InsertError::Full));
+        }
+        let is_as_before =
+            merged.layers.iter().map(|layer| layer.identity).eq(self.layers.iter().map(|layer| layer.identity))
+                && merged.layers.iter().all(|layer| layer.totals.distinct <= layer.identity.ceiling);
+        if !is_as_before && !merged.share_out_the_rate() {
+            return Err(too_coarse);
+        }
+
+        merged.settings = self.settings.with_first(merged.layers[0].identity, coarser.settings.grow_to);
+        let check_size = |merged: &Self| self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes());
+        if check_size(&merged).is_err() {
+            shrink::tighten_all(&mut merged);
+        }
+        Ok(check_size(&merged).map(|()| merged)?)
     }
 
-    /// Adds every copy that `source` holds. `plan` has the identities of any layers that may be added.
-    pub(super) fn absorb(&mut self, source: &Layer, plan: &[Identity]) -> Result<(), InsertError> {
-        let identity = &source.identity;
-        let holder = |table: &Self, hash| {
-            policy::holder(
-                table.layers.iter().enumerate().filter(|(_, layer)| identity.nests_in(&layer.identity)),
-                hash,
-            )
+    /// Adds the tags of `source` to the last layer, after starting one of this geometry if that has another.
+    fn add_as_last_layer(&mut self, source: &Layer, geometry: Geometry) -> Result<(), InsertError> {
+        if self.layers.last().is_none_or(|last| last.identity.geometry != geometry) {
+            if source.identity.geometry == geometry {
+                self.layers.push(source.try_clone()?);
+                return Ok(());
+            }
+            let identity = Identity::new(geometry, 0);
+            self.layers.push(Layer::new(identity, resize::fitted(&identity, source.totals.distinct)?));
+        }
+        let last = self.layers.len() - 1;
+        self.absorb(source, |_, _| Some(last))
+    }
+
+    /// Sets ceilings that allow for the tags that are held, and that keep the rate. It says whether there are any.
+    fn share_out_the_rate(&mut self) -> bool {
+        let share_of = |layer: &Layer, tags: u64| tags as f64 * layer.identity.share_of_a_tag();
+        let used: f64 = self.layers.iter().map(|layer| share_of(layer, layer.totals.distinct)).sum();
+        let wanted: f64 = self.layers.iter().map(|layer| share_of(layer, layer.room())).sum();
+        let spare = self.settings.params.rate * MERGED_SHARE - used;
+        // If not all of their room can stay, the layers keep equal parts of it, and leave half for later ones.
+        let kept = if wanted <= spare { 1.0 } else { spare / 2.0 / wanted };
+        for layer in &mut self.layers {
+            layer.identity.ceiling = layer.totals.distinct + (layer.room() as f64 * kept) as u64;
+        }
+        let is_possible = |layer: &Layer| layer.identity.ceiling <= Identity::highest_ceiling(layer.identity.geometry);
+        spare >= 0.0 && self.layers.len() <= MOST_LAYERS.into() && self.layers.iter().all(is_possible)
+    }
+
+    /// The filter with the tags of its newest layer moved into older ones, if they fit and that is no larger.
+    /// A lookup then has one layer fewer to read.
+    pub(super) fn without_newest_layer(&self) -> Option<Self> {
+        let (newest, older) = self.layers.split_last()?;
+        if older.is_empty() || newest.totals.distinct > older.iter().map(Layer::room).sum() {
+            return None;
+        }
+        let mut folded = Self { layers: older.iter().map(Layer::try_clone).collect::<Result<_, _>>().ok()?, ..*self };
+        let layer_for = |table: &Self, hash| {
+            let holder = policy::holder(table.layers.iter().enumerate(), hash);
+            holder.or_else(|| table.layers.iter().position(|layer| layer.room() != 0))
+        };
+        folded.absorb(newest, layer_for).ok()?;
+        (folded.size_in_bytes() <= self.size_in_bytes()).then_some(folded)
+    }
+
+    /// Adds every copy that `source` holds. `layer_for` chooses a layer for a hash, among those that `source` nests in.
+    fn absorb(&mut self, source: &Layer, layer_for: impl Fn(&Self, u64) -> Option<usize>) -> Result<(), InsertError> {
+        let (identity, backend) = (&source.identity, self.backend);
+        let mut add = |tag, copies| {
+            let hash = identity.tags.hash_of(tag);
+            let mut place = self.place(layer_for(self, hash).ok_or(InsertError::Full)?, hash);
+            if place.slots_held() == 0 { place.add_slot(true) } else { place.add_repeats(copies) }
         };
         let segments: Vec<_> = source.segments().collect();
         for segment in scattered(segments.len()).map(|at| segments[at]) {
-            let tags = TagList::of(identity, self.backend, core::slice::from_ref(segment))?;
-            for hash in scattered(tags.len()).map(|at| identity.tags.hash_of(tags.get(at))) {
-                match holder(self, hash) {
-                    Some(index) => self.place(index, hash).add_repeats(1)?,
-                    None => self.add_entry(hash, identity, plan)?,
-                }
-            }
-            for (number, copies) in segment.contents.counts.iter() {
-                let hash = identity.tags.hash_of(identity.tags.numbered_tag(number));
-                holder(self, hash).map_or(Ok(()), |index| self.place(index, hash).add_repeats(copies))?;
-            }
+            let tags = TagList::of(identity, backend, &[segment])?;
+            scattered(tags.len()).try_for_each(|at| add(tags.get(at), 1))?;
+            segment
+                .contents
+                .counts
+                .iter()
+                .try_for_each(|(number, copies)| add(identity.tags.numbered_tag(number), copies))?;
         }
         Ok(())
-    }
-
-    /// Stores a tag of `source` in the newest layer that has room and that `source` nests in.
-    fn add_entry(&mut self, hash: u64, source: &Identity, plan: &[Identity]) -> Result<(), InsertError> {
-        loop {
-            if let Some(index) =
-                self.layers.iter().rposition(|layer| layer.has_room() && source.nests_in(&layer.identity))
-            {
-                return self.place(index, hash).add_slot(true);
-            }
-            let next = plan.get(self.layers.len()).filter(|next| source.nests_in(next)).ok_or(InsertError::Full)?;
-            self.layers.push(Layer::new(*next, resize::fitted(next, 0)?));
-        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The filter that grows as keys arrive.
 //!
 //! A filter is a few [layers](layers). Each has an [identity], which fixes its share of the rate, and stores
-//! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill.
+//! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill, and
+//! [shrunk](shrink) as they empty.
 
 mod batch_insert;
 mod contents;
@@ -12,6 +13,8 @@ mod layers;
 mod merge;
 mod placement;
 mod policy;
+mod pressure;
+mod reservation;
 mod resize;
 mod saved;
 mod search;
@@ -20,6 +23,7 @@ mod settings;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod shared;
 mod shrink;
+mod sizes;
 mod tag_list;
 mod totals;
 
@@ -48,10 +52,10 @@ impl Kind for Growing {
     };
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
-        let GrowthSettings { params, first, reservation, spare_counts, .. } = GrowthSettings::of_builder(settings)?;
+        let growth = GrowthSettings::of_builder(settings)?;
         Ok(Estimate {
-            size_in_bytes: totals::size_in_bytes(reservation.table_bytes(&first), 0, spare_counts),
-            expected_false_positive_rate: sizing::expected_rate(first.geometry, params.capacity),
+            size_in_bytes: growth.empty_size(),
+            expected_false_positive_rate: sizing::expected_rate(growth.first.geometry, growth.params.capacity),
             reads_per_lookup: 2,
         })
     }

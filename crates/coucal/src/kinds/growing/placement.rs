@@ -29,10 +29,16 @@ impl Span {
         [0, 1].map(|half| Self { start: self.start | half << (63 - self.depth), depth: self.depth + 1 })
     }
 
-    /// The span that this and the one after it are the halves of, if there is one.
-    pub(super) fn joined(self, next: Self) -> Option<Self> {
-        let whole = Self { start: self.start, depth: self.depth.checked_sub(1)? };
-        (self.start << whole.depth == 0 && whole.halves() == [self, next]).then_some(whole)
+    /// The span that this is a half of, and its other half.
+    pub(super) fn whole_and_other(self) -> Option<(Self, Self)> {
+        let depth = self.depth.checked_sub(1)?;
+        let half = 1 << (63 - depth);
+        Some((Self { start: self.start & !half, depth }, Self { start: self.start ^ half, ..self }))
+    }
+
+    /// The first position after the span. After the last span, that is 0.
+    pub(super) fn end(self) -> u64 {
+        (self.start | u64::MAX >> self.depth).wrapping_add(1)
     }
 
     /// The entries that this span has in a directory of 2^`depth` entries.

@@ -2,26 +2,27 @@
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
-use coucal_core::table::Table;
+use coucal_core::memory::Words;
 use coucal_core::tags::Tag;
 
-use super::contents::{Contents, Removed, slots_held};
+use super::contents::{Contents, Removed, Slot, slots_held};
 use super::identity::Identity;
 use super::placement::Placement;
 use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
 
-/// The fields that a lookup reads come first, so that they share one cache line.
+/// The fields that a lookup reads come first, so that they share one cache line. The whole is three lines: with
+/// four, those of all segments would compete for a quarter of the cache.
 #[derive(Clone)]
 #[repr(C, align(64))]
 pub(crate) struct Segment {
     pub(super) placement: Placement,
-    pub(super) table: Table,
+    pub(super) table: Words,
     pub(super) contents: Contents,
     pub(super) codec: AnyCodec,
 }
 
 impl Segment {
-    pub(super) fn new(placement: Placement, table: Table, contents: Contents) -> Self {
+    pub(super) fn new(placement: Placement, table: Words, contents: Contents) -> Self {
         Self { codec: AnyCodec::new(placement.geometry), placement, table, contents }
     }
 
@@ -33,7 +34,7 @@ impl Segment {
             distinct: 0,
             counts: identity.counts(),
         };
-        Ok(Self::new(placement, Table::zeroed(placement.geometry)?, contents))
+        Ok(Self::new(placement, Words::zeroed(placement.geometry.table_bytes())?, contents))
     }
 
     pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
@@ -55,14 +56,14 @@ impl Segment {
 
     /// See [`Contents::take_slot`].
     #[inline(always)]
-    pub(super) fn take_slot(&mut self, home: Home, is_new: bool) -> bool {
-        with_codec!(self.codec, |codec| self.contents.take_slot(codec, self.table.bytes_mut(), home, is_new))
+    pub(super) fn take_slot(&mut self, home: Home, slot: Slot) -> bool {
+        with_codec!(self.codec, |codec| self.contents.take_slot(codec, self.table.bytes_mut(), home, slot))
     }
 
     /// The same, out of line.
     #[inline(never)]
-    pub(super) fn take_slot_for(&mut self, identity: &Identity, tag: Tag, is_new: bool) -> bool {
-        self.take_slot(self.placement.home(identity, tag), is_new)
+    pub(super) fn take_slot_for(&mut self, identity: &Identity, tag: Tag, slot: Slot) -> bool {
+        self.take_slot(self.placement.home(identity, tag), slot)
     }
 
     pub(super) fn remove(&mut self, identity: &Identity, tag: Tag) -> Option<Removed> {

@@ -1,99 +1,148 @@
 //! Giving memory back after removals.
+//!
+//! These steps change several segments. They are written against [`Segments`], which the shared table has while its
+//! writers are stopped.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
+use coucal_core::error::OutOfMemory;
 use coucal_simd::SupportedBackend;
 
+use super::contents::{Fill, Removed};
 use super::identity::Identity;
-use super::layer::Layer;
-use super::layers::Growing;
 use super::placement::{Placement, Span};
 use super::resize;
 use super::segment::Segment;
+use super::settings::GrowthSettings;
+use super::sizes;
 use super::tag_list::TagList;
-use crate::kinds::state::Lookups;
+use super::totals::Usage;
 
-/// One smaller segment in place of `old`, which cover `span`. There is none if it would not be smaller, or
+/// A table's segments, while nothing else changes them. Each is named by its layer and a position in its span.
+pub(super) trait Segments {
+    fn settings_and_backend(&self) -> (&GrowthSettings, SupportedBackend);
+    fn usage(&self) -> Usage;
+    /// A layer's identity and how many segments it has, if there is such a layer.
+    fn layer(&self, layer: usize) -> Option<(Identity, usize)>;
+    fn outline(&self, layer: usize, position: u64) -> (Placement, Fill);
+    fn segment(&self, layer: usize, position: u64) -> Result<Cow<'_, Segment>, OutOfMemory>;
+    /// Puts a segment in the place of those that cover its span.
+    fn put(&mut self, layer: usize, segment: Segment);
+    /// Drops the layers after the first `count`.
+    fn keep_layers(&mut self, count: usize);
+
+    fn identities(&self) -> impl Iterator<Item = Identity> {
+        (0..).map_while(|layer| self.layer(layer)).map(|(identity, _)| identity)
+    }
+
+    /// Every segment of a layer once, from the one at `position` on and round the end.
+    fn outlines(&self, layer: usize, mut position: u64) -> impl Iterator<Item = (Placement, Fill)> {
+        (0..self.layer(layer).map_or(0, |(_, count)| count)).map(move |_| {
+            let (placement, fill) = self.outline(layer, position);
+            position = placement.span.end();
+            (placement, fill)
+        })
+    }
+}
+
+/// Whether a removal has left a segment in a state that [`tidy`] can improve.
+#[inline(always)]
+pub(super) fn is_untidy(
+    settings: &GrowthSettings,
+    (layer, identity): (usize, &Identity),
+    (placement, fill): (&Placement, Fill),
+    removed: Removed,
+) -> bool {
+    let can_shrink = || {
+        let (span, least) = (placement.span, settings.least_groups(layer, placement.span));
+        placement.geometry.groups() > least
+            && sizes::table_bytes(identity, span, sizes::shrunk_groups(fill).max(least))
+                < placement.geometry.table_bytes()
+    };
+    (layer != 0 && fill.entries == 0 && removed == Removed::Tag) || (sizes::is_sparse(placement, fill) && can_shrink())
+}
+
+/// One smaller segment in place of the `old` ones, which cover `span`. There is none if it would not be smaller, or
 /// if there is no memory for it.
-fn smaller(
-    identity: &Identity,
-    backend: SupportedBackend,
-    old: &[Segment],
+pub(super) fn smaller(
+    table: &impl Segments,
+    layer: usize,
+    old: &[Placement],
     span: Span,
-    least_groups: u64,
+    groups: u64,
 ) -> Option<Segment> {
-    let entries: u64 = old.iter().map(|segment| u64::from(segment.contents.entries)).sum();
-    let (groups, old_bytes) =
-        (resize::fitted_groups(entries).max(least_groups), old.iter().map(Segment::table_bytes).sum());
-    Placement::at_least(identity, span, groups).filter(|planned| planned.geometry.table_bytes() < old_bytes)?;
-
+    let ((settings, backend), (identity, _)) = (table.settings_and_backend(), table.layer(layer)?);
+    let (least, old_bytes) =
+        (settings.least_groups(layer, span), old.iter().map(|old| old.geometry.table_bytes()).sum());
+    if sizes::table_bytes(&identity, span, groups.max(least)) >= old_bytes {
+        return None;
+    }
+    let old: Vec<_> = old.iter().map(|old| table.segment(layer, old.span.start).ok()).collect::<Option<_>>()?;
+    let old = Vec::from_iter(old.iter().map(Cow::as_ref));
     let distinct = old.iter().fold(0, |sum, segment| segment.contents.distinct.saturating_add(sum));
     let counts = &mut old.iter().flat_map(|segment| segment.contents.counts.iter());
-    let mut new = resize::build(span, groups, (&TagList::of(identity, backend, old).ok()?, distinct), counts).ok()?;
-    if groups == least_groups {
+    let tags = TagList::of(&identity, backend, &old).ok()?;
+    let mut new = resize::build(span, groups.max(least), (&tags, distinct), counts).ok()?;
+    if groups <= least {
         // As when the filter was new, the first capacity may fill the table.
         new.contents.limit = new.placement.geometry.slots().try_into().unwrap_or(u32::MAX);
     }
     (new.table_bytes() < old_bytes).then_some(new)
 }
 
-/// Shrinks sparse segments and joins small neighbours, one step at a time. `least_groups` is the floor for a span.
-fn shrink_layer(
-    layer: Layer,
-    split_entries: u64,
-    backend: SupportedBackend,
-    least_groups: impl Fn(Span) -> u64,
-) -> Layer {
-    let (identity, mut done) = (layer.identity, Vec::<Segment>::new());
-    for segment in layer.into_segments() {
-        let span = segment.placement.span;
-        let sparse = core::slice::from_ref(&segment);
-        let shrunk = resize::is_sparse(&segment)
-            .then(|| smaller(&identity, backend, sparse, span, least_groups(span)))
-            .flatten();
-        done.push(shrunk.unwrap_or(segment));
-        while let Some(pair @ [low, high]) = done.last_chunk()
-            && let Some(span) = low.placement.span.joined(high.placement.span)
-            && resize::can_join(
-                8 * least_groups(span) + u64::from(low.contents.entries) + u64::from(high.contents.entries),
-                split_entries,
-            )
-            && let Some(joined) = smaller(&identity, backend, pair, span, least_groups(span))
-        {
-            done.truncate(done.len() - 2);
-            done.push(joined);
-        }
+/// Shrinks a segment if it is sparse, and joins it with its neighbours if all are small.
+fn shrink_segment(table: &mut impl Segments, layer: usize, position: u64) {
+    let ((first, mut fill), (settings, _)) = (table.outline(layer, position), table.settings_and_backend());
+    let (mut span, mut old) = (first.span, alloc::vec![first]);
+    while let Some((whole, other)) = span.whole_and_other()
+        && let (neighbour, its_fill) = table.outline(layer, other.start)
+        && neighbour.span == other
+        && 8 * settings.least_groups(layer, whole) + fill.entries + its_fill.entries <= settings.split_entries / 4
+    {
+        old.insert(if other.start < span.start { 0 } else { old.len() }, neighbour);
+        (span, fill) = (whole, fill.plus(its_fill));
     }
-    Layer::new(identity, done)
+    if (old.len() > 1 || sizes::is_sparse(&first, fill))
+        && let Some(new) = smaller(table, layer, &old, span, sizes::shrunk_groups(fill))
+    {
+        table.put(layer, new);
+    }
 }
 
-impl Growing {
-    pub(super) fn shrink(&mut self) {
-        while let Some(folded) = self.without_newest_layer() {
-            *self = folded;
-        }
-        self.shrink_segments();
+/// Follows a removal from the segment at `position`. It shrinks that, and drops the newest layers if it has left them empty.
+#[cold]
+pub(super) fn tidy(table: &mut impl Segments, layer: usize, position: u64) {
+    shrink_segment(table, layer, position);
+    let in_use = (1..table.identities().count())
+        .rfind(|&layer| table.outlines(layer, 0).any(|(_, fill)| fill.entries != 0))
+        .unwrap_or(0);
+    if in_use < layer {
+        table.keep_layers(in_use + 1);
     }
+}
 
-    fn shrink_segments(&mut self) {
-        let (reservation, split_entries) = (self.settings.reservation, self.settings.split_entries);
-        let floor = |index: usize, span: Span| if index == 0 { reservation.groups_in(span) } else { 0 };
-        let layers = core::mem::take(&mut self.layers).into_iter().enumerate();
-        self.layers = layers
-            .map(|(index, layer)| shrink_layer(layer, split_entries, self.backend, |span| floor(index, span)))
-            .collect();
-    }
-
-    /// The filter with the tags of its newest layer moved into older ones, if they fit and that is no larger.
-    /// A lookup then has one layer fewer to read.
-    fn without_newest_layer(&self) -> Option<Self> {
-        let (newest, older) = self.layers.split_last()?;
-        let room: u64 = older.iter().map(|layer| layer.identity.ceiling.saturating_sub(layer.totals.distinct)).sum();
-        if older.is_empty() || newest.totals.distinct > room {
-            return None;
+/// Runs `step` on each segment of each layer. It may replace the segment, and its neighbours.
+fn each_segment<T: Segments>(table: &mut T, step: impl Fn(&mut T, usize, u64)) {
+    for layer in 0..table.identities().count() {
+        let mut position = Some(0);
+        while let Some(here) = position {
+            step(table, layer, here);
+            position = Some(table.outline(layer, here).0.span.end()).filter(|&next| next != 0);
         }
-        let mut folded = Self { layers: older.iter().map(Layer::try_clone).collect::<Result<_, _>>().ok()?, ..*self };
-        folded.absorb(newest, &[]).ok()?;
-        (folded.size_in_bytes() <= self.size_in_bytes()).then_some(folded)
     }
+}
+
+pub(super) fn shrink_all(table: &mut impl Segments) {
+    each_segment(table, shrink_segment);
+}
+
+/// Rebuilds every segment as small as it can be.
+pub(super) fn tighten_all(table: &mut impl Segments) {
+    each_segment(table, |table, layer, position| {
+        let (old, fill) = table.outline(layer, position);
+        if let Some(new) = smaller(table, layer, &[old], old.span, sizes::tight_groups(fill)) {
+            table.put(layer, new);
+        }
+    });
 }

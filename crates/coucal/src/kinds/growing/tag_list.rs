@@ -37,7 +37,7 @@ impl<'a> TagList<'a> {
     pub(super) fn of(
         identity: &'a Identity,
         backend: SupportedBackend,
-        segments: &[Segment],
+        segments: &[&Segment],
     ) -> Result<Self, OutOfMemory> {
         let slots = segments.iter().map(|segment| segment.placement.geometry.slots() as usize).sum::<usize>();
         let (mut numbers, mut positions, mut end) = (zeros(slots + 1)?, zeros(slots + 1)?, 0);

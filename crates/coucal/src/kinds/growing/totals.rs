@@ -46,8 +46,27 @@ pub(super) fn spare_counts(keys: u64, first: &Identity) -> u64 {
     (mean + 6.0 * libm::sqrt(mean) + 1.0) as u64
 }
 
-pub(super) fn size_in_bytes(table_bytes: u64, counts: u64, spare_counts: u64) -> u64 {
-    table_bytes + COUNT_BYTES * counts.max(spare_counts)
+/// What the memory limit is held against.
+#[derive(Clone, Copy)]
+pub(super) struct Usage {
+    pub(super) table_bytes: u64,
+    pub(super) counts: u64,
+    spare_counts: u64,
+}
+
+impl Usage {
+    pub(super) fn of(layers: impl Iterator<Item = LayerTotals>, spare_counts: u64) -> Self {
+        let none = Self { table_bytes: 0, counts: 0, spare_counts };
+        layers.fold(none, |usage, totals| usage.with_more(totals.table_bytes, totals.counts))
+    }
+
+    pub(super) fn with_more(self, table_bytes: u64, counts: u64) -> Self {
+        Self { table_bytes: self.table_bytes + table_bytes, counts: self.counts + counts, ..self }
+    }
+
+    pub(super) fn size_in_bytes(self) -> u64 {
+        self.table_bytes + COUNT_BYTES * self.counts.max(self.spare_counts)
+    }
 }
 
 /// What a filter reports of itself.

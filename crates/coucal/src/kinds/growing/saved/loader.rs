@@ -5,11 +5,10 @@ use core::ops::ControlFlow;
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::Words;
-use coucal_core::table::Table;
 use coucal_simd::SupportedBackend;
 
 use super::index::{Index, IndexedSegment, first_geometry};
-use crate::format::{Sink, WRONG_LENGTH, counts};
+use crate::format::{Sink, counts};
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
 use crate::kinds::growing::segment::Segment;
@@ -41,8 +40,7 @@ fn parse_segment(indexed: &IndexedSegment, bytes: &[u8]) -> Result<Segment, Load
 
     let mut contents = indexed.contents.clone();
     counts::parse(saved_counts, &mut None, &mut contents.counts)?;
-    let table = Table::new(geometry, words).ok_or(WRONG_LENGTH)?;
-    Ok(Segment::new(indexed.placement, table, contents))
+    Ok(Segment::new(indexed.placement, words, contents))
 }
 
 impl PayloadLoader {

@@ -14,9 +14,9 @@ use crate::{FilterOf, Stable};
 
 /// A [`GrowingFilter`](crate::GrowingFilter) whose every operation works through `&self`.
 ///
-/// Lookups never wait. A key whose insert has returned, and which nobody removes, is never missed, even
+/// `contains` and its batches never wait; `count` and the statistics may wait for a writer. A key whose insert has returned, and which nobody removes, is never missed, even
 /// while its part of the filter is being rebuilt. Writers lock only the small segment that they change,
-/// so they run side by side. Saving stops writers only for an instant.
+/// so they run side by side. Saving stops writers only for an instant, and so does shrinking a segment.
 ///
 /// The layout is always packed. It converts to and from a `GrowingFilter` with `into`, and their files are
 /// interchangeable.
@@ -35,7 +35,8 @@ pub type ConcurrentGrowingFilter<H = Stable> = FilterOf<Shared<Growing>, H>;
 impl FilterOf<Shared<Growing>> {
     /// The filter as it is at this instant. It stops writers only for as long as it takes them to finish what they are doing.
     ///
-    /// To recover from a crash, save a snapshot together with the position in your log that it matches.
+    /// [`TableGuard`](crate::TableGuard) does the following for you. To recover from a crash, save a snapshot together
+    /// with the position in your log that it matches.
     /// Hold off your own writers while you take both, and let them go on before you save:
     ///
     /// ```
@@ -74,7 +75,8 @@ impl<H> FilterOf<Shared<Growing>, H> {
 /// A [`ConcurrentGrowingFilter`] as it was at one instant, ready to be saved.
 ///
 /// Taking one copies nothing. While it is alive, a writer copies each segment before it first changes it,
-/// so the filter may take up to twice its memory until the snapshot is dropped.
+/// so the filter may take up to twice its memory until the snapshot is dropped. If there is no memory for such a copy,
+/// an insert fails, and a removal leaves its key in the filter and returns `false`.
 pub struct GrowingSnapshot {
     table: Frozen,
     labels: Labels,

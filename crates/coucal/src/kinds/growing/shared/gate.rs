@@ -7,25 +7,35 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::Relaxed;
 
+use crate::kinds::growing::identity::MOST_LAYERS;
 use crate::sync::locks::{AtomicU64, Mutex, MutexGuard, lock};
 
 const DOORS: usize = if cfg!(loom) { 2 } else { 32 };
 
-/// The most new keys that a writer takes from the pool at a time.
+/// The most new keys that a writer takes from a pool at a time.
 const LARGEST_DRAW: u64 = 4096;
+
+const LAYERS: usize = MOST_LAYERS as usize;
+
+/// How many new keys a door's holder may still put into each layer.
+#[derive(Default)]
+struct Allowances {
+    keys: [u32; LAYERS],
+    /// A removal from one of this many layers adds to its allowance. In a later one, the limit on keys may not allow that.
+    refilled_layers: usize,
+}
 
 #[repr(align(128))]
 struct Door {
-    /// How many new keys the holder may still put into the target layer.
-    allowance: Mutex<u64>,
+    allowances: Mutex<Allowances>,
     /// Copies added through this door less those removed. It wraps below zero, and the sum does not.
     len: AtomicU64,
 }
 
 pub(super) struct Gate {
     doors: Box<[Door]>,
-    /// The room in the target layer that is in nobody's allowance.
-    pool: AtomicU64,
+    /// The room in each layer that is in nobody's allowance.
+    pools: Box<[AtomicU64]>,
 }
 
 fn this_threads_door() -> usize {
@@ -39,8 +49,8 @@ fn this_threads_door() -> usize {
 
 impl Gate {
     pub(super) fn new(len: u64) -> Self {
-        let door = |index| Door { allowance: Mutex::new(0), len: AtomicU64::new(if index == 0 { len } else { 0 }) };
-        Self { doors: (0..DOORS).map(door).collect(), pool: AtomicU64::new(0) }
+        let door = |index| Door { allowances: Mutex::default(), len: AtomicU64::new(if index == 0 { len } else { 0 }) };
+        Self { doors: (0..DOORS).map(door).collect(), pools: (0..LAYERS).map(|_| AtomicU64::new(0)).collect() }
     }
 
     /// Exact while writers are stopped. Otherwise it may see a removal before its insert, so it is kept from going negative.
@@ -56,33 +66,50 @@ impl Gate {
     #[inline]
     pub(super) fn enter(&self) -> Pass<'_> {
         let door = &self.doors[this_threads_door()];
-        Pass { allowance: lock(&door.allowance), len: &door.len, pool: &self.pool }
+        Pass { allowances: lock(&door.allowances), len: &door.len, pools: &self.pools }
     }
 
     /// Waits for the writers that are inside, and keeps all others out. The caller must not hold a [`Pass`].
     pub(super) fn close(&self) -> Closed<'_> {
-        Closed { allowances: self.doors.iter().map(|door| lock(&door.allowance)).collect(), gate: self }
+        Closed { allowances: self.doors.iter().map(|door| lock(&door.allowances)).collect(), gate: self }
     }
 }
 
 /// One writer's right to change the filter.
 pub(super) struct Pass<'a> {
-    pub(super) allowance: MutexGuard<'a, u64>,
+    allowances: MutexGuard<'a, Allowances>,
     len: &'a AtomicU64,
-    pool: &'a AtomicU64,
+    pools: &'a [AtomicU64],
 }
 
 impl Pass<'_> {
-    /// Whether the allowance has room for a new key, once it has drawn from the pool.
+    /// Whether a layer's allowance has room for a new key, once it has drawn from the pool.
     #[inline]
-    pub(super) fn has_allowance(&mut self) -> bool {
-        if *self.allowance == 0 {
+    pub(super) fn has_allowance(&mut self, layer: usize) -> bool {
+        let allowance = &mut self.allowances.keys[layer];
+        if *allowance == 0 {
             // Draws get smaller as the pool empties, so that little is left stranded with idle writers.
             let draw = |pool: u64| (pool / 64).clamp(1, LARGEST_DRAW);
-            *self.allowance =
-                self.pool.fetch_update(Relaxed, Relaxed, |pool| pool.checked_sub(draw(pool))).map_or(0, draw);
+            let before = self.pools[layer].fetch_update(Relaxed, Relaxed, |pool| pool.checked_sub(draw(pool)));
+            *allowance = before.map_or(0, draw) as u32;
         }
-        *self.allowance != 0
+        *allowance != 0
+    }
+
+    #[inline]
+    pub(super) fn spend(&mut self, layer: usize) {
+        self.allowances.keys[layer] -= 1;
+    }
+
+    /// Follows the removal of a tag. A thread that only removes passes the room on to the others.
+    #[inline]
+    pub(super) fn refill(&mut self, layer: usize) {
+        let is_refilled = layer < self.allowances.refilled_layers;
+        let allowance = &mut self.allowances.keys[layer];
+        *allowance += u32::from(is_refilled);
+        if u64::from(*allowance) > LARGEST_DRAW {
+            self.pools[layer].fetch_add(core::mem::take(allowance).into(), Relaxed);
+        }
     }
 
     #[inline]
@@ -93,15 +120,16 @@ impl Pass<'_> {
 
 /// The proof that no writer is at work.
 pub(super) struct Closed<'a> {
-    allowances: Vec<MutexGuard<'a, u64>>,
+    allowances: Vec<MutexGuard<'a, Allowances>>,
     gate: &'a Gate,
 }
 
 impl Closed<'_> {
-    /// Takes back every allowance, and fills the pool with the target layer's room.
-    pub(super) fn set_room(&mut self, room: u64) {
-        self.allowances.iter_mut().for_each(|allowance| **allowance = 0);
-        self.gate.pool.store(room, Relaxed);
+    /// Takes back every allowance, and fills the pools with each layer's room. With no room given, all are emptied.
+    pub(super) fn set_room(&mut self, room: &[u64], refilled_layers: usize) {
+        self.allowances.iter_mut().for_each(|door| **door = Allowances { refilled_layers, ..Allowances::default() });
+        let room = room.iter().chain(core::iter::repeat(&0));
+        self.gate.pools.iter().zip(room).for_each(|(pool, &room)| pool.store(room, Relaxed));
     }
 
     pub(super) fn set_len(&mut self, len: u64) {

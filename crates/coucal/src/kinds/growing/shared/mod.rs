@@ -1,10 +1,12 @@
 //! The growing table that threads share: its lookups, and the changes that stop all writers.
 //!
-//! Locks are taken in this order: the gate, a segment, the usage.
+//! Locks are taken in this order: the gate, a key's lock, a segment, the usage.
 
 pub(super) mod filter;
 mod gate;
+mod place;
 mod rebuild;
+mod stopped;
 mod tree;
 mod updates;
 
@@ -23,58 +25,51 @@ use crate::format::{HeaderFields, Save, Sink};
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
 use crate::kinds::growing::settings::{GrowthSettings, HasLayers};
-use crate::kinds::growing::totals::{self, Statistics};
-use crate::kinds::growing::{policy, saved, search};
+use crate::kinds::growing::totals::{Statistics, Usage};
+use crate::kinds::growing::{resize, saved, search};
 use crate::kinds::kind::{Kind, Shareable, SharedTable};
 use crate::kinds::params::FilterParams;
 use crate::kinds::state::{CountsCopies, Lookups, Updates};
 use crate::sync::locks::{ArcSwap, Mutex, lock};
 use crate::{InsertError, MergeError};
 
-/// What the memory limit is held against. Its lock also orders the publishing of new trees.
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    table_bytes: u64,
-    counts: u64,
-}
+const KEY_LOCKS: usize = if cfg!(loom) { 1 } else { 64 };
 
 pub struct SharedLayers {
     tree: ArcSwap<Tree>,
     gate: Gate,
+    /// Its lock also orders the publishing of new trees.
     usage: Mutex<Usage>,
-    settings: GrowthSettings,
+    params: FilterParams,
+    /// With several layers, two threads might put one key in two of them. `insert_unique` takes one of these first.
+    key_locks: [Mutex<()>; KEY_LOCKS],
     /// Each snapshot holds a clone, so the count says whether any is alive.
     snapshots: Arc<()>,
     backend: SupportedBackend,
 }
 
-fn tree_of(layers: Vec<Layer>, generation: u64) -> Result<(Arc<Tree>, Usage), OutOfMemory> {
+fn tree_of(layers: Vec<Layer>, settings: &GrowthSettings, generation: u64) -> Result<Arc<Tree>, OutOfMemory> {
     let layers: Vec<_> =
         layers.into_iter().map(|layer| SharedLayer::from_plain(layer, generation)).collect::<Result<_, _>>()?;
-    let mut usage = Usage::default();
-    for (totals, _) in layers.iter().map(|layer| layer.totals()) {
-        usage = Usage { table_bytes: usage.table_bytes + totals.table_bytes, counts: usage.counts + totals.counts };
-    }
-    Ok((Arc::new(Tree { layers, target: 0, generation }), usage))
+    Ok(Arc::new(Tree { settings: settings.with_first(layers[0].identity, settings.grow_to), layers, generation }))
 }
 
 /// A shared table as it was at one instant.
 struct Frozen {
     tree: Arc<Tree>,
-    settings: GrowthSettings,
     len: u64,
     _alive: Arc<()>,
 }
 
 impl Save for Frozen {
     fn header_fields(&self) -> HeaderFields {
-        saved::header_fields(&self.settings, self.len, self.tree.layers.len())
+        saved::header_fields(&self.tree.settings, self.len, self.tree.layers.len())
     }
 
     fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
         saved::write_payload(
-            &self.settings,
-            self.tree.layers.iter().map(|layer| (&layer.identity, layer.segments.iter())),
+            &self.tree.settings,
+            self.tree.layers.iter().map(|layer| (&layer.identity, layer.segments())),
             sink,
         )
     }
@@ -85,15 +80,15 @@ impl Shareable for Growing {
 }
 
 impl SharedTable<Growing> for SharedLayers {
-    /// The pool starts empty, so the first new key chooses the target layer.
+    /// The pools start empty, so the first new key fills them.
     fn new(Growing { layers, settings, len, backend }: Growing) -> Result<Self, OutOfMemory> {
-        let (tree, usage) = tree_of(layers, 0)?;
-        let settings = settings.with_first(tree.layers[0].identity);
+        let tree = tree_of(layers, &settings, 0)?;
         Ok(Self {
+            usage: Mutex::new(tree.usage()),
             tree: ArcSwap::new(tree),
             gate: Gate::new(len),
-            usage: Mutex::new(usage),
-            settings,
+            params: settings.params,
+            key_locks: core::array::from_fn(|_| Mutex::new(())),
             snapshots: Arc::new(()),
             backend,
         })
@@ -120,61 +115,30 @@ impl SharedTable<Growing> for SharedLayers {
 }
 
 impl SharedLayers {
-    fn size_of(&self, usage: Usage) -> u64 {
-        totals::size_in_bytes(usage.table_bytes, usage.counts, self.settings.spare_counts)
-    }
-
-    /// Changes the usage, unless that would pass the memory limit.
-    fn change_usage(&self, usage: &mut Usage, changed: Usage) -> Result<(), InsertError> {
-        self.settings.check_growth(self.size_of(*usage), self.size_of(changed)).map(|()| *usage = changed)
-    }
-
     /// Whether the memory limit allows this many more bytes of tables.
-    fn may_grow(&self, bytes: u64) -> Result<(), InsertError> {
+    fn may_grow(&self, tree: &Tree, bytes: u64) -> Result<(), InsertError> {
         let usage = *lock(&self.usage);
-        self.change_usage(&mut { usage }, Usage { table_bytes: usage.table_bytes + bytes, ..usage })
-    }
-
-    /// Chooses the layer for new keys and refills the pool, adding a layer if none has room.
-    #[cold]
-    fn find_room(&self) -> Result<(), InsertError> {
-        let mut closed = self.gate.close();
-        let mut tree = Tree::clone(&self.tree.load());
-        let room = loop {
-            let layers = tree.layers.iter().map(|layer| (layer.identity.ceiling, layer.totals().0.distinct));
-            if let Some(room) = policy::room(&self.settings, layers)? {
-                break room;
-            }
-            let identities = tree.layers.iter().map(|layer| layer.identity);
-            let layer = policy::next_layer(&self.settings, identities, &|bytes| self.may_grow(bytes))?;
-            let bytes = layer.totals.table_bytes;
-            tree.layers.push(SharedLayer::from_plain(layer, tree.generation)?);
-            lock(&self.usage).table_bytes += bytes;
-        };
-        tree.target = room.0;
-        closed.set_room(room.1);
-        self.tree.store(Arc::new(tree));
-        Ok(())
+        tree.settings.check_growth(usage.size_in_bytes(), usage.with_more(bytes, 0).size_in_bytes())
     }
 
     fn freeze(&self) -> Frozen {
         let _closed = self.gate.close();
         let tree = self.tree.load_full();
         self.tree.store(Arc::new(Tree { generation: tree.generation + 1, ..Tree::clone(&tree) }));
-        Frozen { tree, settings: self.settings, len: self.gate.len(), _alive: Arc::clone(&self.snapshots) }
+        Frozen { tree, len: self.gate.len(), _alive: Arc::clone(&self.snapshots) }
     }
 
     fn plain_copy(&self, tree: &Tree, len: u64) -> Result<Growing, OutOfMemory> {
         let layers = tree.layers.iter().map(|layer| layer.to_plain()).collect::<Result<_, _>>()?;
-        Ok(Growing { layers, settings: self.settings, len, backend: self.backend })
+        Ok(Growing { layers, settings: tree.settings, len, backend: self.backend })
     }
 
     /// Replaces all of the contents in one step.
     fn install(&self, closed: &mut Closed<'_>, contents: Growing) -> Result<(), OutOfMemory> {
-        let (tree, usage) = tree_of(contents.layers, self.tree.load().generation)?;
-        closed.set_room(0);
+        let tree = tree_of(contents.layers, &contents.settings, self.tree.load().generation)?;
+        closed.set_room(&[], 0);
         closed.set_len(contents.len);
-        *lock(&self.usage) = usage;
+        *lock(&self.usage) = tree.usage();
         self.tree.store(tree);
         Ok(())
     }
@@ -187,9 +151,16 @@ impl SharedLayers {
         Ok(self.install(&mut closed, plain)?)
     }
 
-    fn make_empty(&self) -> Result<(), OutOfMemory> {
-        let empty = Growing::empty(self.settings, self.backend)?;
-        self.install(&mut self.gate.close(), empty)
+    /// With no memory for the first capacity, the filter starts small. With none for that, it stays as it is.
+    fn make_empty(&self) {
+        let (mut closed, settings, backend) = (self.gate.close(), self.settings(), self.backend);
+        let small = || {
+            let first = Layer::new(settings.first, resize::fitted(&settings.first, 0).ok()?);
+            Some(Growing { layers: alloc::vec![first], settings, len: 0, backend })
+        };
+        if let Some(empty) = Growing::empty(settings, backend).ok().or_else(small) {
+            let _is_packed_already = self.install(&mut closed, empty);
+        }
     }
 
     fn statistics(&self) -> Statistics {
@@ -197,7 +168,7 @@ impl SharedLayers {
         let layers = tree.layers.iter().map(|layer| (layer.identity, layer.totals()));
         Statistics::of(
             layers.map(|(identity, (totals, entries))| (identity, totals, entries)),
-            self.settings.key_bound(),
+            tree.settings.key_bound(),
         )
     }
 }
@@ -219,8 +190,8 @@ impl CountsCopies for SharedLayers {
 }
 
 impl HasLayers for SharedLayers {
-    fn settings(&self) -> &GrowthSettings {
-        &self.settings
+    fn settings(&self) -> GrowthSettings {
+        self.tree.load().settings
     }
 
     fn layer_count(&self) -> usize {
@@ -230,7 +201,7 @@ impl HasLayers for SharedLayers {
 
 impl Lookups for SharedLayers {
     fn params(&self) -> &FilterParams {
-        &self.settings.params
+        &self.params
     }
 
     fn len(&self) -> u64 {
@@ -242,7 +213,7 @@ impl Lookups for SharedLayers {
     }
 
     fn size_in_bytes(&self) -> u64 {
-        self.size_of(*lock(&self.usage))
+        lock(&self.usage).size_in_bytes()
     }
 
     fn load_and_rate(&self) -> (f64, f64) {

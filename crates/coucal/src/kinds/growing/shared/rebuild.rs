@@ -9,19 +9,23 @@ use alloc::vec::Vec;
 
 use coucal_core::tags::Tag;
 
-use super::tree::{SharedSegment, Tree};
-use super::updates::{Interrupted, Locked};
-use super::{SharedLayers, Usage};
+use super::SharedLayers;
+use super::place::Locked;
+use super::tree::Tree;
+use super::updates::Interrupted;
 use crate::InsertError;
+use crate::kinds::growing::contents::Slot;
 use crate::kinds::growing::identity::Identity;
-use crate::kinds::growing::policy::{Growth, Place};
+use crate::kinds::growing::policy::Place;
+use crate::kinds::growing::resize::{self, Growth};
 use crate::kinds::growing::segment::Segment;
+use crate::kinds::growing::sizes::Pace;
 use crate::sync::locks::lock;
 
 /// What a writer did to a tag.
 #[derive(Clone, Copy)]
 pub(super) enum Change {
-    AddSlot { is_new: bool },
+    AddSlot(Slot),
     CountCopies(u64),
     Remove,
 }
@@ -31,7 +35,7 @@ fn repeat(identity: &Identity, segments: &mut [Segment], tag: Tag, change: Chang
     let index = segments.iter().rposition(|segment| segment.placement.span.start <= tag.position);
     let segment = &mut segments[index.unwrap_or(0)];
     match change {
-        Change::AddSlot { is_new } => segment.take_slot_for(identity, tag, is_new),
+        Change::AddSlot(slot) => segment.take_slot_for(identity, tag, slot),
         Change::CountCopies(copies) => segment.contents.count_copies(tag, copies, || Ok(())).is_ok(),
         Change::Remove => segment.remove(identity, tag).is_some(),
     }
@@ -41,50 +45,33 @@ impl SharedLayers {
     /// Puts new segments in the place of a locked one, and retires it.
     #[cold]
     pub(super) fn publish(&self, locked: &mut Locked<'_>, replacements: Vec<Segment>) -> Result<(), InsertError> {
-        let (identity, generation) = (&locked.tree.layers[locked.layer].identity, locked.tree.generation);
-        let new_bytes: u64 = replacements.iter().map(Segment::table_bytes).sum();
-        let shared = replacements
-            .into_iter()
-            .map(|segment| SharedSegment::new(identity, segment, generation))
-            .collect::<Result<_, _>>()?;
-
-        let mut usage = lock(&self.usage);
-        let changed = Usage {
-            table_bytes: usage.table_bytes + new_bytes - locked.segment.placement.geometry.table_bytes(),
-            ..*usage
-        };
-        self.change_usage(&mut usage, changed)?;
+        let (mut usage, added) = (lock(&self.usage), resize::added_bytes(&replacements, &locked.segment.placement));
+        locked.tree.settings.check_growth(usage.size_in_bytes(), usage.with_more(added, 0).size_in_bytes())?;
         // Other writers may have published since this one read the tree.
         let mut tree = Tree::clone(&self.tree.load());
-        tree.layers[locked.layer] = tree.layers[locked.layer].replacing(locked.tag.position, shared);
+        usage.table_bytes += replacements.iter().map(Segment::table_bytes).sum::<u64>();
+        usage.table_bytes -= tree.replace(locked.layer, replacements);
         self.tree.store(Arc::new(tree));
         locked.guarded.is_retired = true;
         Ok(())
     }
 
-    /// A plain copy of a full segment, unless the memory limit leaves no room for it to grow.
-    fn copy_to_grow(&self, locked: &Locked<'_>, is_new: bool) -> Result<Segment, InsertError> {
-        let full = (&locked.segment.placement, &locked.guarded.contents);
-        self.growth(locked, is_new).check(full, &|bytes| self.may_grow(bytes))?;
-        Ok(locked.segment.to_plain(&locked.guarded.contents)?)
-    }
-
-    fn growth<'a>(&'a self, locked: &Locked<'a>, is_new: bool) -> Growth<'a> {
-        let layer = &locked.tree.layers[locked.layer];
-        Growth {
-            settings: &self.settings,
-            identity: &layer.identity,
-            segments: layer.segments.len(),
-            tag: locked.tag,
-            is_new,
-        }
+    /// The growth of a full segment and a plain copy of it, unless the memory limit leaves no room for that.
+    fn prepare<'a>(&self, locked: &Locked<'a>, is_new: bool, pace: Pace) -> Result<(Growth<'a>, Segment), InsertError> {
+        let Locked { tree, segment, tag, .. } = *locked;
+        let (layer, contents, split_entries) =
+            (&tree.layers[locked.layer], &locked.guarded.contents, tree.settings.split_entries);
+        let growth =
+            Growth { identity: &layer.identity, split_entries, segments: layer.segment_count, tag, is_new, pace };
+        self.may_grow(tree, growth.expected_bytes(&segment.placement, contents.fill()))?;
+        Ok((growth, segment.to_plain(contents)?))
     }
 
     /// Rebuilds a full segment with one more slot for the key, and keeps the lock meanwhile.
     #[cold]
-    pub(super) fn grow_locked(&self, locked: &mut Locked<'_>, is_new: bool) -> Result<(), InsertError> {
-        let grown = self.growth(locked, is_new).run(&self.copy_to_grow(locked, is_new)?, self.backend)?;
-        self.publish(locked, grown)
+    pub(super) fn grow_locked(&self, locked: &mut Locked<'_>, is_new: bool, pace: Pace) -> Result<(), InsertError> {
+        let (growth, copy) = self.prepare(locked, is_new, pace)?;
+        self.publish(locked, growth.run(&copy, self.backend)?)
     }
 
     /// Rebuilds a full segment with a slot for a new key, while other writers go on using it.
@@ -92,10 +79,12 @@ impl SharedLayers {
     pub(super) fn grow_beside_others(&self, mut locked: Locked<'_>) -> Result<(), Interrupted> {
         // Another writer is at it already, and the spare slots have run out. Its work will be thrown away.
         if locked.guarded.changes.is_some() {
-            return Ok(locked.grow(true)?);
+            return Ok(locked.add_slot(true)?);
         }
-        let copy = self.copy_to_grow(&locked, true)?;
-        let growth = self.growth(&locked, true);
+        let (growth, copy) = match self.prepare(&locked, true, Pace::Usual) {
+            Err(InsertError::MemoryLimit) => return Ok(locked.add_slot_near_the_limit(true)?),
+            prepared => prepared?,
+        };
         let Locked { tree, layer, tag, segment, mut guarded, .. } = locked;
         guarded.changes = Some(Vec::new());
         guarded.contents.limit = segment.placement.geometry.slots().try_into().unwrap_or(u32::MAX);
@@ -114,6 +103,9 @@ impl SharedLayers {
         if !changes.into_iter().all(|(tag, change)| repeat(identity, &mut grown, tag, change)) {
             return Err(Interrupted::Stale);
         }
-        Ok(self.publish(&mut locked, grown)?)
+        match self.publish(&mut locked, grown) {
+            Err(InsertError::MemoryLimit) => Ok(locked.add_slot_near_the_limit(true)?),
+            published => Ok(published?),
+        }
     }
 }

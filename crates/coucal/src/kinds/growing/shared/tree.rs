@@ -19,11 +19,12 @@ use crate::format::Sink;
 use crate::kinds::cuckoo::codecs::PackedCodec;
 use crate::kinds::growing::contents::Contents;
 use crate::kinds::growing::identity::Identity;
-use crate::kinds::growing::layer::{Directory, Layer};
-use crate::kinds::growing::placement::Placement;
+use crate::kinds::growing::layer::Layer;
+use crate::kinds::growing::placement::{Placement, directory_index};
 use crate::kinds::growing::saved::SavedSegment;
 use crate::kinds::growing::segment::Segment;
-use crate::kinds::growing::totals::LayerTotals;
+use crate::kinds::growing::settings::GrowthSettings;
+use crate::kinds::growing::totals::{LayerTotals, Usage};
 use crate::sync::locks::{Mutex, lock};
 use crate::sync::memory::SharedBits;
 use crate::sync::packing::into_packed;
@@ -55,74 +56,102 @@ pub(super) struct SharedSegment {
 }
 
 impl SharedSegment {
-    /// `identity` is that of a packed layer. The segment may still be semi-sorted.
-    pub(super) fn new(identity: &Identity, segment: Segment, generation: u64) -> Result<Arc<Self>, OutOfMemory> {
-        let Segment { placement, table, contents, .. } = segment;
-        let placement =
-            Placement::new(identity, placement.span, placement.geometry.groups()).expect("only the layout differs");
-        let (lock, codec) = (
-            Mutex::new(Guarded { contents, generation, is_retired: false, changes: None }),
-            PackedCodec::new(placement.geometry),
-        );
-        Ok(Arc::new(Self {
-            placement,
-            bits: SharedBits::new(into_packed(table)?.into_words()),
-            codec,
-            writer: WriterSide { lock },
-        }))
+    /// The segment's table must be packed.
+    pub(super) fn new(Segment { placement, table, contents, .. }: Segment, generation: u64) -> Arc<Self> {
+        let lock = Mutex::new(Guarded { contents, generation, is_retired: false, changes: None });
+        let (bits, codec) = (SharedBits::new(table), PackedCodec::new(placement.geometry));
+        Arc::new(Self { placement, bits, codec, writer: WriterSide { lock } })
     }
 
     /// A plain copy. `contents` comes from the lock, which keeps writers out.
     pub(super) fn to_plain(&self, contents: &Contents) -> Result<Segment, OutOfMemory> {
-        let table = Table::new(self.placement.geometry, self.bits.to_words()?).expect("the table keeps its length");
-        Ok(Segment::new(self.placement, table, contents.try_clone()?))
+        Ok(Segment::new(self.placement, self.bits.to_words()?, contents.try_clone()?))
     }
 }
 
+/// A directory is cut into pages of 2^this entries. A new version of it shares all but the pages that change.
+const PAGE_DEPTH: u32 = if cfg!(loom) { 1 } else { 6 };
+const PAGE_ENTRIES: usize = 1 << PAGE_DEPTH;
+
+#[derive(Clone)]
 pub(super) struct SharedLayer {
     pub(super) identity: Identity,
-    directory: Directory,
-    /// In the order of their positions.
-    pub(super) segments: Vec<Arc<SharedSegment>>,
+    /// The directory has 2^this entries. A segment that is less deep has several.
+    depth: u32,
+    pages: Vec<Arc<[Arc<SharedSegment>; PAGE_ENTRIES]>>,
+    pub(super) segment_count: usize,
 }
 
 impl SharedLayer {
-    fn new(identity: Identity, segments: Vec<Arc<SharedSegment>>) -> Arc<Self> {
-        Arc::new(Self {
-            identity,
-            directory: Directory::new(segments.iter().map(|segment| &segment.placement)),
-            segments,
-        })
+    /// `segments` are in the order of their positions.
+    fn new(identity: Identity, segments: &[Arc<SharedSegment>]) -> Self {
+        let depth = segments.iter().map(|segment| segment.placement.span.depth).fold(PAGE_DEPTH, u32::max);
+        let mut entries =
+            segments.iter().flat_map(|segment| segment.placement.span.entries_in(depth).map(move |_| segment));
+        let mut entry = || Arc::clone(entries.next().expect("the segments cover every position"));
+        let pages = (0..1 << (depth - PAGE_DEPTH)).map(|_| Arc::new(core::array::from_fn(|_| entry()))).collect();
+        Self { identity, depth, pages, segment_count: segments.len() }
     }
 
     pub(super) fn from_plain(layer: Layer, generation: u64) -> Result<Arc<Self>, OutOfMemory> {
         let identity = Identity::new(layer.identity.geometry.packed(), layer.identity.ceiling);
-        let segments =
-            layer.into_segments().into_iter().map(|segment| SharedSegment::new(&identity, segment, generation));
-        Ok(Self::new(identity, segments.collect::<Result<_, _>>()?))
+        let shared = |Segment { placement, table, contents, .. }| {
+            let table = Table::new(placement.geometry, table).expect("a segment's table has its geometry");
+            let placement = Placement::new(&identity, placement.span, placement.geometry.groups())
+                .expect("only the layout differs");
+            Ok(SharedSegment::new(Segment::new(placement, into_packed(table)?.into_words(), contents), generation))
+        };
+        let segments: Vec<_> = layer.into_segments().into_iter().map(shared).collect::<Result<_, _>>()?;
+        Ok(Arc::new(Self::new(identity, &segments)))
     }
 
     pub(super) fn to_plain(&self) -> Result<Layer, OutOfMemory> {
-        let segments = self.segments.iter().map(|segment| segment.to_plain(&lock(&segment.writer.lock).contents));
+        let segments = self.segments().map(|segment| segment.to_plain(&lock(&segment.writer.lock).contents));
         Ok(Layer::new(self.identity, segments.collect::<Result<_, _>>()?))
     }
 
     #[inline(always)]
-    pub(super) fn segment_at(&self, position: u64) -> &SharedSegment {
-        &self.segments[self.directory.find(position)]
+    pub(super) fn segment_at(&self, position: u64) -> &Arc<SharedSegment> {
+        let entry = directory_index(position, self.depth);
+        &self.pages[entry / PAGE_ENTRIES][entry % PAGE_ENTRIES]
     }
 
-    /// The same layer, with other segments in the place of the one that holds `position`.
-    pub(super) fn replacing(&self, position: u64, replacements: Vec<Arc<SharedSegment>>) -> Arc<Self> {
-        let (mut segments, index) = (self.segments.clone(), self.directory.find(position));
-        segments.splice(index..=index, replacements);
-        Self::new(self.identity, segments)
+    /// The segments in the order of their positions, from the one at `start` on.
+    fn segments_from(&self, start: u64) -> impl Iterator<Item = &Arc<SharedSegment>> + Clone {
+        core::iter::successors(Some(self.segment_at(start)), |segment| {
+            Some(segment.placement.span.end()).filter(|&next| next != 0).map(|next| self.segment_at(next))
+        })
+    }
+
+    pub(super) fn segments(&self) -> impl Iterator<Item = &Arc<SharedSegment>> + Clone {
+        self.segments_from(0)
+    }
+
+    /// Puts segments in the place of those that cover the same positions, and gives the size of the old ones.
+    pub(super) fn replace(&mut self, new: &[Arc<SharedSegment>]) -> u64 {
+        let (start, last) = (new[0].placement.span.start, new[new.len() - 1].placement.span.end().wrapping_sub(1));
+        let old = self.segments_from(start).map(|old| old.placement).take_while(|old| old.span.start <= last);
+        let (count, bytes) = old.fold((0, 0), |(count, bytes), old| (count + 1, bytes + old.geometry.table_bytes()));
+        let is_too_deep = count > new.len() && self.segment_count * 8 < self.pages.len() * PAGE_ENTRIES;
+        if new[0].placement.span.depth > self.depth || (is_too_deep && self.depth > PAGE_DEPTH) {
+            let before = self.segments().take_while(|old| old.placement.span.start < start);
+            let after = self.segments_from(last).skip(1);
+            *self = Self::new(self.identity, &Vec::from_iter(before.chain(new).chain(after).cloned()));
+            return bytes;
+        }
+        for segment in new {
+            for entry in segment.placement.span.entries_in(self.depth) {
+                Arc::make_mut(&mut self.pages[entry / PAGE_ENTRIES])[entry % PAGE_ENTRIES] = Arc::clone(segment);
+            }
+        }
+        self.segment_count = self.segment_count + new.len() - count;
+        bytes
     }
 
     /// The layer's totals and its slots in use. They are exact only while writers are kept out.
     pub(super) fn totals(&self) -> (LayerTotals, u64) {
         let (mut totals, mut entries) = (LayerTotals::default(), 0);
-        for segment in &self.segments {
+        for segment in self.segments() {
             let contents = &lock(&segment.writer.lock).contents;
             totals.add(&segment.placement, contents);
             entries += u64::from(contents.entries);
@@ -135,8 +164,8 @@ impl SharedLayer {
 pub(super) struct Tree {
     /// Oldest first, and never empty.
     pub(super) layers: Vec<Arc<SharedLayer>>,
-    /// The layer that new keys go to. It only changes while all writers are stopped.
-    pub(super) target: usize,
+    /// A merge can change the first layer, and so these.
+    pub(super) settings: GrowthSettings,
     /// The number of snapshots that have been taken.
     pub(super) generation: u64,
 }
@@ -144,6 +173,16 @@ pub(super) struct Tree {
 impl Tree {
     pub(super) fn newest_first(&self) -> impl Iterator<Item = &SharedLayer> + Clone {
         self.layers.iter().rev().map(Arc::as_ref)
+    }
+
+    /// Puts segments in the place of those that cover the same positions, and gives the size of the old ones.
+    pub(super) fn replace(&mut self, layer: usize, new: Vec<Segment>) -> u64 {
+        let new = Vec::from_iter(new.into_iter().map(|segment| SharedSegment::new(segment, self.generation)));
+        Arc::make_mut(&mut self.layers[layer]).replace(&new)
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        Usage::of(self.layers.iter().map(|layer| layer.totals().0), self.settings.spare_counts)
     }
 }
 
@@ -169,10 +208,11 @@ impl<'a> LayerReader for &'a SharedLayer {
 
     #[inline(always)]
     fn segment_finder(self) -> impl Fn(u64) -> (SegmentMapping, Self::Table) + Copy {
-        let (find, segments) = (self.directory.finder(), self.segments.as_slice());
+        let (depth, pages) = (self.depth, self.pages.as_slice());
         #[inline(always)]
         move |position| {
-            let segment = &segments[find(position)];
+            let entry = directory_index(position, depth);
+            let segment = &pages[entry / PAGE_ENTRIES][entry % PAGE_ENTRIES];
             (segment.placement.mapping(), &segment.bits)
         }
     }
