@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from ipaddress import IPv4Address, IPv6Address
 from os import PathLike
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final, overload
@@ -111,6 +112,25 @@ class CountingBloomFilter(Filter):
         ignore_case: bool = False,
         seed: int | None = None,
     ) -> CountingBloomFilter: ...
+
+@final
+class ExpiringFilter(Filter):
+    def __new__(
+        cls,
+        window: float | timedelta,
+        false_positive_rate: float = 0.001,
+        *,
+        capacity: int | None = None,
+        manual_clock: bool = False,
+        memory_limit: int | None = None,
+        key_type: _KeyType = "text",
+        ignore_case: bool = False,
+        seed: int | None = None,
+    ) -> ExpiringFilter: ...
+    def add_for(self, key: _Key, lifetime: float | timedelta, /) -> None: ...
+    def advance_to(self, time: float | datetime, /) -> None: ...
+    @property
+    def window(self) -> float: ...
 
 def load(path: str | PathLike[str], *, mmap: bool = False, verify: bool = True) -> Filter: ...
 def from_bytes(data: bytes | bytearray, /) -> Filter: ...

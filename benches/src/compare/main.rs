@@ -5,6 +5,7 @@ mod chart;
 mod command_line;
 #[allow(unsafe_code)]
 mod entrants;
+mod expiring;
 mod growth;
 mod hashing;
 mod lines;
@@ -16,6 +17,7 @@ mod shapes;
 #[allow(unsafe_code)]
 mod split_block;
 mod threads;
+mod windows;
 
 use std::path::PathBuf;
 
@@ -77,6 +79,12 @@ enum Comparison {
     Snapshot,
     /// GrowingFilter's size and longest insert under other settings and loads
     GrowthSettings,
+    /// ExpiringFilter beside other ways to forget keys
+    Expiring {
+        /// Keys a window
+        #[arg(long, value_delimiter = ',', default_value = "120000,10000000")]
+        sizes: Vec<usize>,
+    },
     /// ConcurrentGrowingFilter's writers and reader
     GrowingThreads,
     /// ConcurrentFilter, alone and beside a writer
@@ -117,6 +125,9 @@ fn main() -> anyhow::Result<()> {
         Comparison::GrownLarge => growth::large()?,
         Comparison::GrowthSettings => growth::settings()?,
         Comparison::Snapshot => growth::snapshot()?,
+        Comparison::Expiring { sizes } => {
+            sizes.into_iter().try_for_each(|size| expiring::run(size, size <= 1_000_000))?
+        }
         Comparison::GrowingThreads => threads::growing()?,
         Comparison::Threads => threads::run()?,
         Comparison::Bloom => alternatives::bloom()?,

@@ -80,15 +80,24 @@ fn with_best_vectors(work: impl FnOnce()) {
 }
 
 impl SplitBlock {
+    pub fn with_bits(bits: usize) -> Self {
+        let blocks = bits.div_ceil(256).max(1);
+        Self { memory: Words::zeroed(32 * (blocks as u64 + 1)).unwrap(), blocks, backend: SupportedBackend::detect() }
+    }
+
     pub fn with_keys<K: Key>(keys: &[K]) -> Self {
-        let blocks = (keys.len() * BITS_PER_KEY).div_ceil(256).max(1);
-        let mut filter = Self {
-            memory: Words::zeroed(32 * (blocks as u64 + 1)).unwrap(),
-            blocks,
-            backend: SupportedBackend::detect(),
-        };
-        let (start, backend) = (filter.aligned_start(), filter.backend);
-        let table: &mut [Block] = bytemuck::cast_slice_mut(&mut filter.memory.0[start..][..4 * blocks]);
+        let mut filter = Self::with_bits(keys.len() * BITS_PER_KEY);
+        filter.insert_many(keys);
+        filter
+    }
+
+    pub fn clear(&mut self) {
+        self.memory.0.fill(0);
+    }
+
+    pub fn insert_many<K: Key>(&mut self, keys: &[K]) {
+        let (start, backend, blocks) = (self.aligned_start(), self.backend, self.blocks);
+        let table: &mut [Block] = bytemuck::cast_slice_mut(&mut self.memory.0[start..][..4 * blocks]);
         with_best_vectors(
             #[inline(always)]
             || {
@@ -105,7 +114,6 @@ impl SplitBlock {
                 );
             },
         );
-        filter
     }
 
     fn aligned_start(&self) -> usize {

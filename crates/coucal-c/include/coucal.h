@@ -46,6 +46,11 @@
 #define COUCAL_COUNTING_BLOOM 5
 
 /**
+ * A kind of filter: its keys leave by themselves, and it sizes itself. It needs `window_nanoseconds`.
+ */
+#define COUCAL_EXPIRING 6
+
+/**
  * A layout of a cuckoo, growing or blocked filter: the faster, and the default if it can reach the rate.
  */
 #define COUCAL_PACKED 1
@@ -106,7 +111,7 @@ typedef enum coucal_status {
    */
   COUCAL_BAD_FILE = 6,
   /**
-   * A view cannot change, and a Bloom filter cannot remove.
+   * A view cannot change, and not every kind can remove keys or tell the time.
    */
   COUCAL_UNSUPPORTED = 7,
   /**
@@ -133,7 +138,7 @@ typedef struct coucal_options {
    */
   uint32_t kind;
   /**
-   * How many keys must fit.
+   * How many keys must fit. For an expiring filter, those of one window, or zero if you do not know.
    */
   size_t capacity;
   /**
@@ -160,6 +165,18 @@ typedef struct coucal_options {
    * Whether a seed of zero means 0 itself, and not the default.
    */
   bool exact_seed;
+  /**
+   * For an expiring filter, how long a key lives.
+   */
+  uint64_t window_nanoseconds;
+  /**
+   * For an expiring filter, whether time starts at zero and moves only by coucal_advance_to().
+   */
+  bool manual_clock;
+  /**
+   * For a growing or expiring filter, the most bytes that it may take.
+   */
+  size_t memory_limit;
 } coucal_options;
 
 /**
@@ -173,6 +190,59 @@ typedef struct coucal_bytes {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Stores a key unless it seems present, and says whether it did. It does not renew a key in an expiring filter.
+ * Never remove a key that was not stored.
+ */
+enum coucal_status coucal_insert_unique_u64(struct coucal_filter *filter,
+                                            uint64_t key,
+                                            bool *stored);
+
+/**
+ * The same for bytes.
+ */
+enum coucal_status coucal_insert_unique_bytes(struct coucal_filter *filter,
+                                              const uint8_t *key,
+                                              size_t length,
+                                              bool *stored);
+
+/**
+ * The same for text.
+ */
+enum coucal_status coucal_insert_unique_text(struct coucal_filter *filter,
+                                             const char *key,
+                                             size_t length,
+                                             bool *stored);
+
+/**
+ * Stores a key in an expiring filter for a lifetime of its own, up to the window.
+ */
+enum coucal_status coucal_insert_for_u64(struct coucal_filter *filter,
+                                         uint64_t key,
+                                         uint64_t nanoseconds);
+
+/**
+ * The same for bytes.
+ */
+enum coucal_status coucal_insert_for_bytes(struct coucal_filter *filter,
+                                           const uint8_t *key,
+                                           size_t length,
+                                           uint64_t nanoseconds);
+
+/**
+ * The same for text.
+ */
+enum coucal_status coucal_insert_for_text(struct coucal_filter *filter,
+                                          const char *key,
+                                          size_t length,
+                                          uint64_t nanoseconds);
+
+/**
+ * Moves an expiring filter's clock to a time since the epoch. An earlier time than the clock's changes nothing.
+ */
+enum coucal_status coucal_advance_to(struct coucal_filter *filter,
+                                     uint64_t nanoseconds);
 
 /**
  * Makes an empty filter for `capacity` keys. Give a secret `seed` if others choose the keys, and otherwise 0,
@@ -227,7 +297,7 @@ enum coucal_status coucal_key_type(const struct coucal_filter *filter, uint32_t 
 void coucal_free(struct coucal_filter *filter);
 
 /**
- * Stores one copy of a key.
+ * Stores one copy of a key. In an expiring filter, it renews the key for a window.
  */
 enum coucal_status coucal_insert_u64(struct coucal_filter *filter, uint64_t key);
 

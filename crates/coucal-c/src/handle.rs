@@ -1,6 +1,6 @@
 //! What a `coucal_filter` points to.
 
-use coucal::{AnyFilter, AnyView, Filter, FilterMut, Key, KeyType};
+use coucal::{AnyFilter, AnyView, ExpiringFilter, Filter, FilterMut, Key, KeyType};
 
 use crate::status::{Failure, Status};
 
@@ -50,7 +50,7 @@ impl Handle {
         Ok(filter)
     }
 
-    fn writable(&mut self) -> Result<&mut AnyFilter, Failure> {
+    pub(crate) fn writable(&mut self) -> Result<&mut AnyFilter, Failure> {
         let Contents::Owned(filter) = &mut self.0 else {
             return Err(Failure::new(Status::CoucalUnsupported, "a view cannot change"));
         };
@@ -59,6 +59,11 @@ impl Handle {
 
     pub(crate) fn insert(&mut self, key: impl Key) -> Result<(), Failure> {
         Ok(self.writable()?.insert(key)?)
+    }
+
+    pub(crate) fn expiring(&mut self) -> Result<&mut ExpiringFilter, Failure> {
+        let unsupported = || Failure::new(Status::CoucalUnsupported, "only an expiring filter has a clock");
+        self.writable()?.as_expiring_mut().ok_or_else(unsupported)
     }
 
     pub(crate) fn remove(&mut self, key: impl Key) -> Result<bool, Failure> {

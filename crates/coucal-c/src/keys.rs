@@ -19,7 +19,7 @@ pub struct Bytes {
 
 /// A key whose pointer has been checked. The filter's key type applies to it if it is `TEXT`.
 #[repr(transparent)]
-struct Checked<const TEXT: bool>(Bytes);
+pub(crate) struct Checked<const TEXT: bool>(Bytes);
 
 impl<const TEXT: bool> Checked<TEXT> {
     #[inline]
@@ -53,12 +53,19 @@ unsafe fn checked<const TEXT: bool>(keys: &[Bytes]) -> Result<&[Checked<TEXT>], 
 
 /// # Safety
 /// The pointer must be null, or valid for as long as the key is used.
-unsafe fn text(start: *const c_char, length: usize) -> Result<Checked<true>, Failure> {
+pub(crate) unsafe fn text(start: *const c_char, length: usize) -> Result<Checked<true>, Failure> {
     // SAFETY: the caller's.
     unsafe { array(start, length, "text") }.map(|_| Checked(Bytes { data: start.cast(), length }))
 }
 
-/// Stores one copy of a key.
+/// # Safety
+/// The pointer must be null, or valid for as long as the key is used.
+pub(crate) unsafe fn raw_bytes(data: *const u8, length: usize) -> Result<Checked<false>, Failure> {
+    // SAFETY: the caller's.
+    unsafe { array(data, length, "a key") }.map(|_| Checked(Bytes { data, length }))
+}
+
+/// Stores one copy of a key. In an expiring filter, it renews the key for a window.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn coucal_insert_u64(filter: *mut Handle, key: u64) -> Status {
     // SAFETY: the caller's pointers are null or valid.

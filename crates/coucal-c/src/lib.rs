@@ -4,6 +4,8 @@
 #![allow(clippy::missing_safety_doc, reason = "the one rule above holds for every function")]
 
 #[allow(unsafe_code)]
+mod expiring;
+#[allow(unsafe_code)]
 mod filters;
 mod handle;
 #[allow(unsafe_code)]

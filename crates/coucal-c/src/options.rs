@@ -1,5 +1,7 @@
 //! The settings of a new filter, and the numbers that name them.
 
+use std::time::Duration;
+
 use coucal::{AnyBuilder, DEFAULT_SEED, FilterKind, KeyType, Layout};
 
 use crate::status::{Failure, Status};
@@ -14,13 +16,16 @@ pub const COUCAL_BLOCKED: u32 = 3;
 pub const COUCAL_BLOOM: u32 = 4;
 /// A kind of filter: a Bloom filter that can remove, at four times the size.
 pub const COUCAL_COUNTING_BLOOM: u32 = 5;
+/// A kind of filter: its keys leave by themselves, and it sizes itself. It needs `window_nanoseconds`.
+pub const COUCAL_EXPIRING: u32 = 6;
 
-const KINDS: [(u32, FilterKind); 5] = [
+const KINDS: [(u32, FilterKind); 6] = [
     (COUCAL_CUCKOO, FilterKind::Cuckoo),
     (COUCAL_GROWING, FilterKind::Growing),
     (COUCAL_BLOCKED, FilterKind::Blocked),
     (COUCAL_BLOOM, FilterKind::Bloom),
     (COUCAL_COUNTING_BLOOM, FilterKind::CountingBloom),
+    (COUCAL_EXPIRING, FilterKind::Expiring),
 ];
 
 /// A layout of a cuckoo, growing or blocked filter: the faster, and the default if it can reach the rate.
@@ -60,7 +65,7 @@ const KEY_TYPES: [(u32, KeyType); 7] = [
 pub struct Options {
     /// COUCAL_CUCKOO, or another kind.
     pub kind: u32,
-    /// How many keys must fit.
+    /// How many keys must fit. For an expiring filter, those of one window, or zero if you do not know.
     pub capacity: usize,
     /// Such as 0.001.
     pub false_positive_rate: f64,
@@ -74,6 +79,12 @@ pub struct Options {
     pub seed: u64,
     /// Whether a seed of zero means 0 itself, and not the default.
     pub exact_seed: bool,
+    /// For an expiring filter, how long a key lives.
+    pub window_nanoseconds: u64,
+    /// For an expiring filter, whether time starts at zero and moves only by coucal_advance_to().
+    pub manual_clock: bool,
+    /// For a growing or expiring filter, the most bytes that it may take.
+    pub memory_limit: usize,
 }
 
 fn named<T: Copy>(names: &[(u32, T)], number: u32, what: &str) -> Result<T, Failure> {
@@ -89,6 +100,9 @@ impl Options {
             .key_type(named(&KEY_TYPES, self.key_type, "a key type")?)
             .layout(named(&LAYOUTS, self.layout, "a layout")?)
             .grow_to(Some(self.grow_to).filter(|&keys| keys != 0))
+            .window(Some(Duration::from_nanos(self.window_nanoseconds)).filter(|window| !window.is_zero()))
+            .manual_clock(self.manual_clock)
+            .memory_limit(Some(self.memory_limit).filter(|&bytes| bytes != 0))
             .seed(if self.seed == 0 && !self.exact_seed { DEFAULT_SEED } else { self.seed }))
     }
 }

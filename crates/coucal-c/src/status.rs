@@ -22,7 +22,7 @@ pub enum Status {
     CoucalIo = 5,
     /// The bytes are not a filter, or are damaged, or need a newer version.
     CoucalBadFile = 6,
-    /// A view cannot change, and a Bloom filter cannot remove.
+    /// A view cannot change, and not every kind can remove keys or tell the time.
     CoucalUnsupported = 7,
     /// A fault in coucal. Free the filter, and please report it.
     CoucalInternal = 8,
@@ -51,6 +51,7 @@ impl From<InsertError> for Failure {
         let status = match error {
             InsertError::OutOfMemory => Status::CoucalOutOfMemory,
             InsertError::InvalidKey(_) => Status::CoucalInvalidKey,
+            InsertError::LifetimeTooLong => Status::CoucalInvalidArgument,
             _ => Status::CoucalFull,
         };
         Self::new(status, error)

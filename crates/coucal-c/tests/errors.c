@@ -38,6 +38,16 @@ int main(int argc, char **argv) {
     options.kind = COUCAL_BLOOM;
     assert(coucal_create_with(&options, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "layout"));
 
+    assert(coucal_create(COUCAL_EXPIRING, 10, 0.001, 0, &filter) == COUCAL_INVALID_ARGUMENT && strstr(coucal_last_error(), "window"));
+    coucal_options expiring = {.kind = COUCAL_EXPIRING, .false_positive_rate = 0.001, .window_nanoseconds = 8000, .manual_clock = true};
+    assert(!coucal_create_with(&expiring, &filter) && !coucal_insert_for_text(filter, "brief", 5, 1000));
+    for (uint64_t key = 0; key < 5000; key++) assert(!coucal_insert_u64(filter, key));
+    assert(coucal_insert_for_u64(filter, 1, 8001) == COUCAL_INVALID_ARGUMENT && coucal_remove_u64(filter, 1, &found) == COUCAL_UNSUPPORTED);
+    assert(!coucal_advance_to(filter, 8000) && !coucal_insert_unique_u64(filter, 7, &found) && !found);
+    assert(!coucal_insert_unique_bytes(filter, (const uint8_t *)"brief", 5, &found) && found);
+    assert(!coucal_advance_to(filter, 9000) && !coucal_len(filter, &keys) && keys == 1);
+    coucal_free(filter);
+
     assert(!coucal_create(COUCAL_BLOOM, 1000, 0.001, 0, &filter));
     for (keys = 0; keys < 20000 && coucal_insert_u64(filter, keys) == COUCAL_OK;) keys++;
     assert(keys >= 1000 && keys < 1100 && coucal_insert_u64(filter, keys) == COUCAL_FULL && !coucal_insert_u64(filter, 0));

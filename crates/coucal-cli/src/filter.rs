@@ -1,15 +1,19 @@
 //! What the commands need to know of a filter of any kind.
 
-use coucal::{AnyFilter, Filter, FilterMut, InsertError, Prehashed};
+use coucal::{AnyFilter, Filter, FilterKind, FilterMut, InsertError, Prehashed};
 
 use crate::report;
 
 /// Keys between two updates of a progress bar.
 pub const STEP: usize = 1 << 16;
 
-/// How many more keys are promised to fit. A growing filter has no such number.
+pub fn sizes_itself(kind: FilterKind) -> bool {
+    kind.can_grow() || kind.expires()
+}
+
+/// How many more keys are promised to fit. A filter that sizes itself has no such number.
 pub fn room(filter: &AnyFilter) -> Option<usize> {
-    (!filter.kind().can_grow()).then(|| filter.capacity().saturating_sub(filter.len()))
+    (!sizes_itself(filter.kind())).then(|| filter.capacity().saturating_sub(filter.len()))
 }
 
 /// Whether a filter holds so many keys that it no longer keeps its rate.

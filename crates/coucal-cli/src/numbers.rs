@@ -1,4 +1,8 @@
-//! Counts, rates and seeds as people type them.
+//! Counts, rates, spans of time and seeds as people type them.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 /// Drops digit separators, if they stand where they can only be that.
 fn without_separators(digits: &str) -> Option<String> {
@@ -78,6 +82,14 @@ pub fn rate(text: &str) -> Result<f64, String> {
         Ok(_) => Err("a rate must be above 0 and below 1 (100%); write 0.01 or 1% for one in a hundred".to_owned()),
         Err(_) => Err("write a rate such as 0.001, 1e-3 or 0.1%, with a point for decimals".to_owned()),
     }
+}
+
+/// A number of seconds, or a time with units, such as `10m` or `1d 12h`.
+pub fn window(text: &str) -> Result<Duration, String> {
+    let with_units = || text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok();
+    let window = text.parse().map_or_else(|_| with_units(), |seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+    let window = window.and_then(|window| Duration::try_from(window).ok()).filter(|window| !window.is_zero());
+    window.ok_or_else(|| "write a time above zero, such as 90s, 10m, 12h or 7d".to_owned())
 }
 
 pub fn seed(text: &str) -> Result<u64, String> {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
@@ -52,6 +53,10 @@ pub fn keys(count: usize) -> String {
 
 pub fn bytes(bytes: u64) -> String {
     ByteSize(bytes).display().si().to_string()
+}
+
+pub fn duration(time: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::try_from(time).unwrap_or(jiff::SignedDuration::MAX))
 }
 
 /// A rate as a percentage of three significant digits.

@@ -25,4 +25,5 @@ pub mod scouts;
 pub mod sizing;
 pub mod table;
 pub mod tags;
+pub mod timed;
 pub mod walks;

@@ -1,7 +1,9 @@
 //! Sound files of every kind, and ways to damage them.
 
+use std::time::Duration;
+
 use arbitrary::{Arbitrary, Unstructured};
-use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, FilterMut};
+use coucal::{AnyFilter, BloomFilter, CountingBloomFilter, ExpiringFilter, FilterMut};
 
 use crate::keys::{edgy_word, pick};
 use crate::reference::{self, Geometry, blocked, growing};
@@ -40,6 +42,7 @@ pub(crate) enum SoundFile {
     Bloom(u8),
     CountingBloom(u8),
     SortedLines(u8, blocked::Shape),
+    Expiring(u8),
 }
 
 impl SoundFile {
@@ -53,6 +56,15 @@ impl SoundFile {
             }
             Self::Blocked(keys) => filled(opened(blocked::empty_file(3, None, 7)), keys),
             Self::SortedLines(keys, shape) => filled(opened(blocked::empty_file(3, Some(shape), 7)), keys),
+            Self::Expiring(keys) => {
+                let builder = ExpiringFilter::builder().window(Duration::from_secs(12)).capacity(20).manual_clock();
+                let mut filter = builder.build().expect("in range");
+                for key in 0..keys {
+                    filter.advance_to(Duration::from_millis(60 * u64::from(key)));
+                    filter.insert(key).expect("it has no limit");
+                }
+                filter.to_bytes()
+            }
             Self::Bloom(keys) => filled(BloomFilter::new(40, 0.01).expect("in range").into(), keys % 40),
             Self::CountingBloom(keys) => {
                 filled(CountingBloomFilter::new(40, 0.01).expect("in range").into(), keys % 40)

@@ -1,6 +1,8 @@
 //! The committed fuzzing corpus. `ci/cross` runs this on CPUs that the fuzzer does not run on.
 
-use coucal_diff::targets::{Blocked, Codec, Files, Growth, Kernels, Map, Operations, SortedLines, check_corpus};
+use coucal_diff::targets::{
+    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, Operations, SortedLines, check_corpus,
+};
 
 #[test]
 fn every_input_of_the_corpus_passes() {
@@ -11,6 +13,7 @@ fn every_input_of_the_corpus_passes() {
     check_corpus::<Kernels>(corpus.join("kernels"));
     check_corpus::<Codec>(corpus.join("codec"));
     check_corpus::<Growth>(corpus.join("growth"));
+    check_corpus::<Expiry>(corpus.join("expiry"));
     check_corpus::<Files>(corpus.join("files"));
     check_corpus::<Map>(corpus.join("map"));
 }

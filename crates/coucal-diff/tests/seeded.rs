@@ -1,7 +1,7 @@
 //! Every target of the harness, on seeded random inputs.
 
 use coucal_diff::targets::{
-    Blocked, Codec, Files, Growth, Kernels, Map, NearlyFull, Operations, SortedLines, check_seeded,
+    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, NearlyFull, Operations, SortedLines, check_seeded,
 };
 
 #[test]
@@ -37,6 +37,11 @@ fn the_semi_sorted_codecs_keep_every_entry() {
 #[test]
 fn growth_shrinking_and_merging_agree_with_the_model() {
     check_seeded::<Growth>(700);
+}
+
+#[test]
+fn keys_expire_on_time_through_bursts_and_jumps() {
+    check_seeded::<Expiry>(500);
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn of_build(error: BuildError) -> PyErr {
 pub fn of_insert(error: InsertError) -> PyErr {
     match error {
         InsertError::OutOfMemory => PyMemoryError::new_err(error.to_string()),
-        InsertError::InvalidKey(_) => PyValueError::new_err(error.to_string()),
+        InsertError::InvalidKey(_) | InsertError::LifetimeTooLong => PyValueError::new_err(error.to_string()),
         _ => FullError::new_err(error.to_string()),
     }
 }

@@ -17,8 +17,8 @@ use crate::{errors, keys, kinds};
 /// Unlike a set, it cannot list its keys, and each add stores another copy. Threads may share it.
 #[pyclass(name = "Filter", module = "coucal", subclass, frozen)]
 pub struct PyFilter {
-    store: Store,
-    parser: KeyParser,
+    pub store: Store,
+    pub parser: KeyParser,
 }
 
 impl PyFilter {

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::errors;
+use crate::expiring::ExpiringFilter;
 use crate::filter::PyFilter;
 use crate::store::Contents;
 
@@ -44,8 +45,8 @@ macro_rules! classes {
                     seed: Option<u64>,
                 ) -> PyResult<(Self, PyFilter)> {
                     let builder = AnyBuilder::new(FilterKind::$kind).capacity(capacity).grow_to(grow_to);
-                    let builder = builder.false_positive_rate(false_positive_rate).seed(seed.unwrap_or(coucal::DEFAULT_SEED));
-                    Ok((Self, build(builder, (key_type, ignore_case), layout)?))
+                    let builder = Settings { false_positive_rate, key_type, ignore_case, layout, seed }.apply(builder)?;
+                    Ok((Self, PyFilter::new(Contents::Owned(builder.build().map_err(errors::of_build)?))))
                 }
             }
         )*
@@ -55,6 +56,7 @@ macro_rules! classes {
             let (kind, filter) = (contents.kind(), PyFilter::new(contents));
             Ok(match kind {
                 $(FilterKind::$kind => Bound::new(py, ($class, filter))?.into_any(),)*
+                FilterKind::Expiring => Bound::new(py, (ExpiringFilter, filter))?.into_any(),
                 _ => Bound::new(py, filter)?.into_any(),
             })
         }
@@ -74,10 +76,23 @@ classes! {
     CountingBloomFilter: CountingBloom, capacity;
 }
 
-fn build(builder: AnyBuilder, (key_type, ignore_case): (&str, bool), layout: Option<&str>) -> PyResult<PyFilter> {
-    let key_type = choose("key_type", KeyType::ALL, key_type)?.ignoring_case(ignore_case);
-    let layout = layout.map(|name| choose("layout", &[Layout::Packed, Layout::SemiSorted], name)).transpose()?;
-    Ok(PyFilter::new(Contents::Owned(builder.key_type(key_type).layout(layout).build().map_err(errors::of_build)?)))
+/// The keywords that every class takes.
+pub struct Settings<'a> {
+    pub false_positive_rate: f64,
+    pub key_type: &'a str,
+    pub ignore_case: bool,
+    pub layout: Option<&'a str>,
+    pub seed: Option<u64>,
+}
+
+impl Settings<'_> {
+    pub fn apply(&self, builder: AnyBuilder) -> PyResult<AnyBuilder> {
+        let key_type = choose("key_type", KeyType::ALL, self.key_type)?.ignoring_case(self.ignore_case);
+        let layout =
+            self.layout.map(|name| choose("layout", &[Layout::Packed, Layout::SemiSorted], name)).transpose()?;
+        let builder = builder.false_positive_rate(self.false_positive_rate).key_type(key_type).layout(layout);
+        Ok(builder.seed(self.seed.unwrap_or(coucal::DEFAULT_SEED)))
+    }
 }
 
 /// Open a filter file of any kind.

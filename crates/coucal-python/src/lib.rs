@@ -4,6 +4,7 @@
 mod arrow;
 mod batch;
 mod errors;
+mod expiring;
 mod filter;
 mod keys;
 mod kinds;
@@ -18,6 +19,8 @@ use pyo3::prelude::*;
 mod module {
     #[pymodule_export]
     use super::errors::{DamagedFileError, FullError};
+    #[pymodule_export]
+    use super::expiring::ExpiringFilter;
     #[pymodule_export]
     use super::filter::PyFilter;
     #[pymodule_export]

@@ -1,18 +1,18 @@
-//! Moves a growing filter between a file and a key, a chunk at a time. The Redis module's tests run it.
+//! Moves a growing or expiring filter between a file and a key, a chunk at a time. The Redis module's tests run it.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, Subcommand};
-use coucal::{FileHeader, Filter, GrowingFilter, KeyType};
+use coucal::{AnyFilter, FileHeader, Filter, KeyType};
 use coucal_redis_value::{BEGIN, Hints, Loading, Value};
 use redis::{Connection, RedisResult, cmd};
 
 /// What CF.INFO reports of a filter that came from a file: the module's defaults.
 const HINTS: Hints = Hints { bucket_size: 2, max_iterations: 20, expansion: 1 };
 
-/// Move a growing filter between a file and a key of a server that has the coucal module
+/// Move a growing or expiring filter between a file and a key of a server that has the coucal module
 #[derive(Parser)]
 struct Args {
     #[command(subcommand)]
@@ -37,8 +37,13 @@ enum Direction {
 }
 
 fn load(server: &mut Connection, file: &Path, key: &str, asked: Option<KeyType>) -> Result<()> {
-    let filter =
-        GrowingFilter::load(file).with_context(|| format!("cannot open {} as a growing filter", file.display()))?;
+    let filter = AnyFilter::load(file).with_context(|| format!("cannot open {}", file.display()))?;
+    ensure!(
+        Value::can_hold(filter.kind()),
+        "{} holds a {} filter; a key holds a growing or an expiring one",
+        file.display(),
+        filter.kind()
+    );
     let (declared, given) = (filter.key_type(), filter.given());
     let read_as = asked.or(given.key_type(declared)).with_context(|| {
         format!("the filter holds {given}, so say how to read items: --key-type text, u64, ip, hex or uuid")

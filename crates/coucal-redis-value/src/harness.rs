@@ -1,7 +1,7 @@
 //! The loader behind CF.LOADCHUNK and RESTORE, on chunks that are damaged, forged or out of order.
 
 use arbitrary::Arbitrary;
-use coucal::{GrowingFilter, KeyType};
+use coucal::{AnyFilter, Filter, GrowingFilter, KeyType};
 use coucal_diff::damage::{Damage, GrowingFile};
 use coucal_diff::reference;
 use coucal_diff::targets::Target;
@@ -96,7 +96,7 @@ impl Target for Chunks {
             }
             loaded.compact();
             assert!(
-                GrowingFilter::from_bytes(&image(&loaded)[PREAMBLE_BYTES..]).is_ok(),
+                AnyFilter::from_bytes(&image(&loaded)[PREAMBLE_BYTES..]).is_ok(),
                 "a value cannot load its own dump"
             );
         }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use coucal::front_end::{GrowingLoader, KeyForms};
-use coucal::{FileHeader, KeyType, LoadError};
+use coucal::front_end::{KeyForms, PieceLoader};
+use coucal::{FileHeader, FilterKind, KeyType, LoadError};
 
 use coucal_core::counts::COUNT_BYTES;
 
@@ -77,14 +77,14 @@ struct Started {
     read_as: KeyType,
     deleted: u64,
     header: FileHeader,
-    loader: GrowingLoader,
+    loader: PieceLoader,
 }
 
 /// A file is longer than the size that its limit was held against. It has a header and an index, and each
 /// count, which stands for at least two of its keys, takes more bytes there than in memory.
 fn longest_file(header: &FileHeader, limit: u64) -> u64 {
     let counts = (header.keys() / 2).min(limit / COUNT_BYTES);
-    limit.saturating_add(limit / 256 + 2048).saturating_add(counts * (SAVED_COUNT_BYTES - COUNT_BYTES))
+    limit.saturating_add(limit / 256 + 8192).saturating_add(counts * (SAVED_COUNT_BYTES - COUNT_BYTES))
 }
 
 impl Started {
@@ -93,7 +93,9 @@ impl Started {
         let (preamble, file) = chunk.split_first_chunk().ok_or(ChunkError::Misplaced)?;
         let (hints, stated, deleted) = read_preamble(preamble).ok_or(ChunkError::Misplaced)?;
         let header = FileHeader::from_bytes(file)?;
-        if let Some(limit) = limit.filter(|&limit| header.file_bytes() > longest_file(&header, limit)) {
+        if !Value::can_hold(header.kind()) {
+            return Err(LoadError::WrongKind { found: header.kind(), expected: FilterKind::Growing }.into());
+        } else if let Some(limit) = limit.filter(|&limit| header.file_bytes() > longest_file(&header, limit)) {
             return Err(ChunkError::MemoryLimit(limit));
         }
         // An older server took items as exact bytes, and its log must replay into the same filter.
@@ -101,7 +103,7 @@ impl Started {
             if header.predates_key_forms() { Some(KeyType::Text) } else { header.given().key_type(header.key_type()) };
         let read_as = stated.or(implied).ok_or(ChunkError::Mixture(header.given()))?;
         Ok((
-            Self { hints, stated, read_as, deleted, header, loader: GrowingLoader::new(header)? },
+            Self { hints, stated, read_as, deleted, header, loader: PieceLoader::new(header)? },
             &file[FileHeader::BYTES..],
         ))
     }
@@ -143,7 +145,7 @@ impl Loading {
                 self.started = Some(Box::new(started));
             }
         }
-        let Some(Started { hints, read_as, deleted, loader, .. }) =
+        let Some(Started { hints, read_as, deleted, header, loader, .. }) =
             self.started.take_if(|started| started.loader.remaining() == 0).map(|started| *started)
         else {
             self.received.push((cursor, start + chunk.len() as u64));
@@ -151,7 +153,7 @@ impl Loading {
         };
         // Only a file that was forged to pass its checksum fails here. The load is then back at its start.
         self.received.clear();
-        Ok(Some(Value::new(loader.finish()?, hints, read_as, deleted)))
+        Ok(Some(Value::new(loader.finish()?, hints, read_as, deleted).driven(Some(&header))))
     }
 
     /// The pairs of cursor and chunk accepted so far, after the first.
@@ -195,7 +197,7 @@ impl PartialEq for Loading {
 
 #[cfg(test)]
 mod tests {
-    use coucal::GrowingFilter;
+    use coucal::{FilterMut, GrowingFilter};
 
     use super::*;
     use crate::DumpError;

@@ -1,8 +1,10 @@
 //! A filter together with what the CF commands report of it.
 
 use std::cell::OnceCell;
+use std::time::Duration;
 
-use coucal::{GrowingFilter, InsertError, KeyType};
+use coucal::front_end::system_time;
+use coucal::{AnyFilter, FileHeader, FilterKind, FilterMut, InsertError, KeyType};
 
 use crate::image::{Hints, PREAMBLE_BYTES, Prefix, preamble};
 use crate::item::Item;
@@ -10,7 +12,8 @@ use crate::item::Item;
 /// A whole filter under a key.
 #[derive(Clone, Debug)]
 pub struct Value {
-    filter: GrowingFilter,
+    /// It grows, or its keys expire.
+    filter: AnyFilter,
     hints: Hints,
     /// It is fixed for the value's life, whatever the filter is given later.
     read_as: KeyType,
@@ -21,17 +24,45 @@ pub struct Value {
 
 impl Value {
     /// A value from which `deleted` items were deleted since it was last compacted.
-    pub fn new(filter: GrowingFilter, hints: Hints, read_as: KeyType, deleted: u64) -> Self {
-        Self { filter, hints, read_as, deleted, prefix: OnceCell::new() }
+    pub fn new(filter: impl Into<AnyFilter>, hints: Hints, read_as: KeyType, deleted: u64) -> Self {
+        Self { filter: filter.into(), hints, read_as, deleted, prefix: OnceCell::new() }
+    }
+
+    /// Whether a key can hold a filter of this kind.
+    pub fn can_hold(kind: FilterKind) -> bool {
+        kind.can_grow() || kind.expires()
+    }
+
+    /// Makes the clock of an expiring filter move only by [`advance_to`](Self::advance_to), so that a replay gives the
+    /// same bytes. `saved_as` is the header of the file that it came from.
+    pub fn driven(mut self, saved_as: Option<&FileHeader>) -> Self {
+        self.filter.as_expiring_mut().into_iter().for_each(|filter| filter.drive_clock(saved_as));
+        self
+    }
+
+    /// Moves an expiring filter to the time of a write, and says whether that changed what it would save.
+    pub fn advance_to(&mut self, since_epoch: Duration) -> bool {
+        let has_changed = self.filter.as_expiring_mut().is_some_and(|filter| {
+            let tick = filter.tick();
+            filter.advance_to(since_epoch);
+            filter.tick() != tick
+        });
+        has_changed.then(|| self.prefix.take()).is_some()
+    }
+
+    /// Runs `look` on the filter as it is now, without the keys that have expired since the last write.
+    #[inline]
+    pub fn at_present<R>(&mut self, look: impl FnOnce(&AnyFilter) -> R) -> R {
+        self.filter.looking_ahead(system_time, look)
     }
 
     /// The filter.
-    pub fn filter(&self) -> &GrowingFilter {
+    pub fn filter(&self) -> &AnyFilter {
         &self.filter
     }
 
     /// The filter, to change.
-    pub fn filter_mut(&mut self) -> &mut GrowingFilter {
+    pub fn filter_mut(&mut self) -> &mut AnyFilter {
         self.prefix.take();
         &mut self.filter
     }
@@ -73,12 +104,9 @@ impl Value {
     pub fn replay(&mut self, item: &[u8]) -> Result<(), InsertError> {
         let (item, filter) = (self.item(item), self.filter_mut());
         filter.insert(item).or_else(|_| {
-            let (bytes, keys) = (filter.memory_limit(), filter.max_keys());
-            filter.set_memory_limit(None);
-            filter.set_max_keys(None);
+            let limits = swap_limits(filter, [None; 2]);
             let outcome = filter.insert(item);
-            filter.set_memory_limit(bytes);
-            filter.set_max_keys(keys);
+            swap_limits(filter, limits);
             outcome
         })
     }
@@ -98,8 +126,23 @@ impl Value {
     }
 }
 
+/// Sets a filter's limits on bytes and on keys, and gives the old ones. An expiring filter has only the first.
+pub fn swap_limits(filter: &mut AnyFilter, [bytes, keys]: [Option<usize>; 2]) -> [Option<usize>; 2] {
+    let mut old = [filter.details().memory_limit, None];
+    if let AnyFilter::Growing(filter) = filter {
+        old[1] = filter.max_keys();
+        filter.set_memory_limit(bytes);
+        filter.set_max_keys(keys);
+    } else if let Some(filter) = filter.as_expiring_mut() {
+        filter.set_memory_limit(bytes);
+    }
+    old
+}
+
 #[cfg(test)]
 mod tests {
+    use coucal::GrowingFilter;
+
     use super::*;
 
     #[test]

@@ -1,17 +1,28 @@
 //! Everything that a new filter is made from, and how CF.RESERVE spells it.
 
 use std::str::FromStr;
+use std::time::Duration;
 
-use coucal::{BuildError, GrowingBuilder, GrowingFilter, KeyType};
-use coucal_redis_value::{Hints, Value};
+use coucal::{AnyFilter, BuildError, ExpiringFilter, GrowingBuilder, GrowingFilter, KeyType};
+use coucal_redis_value::{Hints, Value, swap_limits};
 
 use crate::config::{self, Parameter};
 use crate::server::{Argument, Refusal};
 
 const DEFAULT_RATE: f64 = 0.001;
 
-const OPTIONS: [&str; 9] =
-    ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION", "ERROR", "MAXFILTERS", "MAXMEMORY", "KEYTYPE", "SEED", "GROWTO"];
+const OPTIONS: [&str; 10] = [
+    "MAXITERATIONS",
+    "BUCKETSIZE",
+    "EXPANSION",
+    "ERROR",
+    "MAXFILTERS",
+    "MAXMEMORY",
+    "KEYTYPE",
+    "SEED",
+    "GROWTO",
+    "WINDOW",
+];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -25,6 +36,8 @@ pub struct Settings {
     seed: Option<u64>,
     /// Nor is this.
     grow_to: Option<usize>,
+    /// In seconds. With one, the filter is an expiring one.
+    window: Option<f64>,
     replay: bool,
 }
 
@@ -58,6 +71,7 @@ impl Settings {
             // A log of version 1 or 2 names neither of these, and its filters had both at 0.
             seed: replay.then_some(0),
             grow_to: replay.then_some(0),
+            window: None,
             replay,
         }
     }
@@ -99,6 +113,16 @@ impl Settings {
         let asked = in_range(pairs, "MAXMEMORY", &config::MEMORY_LIMIT)?.filter(|&bytes| bytes != 0);
         settings.memory_limit = asked.into_iter().chain(settings.memory_limit).min();
 
+        settings.window = option(pairs, "WINDOW")?;
+        let is_about_growth = |[option, value]: &[Argument; 2]| {
+            option.is("MAXFILTERS") || option.is("GROWTO") || option.is("EXPANSION") && value.parse() == Some(0)
+        };
+        if settings.window.is_some() && !replay && pairs.iter().any(is_about_growth) {
+            return Err(
+                "ERR a filter with a WINDOW takes no EXPANSION 0, MAXFILTERS or GROWTO; MAXMEMORY limits it".into()
+            );
+        }
+
         // Ignoring a misspelled ERROR would give a filter with another rate, and say nothing.
         if !pairs.iter().all(|[option, _]| OPTIONS.iter().any(|name| option.is(name))) {
             return Err("Unknown argument received".into());
@@ -111,7 +135,11 @@ impl Settings {
         let seed =
             self.seed.map_or_else(getrandom::u64, Ok).map_err(|error| format!("ERR Could not draw a seed: {error}"))?;
         let seeded = Self { seed: Some(seed), ..self };
-        let grow_to = self.grow_to.map_or_else(|| seeded.builder().chosen_grow_to(), Ok).map_err(refusal)?;
+        let grow_to = self
+            .grow_to
+            .or(self.window.map(|_| 0))
+            .map_or_else(|| seeded.builder().chosen_grow_to(), Ok)
+            .map_err(refusal)?;
         Ok(Self { grow_to: Some(grow_to), ..seeded })
     }
 
@@ -130,7 +158,8 @@ impl Settings {
             &grow_to.unwrap_or(0),
         ];
         let pairs = OPTIONS.iter().zip(values).flat_map(|(name, value)| [name.to_string(), value.to_string()]);
-        [self.capacity.to_string()].into_iter().chain(pairs).collect()
+        let window = self.window.into_iter().flat_map(|seconds| ["WINDOW".to_owned(), seconds.to_string()]);
+        [self.capacity.to_string()].into_iter().chain(pairs).chain(window).collect()
     }
 
     fn limits_on_bytes_and_keys(&self) -> [Option<usize>; 2] {
@@ -141,19 +170,36 @@ impl Settings {
     }
 
     fn builder(&self) -> GrowingBuilder {
-        let [bytes, keys] = self.limits_on_bytes_and_keys();
+        let [_, keys] = self.limits_on_bytes_and_keys();
         let builder = GrowingFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate);
         let builder = builder.key_type(self.key_type).seed(self.seed.unwrap_or(0)).max_keys(keys.unwrap_or(usize::MAX));
-        // A later release may need more bytes for the same capacity, and a replay must still succeed.
-        builder.memory_limit(bytes.filter(|_| !self.replay).unwrap_or(usize::MAX))
+        builder.memory_limit(self.limit_while_building())
+    }
+
+    /// A later release may need more bytes for the same capacity, and a replay must still succeed.
+    fn limit_while_building(&self) -> usize {
+        self.limits_on_bytes_and_keys()[0].filter(|_| !self.replay).unwrap_or(usize::MAX)
+    }
+
+    fn expiring_filter(&self, seconds: f64) -> Result<AnyFilter, BuildError> {
+        let builder = ExpiringFilter::builder().capacity(self.capacity as usize).false_positive_rate(self.rate);
+        let builder =
+            builder.key_type(self.key_type).seed(self.seed.unwrap_or(0)).memory_limit(self.limit_while_building());
+        builder
+            .window(Duration::try_from_secs_f64(seconds).unwrap_or_default())
+            .manual_clock()
+            .build()
+            .map(AnyFilter::from)
     }
 
     pub fn build(&self) -> Result<Value, Refusal> {
-        let mut filter = self.builder().grow_to(self.grow_to.unwrap_or(0)).build().map_err(refusal)?;
-        let [bytes, keys] = self.limits_on_bytes_and_keys();
-        filter.set_memory_limit(bytes);
-        filter.set_max_keys(keys);
-        Ok(Value::new(filter, self.hints, self.key_type, 0))
+        let filter = match self.window {
+            Some(seconds) => self.expiring_filter(seconds),
+            None => self.builder().grow_to(self.grow_to.unwrap_or(0)).build().map(AnyFilter::from),
+        };
+        let mut filter = filter.map_err(refusal)?;
+        swap_limits(&mut filter, self.limits_on_bytes_and_keys());
+        Ok(Value::new(filter, self.hints, self.key_type, 0).driven(None))
     }
 }
 
@@ -163,6 +209,10 @@ fn refusal(error: BuildError) -> Refusal {
             format!("ERR Insufficient memory to create filter: {error}; see coucal.memory-limit").into()
         }
         BuildError::OutOfMemory { .. } => "ERR Insufficient memory to create filter".into(),
+        BuildError::Window(_) => "WINDOW: value must be a number of seconds, from 0.000001 up to 100 years".into(),
+        BuildError::RateTooLow { lowest, .. } if lowest > 4e-9 => {
+            format!("ERROR: value must be in the range [{lowest:e}, 1)").into()
+        }
         BuildError::InvalidRate(_) | BuildError::RateTooLow { .. } => {
             "ERROR: value must be in the range [4e-9, 1)".into()
         }

@@ -16,7 +16,7 @@ def false_positives(server, key):
 
 def test_each_filter_has_a_secret_seed_unless_one_is_chosen(server):
     for key, options in {"a": [], "b": [], "c": ["SEED", 2**64 - 1], "d": ["SEED", 2**64 - 1]}.items():
-        server.call("CF.RESERVE", key, 1000, "ERROR", 0.2, *options)
+        server.call("CF.RESERVE", key, 1000, "ERROR", 0.2, "GROWTO", 1000, *options)
         server.call("CF.INSERT", key, "ITEMS", *items(0, 1000))
     a, b, c, d = (false_positives(server, key) for key in "abcd")
     assert len(a) > 50 and len(a & b) < len(a) / 2 and c == d

@@ -2,6 +2,7 @@
 
 use coucal_core::bits::{Fields, low_mask};
 use coucal_core::geometry::{Encoding, Geometry};
+use coucal_core::timed::{Liveness, TimedShape};
 
 /// Masks for comparing a bucket's four slots at once. The slots lie side by side in a word, from bit `start` on.
 #[derive(Clone, Copy, Debug)]
@@ -37,12 +38,20 @@ pub(crate) struct ScanParams {
     /// The fingerprints of a packed second bucket as they are loaded, or the remainders of a
     /// semi-sorted bucket once its code is shifted out.
     pub(crate) masks: SlotMasks,
+    /// Only for a timed table.
+    pub(crate) liveness: Liveness,
 }
 
 impl ScanParams {
     /// For a shape that is not standard the values are meaningless, and must not be used.
     pub(crate) fn new(geometry: Geometry) -> Self {
         Self::of(geometry.shape().encoding(), geometry.bits(), geometry.bucket_bits(), geometry.groups() as u32)
+    }
+
+    pub(crate) fn of_timed(shape: TimedShape, liveness: Liveness) -> Self {
+        let slots = Self::new(shape.slot_geometry());
+        let masks = SlotMasks { width: shape.slot_geometry().bits(), ..slots.masks };
+        Self { fingerprint_mask: low_mask(shape.bits()) as u32, masks, liveness, ..slots }
     }
 
     #[inline(always)]
@@ -52,6 +61,7 @@ impl ScanParams {
             group_bytes: 2 * bucket_bits / 8,
             fingerprint_mask: low_mask(bits) as u32,
             bucket_bits,
+            liveness: Liveness::default(),
             shift_factor: 1 << (bucket_bits % 8),
             masks: match encoding {
                 Encoding::Packed => SlotMasks::new(bits, bucket_bits % 8),

@@ -2,6 +2,7 @@
 
 use coucal_core::bits::low_mask;
 use coucal_core::geometry::Encoding;
+use coucal_core::timed::TICK_BITS;
 use coucal_semisort::CODE_BITS;
 
 use crate::compare::{any_zero, distances, wanted_distance};
@@ -84,6 +85,28 @@ impl Scan for PackedPairsScan {
     #[cfg_attr(optimised, inline(always))]
     fn scan_one(keys: &LocatedKeys<'_, 1>) -> bool {
         pairs::any_holds(Self::masks(keys), keys.fingerprints(0), |pair| Self::load(keys, 0, pair))
+    }
+}
+
+/// The buckets of a timed table: one load for each pair of slots. An expired slot is made to differ from every key.
+pub(crate) struct TimedScan;
+
+impl Scan for TimedScan {
+    #[cfg_attr(optimised, inline(always))]
+    fn scan<V: Lanes, const N: usize>(keys: &LocatedKeys<'_, N>, at: usize) -> V {
+        let (params, width) = (keys.params(), keys.params().masks.width);
+        let in_both = |value: u64| V::splat(value | value << width);
+        let (ticks, fingerprint_bits) = (in_both(15), in_both(u64::from(params.fingerprint_mask) << TICK_BITS));
+        let fingerprints = keys.fingerprints::<V>(at).shl(TICK_BITS);
+        let (wanted, mut found) = (fingerprints.or(fingerprints.shl(width)), V::splat(0));
+        for pair in 0..4 {
+            let slots = keys.read::<V>(at, pair / 2, pair as u32 % 2 * 2 * width);
+            let ticks_left = slots.and(ticks).add(in_both(params.liveness.to_ticks_left)).and(ticks);
+            let expired = ticks_left.add(in_both(params.liveness.to_expired)).and_not(ticks);
+            let differences = slots.xor(wanted).and(fingerprint_bits).or(expired);
+            found = found.or(differences.sub(in_both(1)).and_not(differences));
+        }
+        found.and(in_both(1 << (width - 1)))
     }
 }
 

@@ -4,13 +4,14 @@
 use core::marker::PhantomData;
 
 use coucal_core::geometry::{Encoding, Geometry};
+use coucal_core::timed::{Liveness, TimedShape};
 
 use crate::backend::{Backend, SupportedBackend};
 use crate::batch::{BLOCK, Batch};
 use crate::lanes::{Job, Lanes, MAX_LANES};
 use crate::locate::ScannedTable;
 use crate::params::ScanParams;
-use crate::scan::{PackedPairsScan, PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan};
+use crate::scan::{PackedPairsScan, PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan, TimedScan};
 use crate::{cpu, pairs, pipeline};
 
 /// Which scan serves a geometry.
@@ -143,6 +144,22 @@ impl Scanner {
         } else if !rest.is_empty() {
             pipeline::one_by_one::<S>(table, batch, start, rest);
         }
+    }
+}
+
+impl SupportedBackend {
+    /// Looks up a batch in a timed table, taking `liveness` for right in every block.
+    pub fn scan_timed(
+        self,
+        shape: TimedShape,
+        table: &[u8],
+        liveness: Liveness,
+        batch: &Batch<'_>,
+        found: &mut [bool],
+    ) {
+        let scanner =
+            Scanner { params: ScanParams::of_timed(shape, liveness), ..Scanner::new(shape.slot_geometry(), self) };
+        scanner.run::<TimedScan>(&table[..scanner.table_bytes], batch, found);
     }
 }
 

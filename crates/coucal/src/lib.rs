@@ -24,7 +24,8 @@
 //! # Which type
 //!
 //! [`CuckooFilter`] is the one to start with. The README's table says when to take [`BlockedFilter`],
-//! [`GrowingFilter`], [`ConcurrentFilter`], [`ConcurrentGrowingFilter`], [`BloomFilter`], [`CountingBloomFilter`] or
+//! [`GrowingFilter`], [`ExpiringFilter`], [`ConcurrentFilter`], [`ConcurrentGrowingFilter`], [`BloomFilter`],
+//! [`CountingBloomFilter`] or
 //! [`CuckooMap`] instead. Each filter is an alias of [`FilterOf`], and its page lists the methods that it has.
 //!
 //! [`AnyFilter`] opens a file of any kind, and [`AnyView`] searches one where it lies. The traits [`Filter`] and
@@ -72,8 +73,13 @@ pub use map::CuckooMap;
 /// What coucal's own command line and bindings need beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod front_end {
+    pub use crate::api::PieceLoader;
     pub use crate::key::{KeyForms, KeyParser, Spelling};
-    pub use crate::kinds::growing::GrowingLoader;
+
+    /// The time since 1970 by which expiring filters go. It is zero if there is no system clock.
+    pub fn system_time() -> core::time::Duration {
+        core::time::Duration::from_nanos(crate::kinds::expiring::clock::system::steady().unwrap_or(0))
+    }
 }
 
 /// Runs the README's example as a test.

@@ -22,6 +22,7 @@ fn batches_of_every_kind_layout_and_backend_fit() {
     let (numbers, names) = (Vec::from_iter(0..3000u64), Vec::from_iter((0..300).map(|n| format!("Name {}", n % 99))));
     for &kind in FilterKind::ALL {
         let builder = AnyBuilder::new(kind).capacity(if kind.can_grow() { 100 } else { 3300 });
+        let builder = builder.window(kind.expires().then_some(std::time::Duration::from_secs(3600)));
         let layouts = kind.layouts().iter().map(|&layout| builder.clone().layout(layout));
         let others = [builder.clone().false_positive_rate(1e-6), builder.clone().key_type(KeyType::TextIgnoreCase)];
         for empty in layouts.chain(others).map(|builder| builder.build().unwrap()) {

@@ -1,6 +1,7 @@
 //! `coucal build`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -63,6 +64,9 @@ pub struct Args {
     /// Make a growing filter that is at its smallest and fastest up to this many keys. It can grow past that
     #[arg(long, value_name = "N", value_parser = numbers::count)]
     grow_to: Option<usize>,
+    /// Make an expiring filter, whose keys leave after this long, as 90s, 10m or 7d
+    #[arg(long, value_name = "TIME", value_parser = numbers::window)]
+    window: Option<Duration>,
     /// How a cuckoo, growing or blocked filter stores its entries
     #[arg(long)]
     layout: Option<LayoutName>,
@@ -82,7 +86,11 @@ pub struct Args {
 impl Args {
     fn kind(&self) -> FilterKind {
         let grows = self.growing || self.grow_to.is_some();
-        if grows && self.kind == FilterKind::Cuckoo { FilterKind::Growing } else { self.kind }
+        match self.kind {
+            FilterKind::Cuckoo if grows => FilterKind::Growing,
+            FilterKind::Cuckoo if self.window.is_some() => FilterKind::Expiring,
+            kind => kind,
+        }
     }
 
     fn reader(&self) -> KeyReader {
@@ -98,9 +106,10 @@ impl Args {
         } else if layout.is_some_and(|layout| !kind.layouts().contains(&layout)) {
             bail!("a {kind} filter has no such --layout; leave it out, or use --kind cuckoo");
         }
+        ensure!(self.window.is_some() == kind.expires(), "--window and --kind expiring go together");
         let builder =
             AnyBuilder::new(kind).capacity(capacity).false_positive_rate(self.fpr).layout(layout).grow_to(self.grow_to);
-        Ok(builder.key_type(key_type).seed(seed).threads(rayon::current_num_threads()))
+        Ok(builder.window(self.window).key_type(key_type).seed(seed).threads(rayon::current_num_threads()))
     }
 
     fn capacity_for(&self, keys: usize) -> usize {
@@ -138,7 +147,7 @@ pub fn run(args: &Args) -> Result<()> {
     args.check_enough(keys.len())?;
     let capacity = args.capacity_for(keys.len());
     ensure!(
-        kind.can_grow() || keys.len() <= capacity,
+        filter::sizes_itself(kind) || keys.len() <= capacity,
         "the list has {} distinct keys, more than --capacity {capacity}; raise it, leave it out, or add --growing",
         report::number(keys.len())
     );

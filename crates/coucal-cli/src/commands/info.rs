@@ -41,6 +41,7 @@ struct Info {
     fingerprint_bits: Option<u32>,
     layers: Option<usize>,
     grow_to: Option<usize>,
+    window_seconds: Option<f64>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -63,11 +64,12 @@ pub fn run(args: &Args) -> Result<()> {
         fingerprint_bits: details.fingerprint_bits,
         layers: details.layers,
         grow_to: details.grow_to,
+        window_seconds: details.window.map(|window| window.as_secs_f64()),
     };
     if args.json {
         return report::print_json(&info);
     }
-    let rows: [(&str, Option<String>); 16] = [
+    let rows: [(&str, Option<String>); 17] = [
         ("kind", Some(info.kind)),
         ("layout", info.layout),
         ("key type", Some(info.key_type)),
@@ -84,6 +86,7 @@ pub fn run(args: &Args) -> Result<()> {
         ("fingerprint bits", info.fingerprint_bits.map(|bits| bits.to_string())),
         ("layers", info.layers.map(|layers| layers.to_string())),
         ("planned to grow to", info.grow_to.map(report::number)),
+        ("window", details.window.map(report::duration)),
     ];
     rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<18} {}", value?))).try_for_each(report::print)
 }

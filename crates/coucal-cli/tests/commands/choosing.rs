@@ -16,6 +16,7 @@ fn plan_recommends_by_size_and_by_need() {
         ("100M --fpr 0.1% --deletes --batches", "semi-sorted blocked"),
         ("100k --fpr 0.1% --deletes --batches", "packed cuckoo"),
         ("100k --fpr 0.1% --churn", "blocked cuckoo"),
+        ("1M --fpr 0.1% --window 10m", "expiring"),
         ("100M --fpr 1e-7 --churn", "semi-sorted cuckoo"),
     ] {
         assert_eq!(desk.json(&format!("plan --json --items {need}"))["recommendation"]["name"], name, "{need}");

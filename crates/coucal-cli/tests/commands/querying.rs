@@ -85,3 +85,17 @@ fn a_library_filter_with_no_key_type_is_read_with_one() {
     desk.ok("build -o hosts --key-type ip", "::1\n");
     desk.fails("query hosts --key-type u64", "7\n", "holds keys of type ip");
 }
+
+#[test]
+fn an_expiring_filter_is_described_and_its_keys_leave() {
+    let desk = Desk::new();
+    desk.ok("build -o lasting --window 1d", "a\n");
+    desk.ok("build -o brief --kind expiring --window 1ms", "a\n");
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    let info = desk.json("info lasting --json");
+    assert!(info["kind"] == "expiring" && info["window_seconds"] == 86_400.0 && info["keys"] == 1, "{info}");
+    assert_eq!([desk.count("lasting", "a\nb\n"), desk.count("brief", "a\nb\n")], [1, 0]);
+    assert_eq!(["lasting", "brief"].map(|name| desk.run(&format!("query {name} --key a"), "").status), [0, 1]);
+    desk.fails("build -o other --kind expiring", "a\n", "--window");
+    desk.fails("remove lasting", "a\n", "cannot remove");
+}

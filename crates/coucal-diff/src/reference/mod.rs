@@ -1,6 +1,7 @@
 //! A slow and plain reading of `docs/format.md`. It shares no code with the engine.
 
 pub mod blocked;
+pub mod expiring;
 pub mod growing;
 
 use std::sync::LazyLock;
@@ -191,6 +192,7 @@ pub fn count(file: &[u8], hash: u64) -> u64 {
         2 if file[8] == 1 => growing::count_in_version_1(Geometry::of(file), file[20], payload, hash),
         2 => growing::layers(file).iter().map(|layer| layer.count(hash)).sum(),
         5 => blocked::count(file, hash) + counted_copies(file, blocked::tag(file, hash)),
+        6 => expiring::expiry(&expiring::tables(file), hash).is_some().into(),
         kind => {
             let width = if kind == 3 { 1 } else { 4 };
             let next =

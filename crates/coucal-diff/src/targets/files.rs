@@ -1,7 +1,7 @@
 //! Saved files that are damaged, and files that are forged to pass their checksums.
 
 use arbitrary::Arbitrary;
-use coucal::front_end::GrowingLoader;
+use coucal::front_end::PieceLoader;
 use coucal::{
     AnyFilter, AnyView, BlockedFilter, BloomFilter, ConcurrentFilter, ConcurrentGrowingFilter, CountingBloomFilter,
 };
@@ -62,6 +62,10 @@ fn check_error(error: &LoadError) {
 
 /// Whether the file opens. If it does, it is put to work.
 fn opens(file: &[u8]) -> bool {
+    // On the system's clock, answers could change between two looks.
+    if matches!(file.get(10..17), Some([6, .., 1])) {
+        return AnyFilter::from_bytes(file).inspect_err(check_error).is_ok();
+    }
     let unverified = AnyView::new_unverified(file).map(|view| check_lookups(&view));
     let Ok(mut filter) = AnyFilter::from_bytes(file).inspect_err(check_error) else { return false };
     assert!(AnyFilter::read_from(file).is_ok_and(|streamed| streamed == filter), "a stream reads differently");
@@ -78,6 +82,7 @@ fn opens(file: &[u8]) -> bool {
         BlockedFilter::from_bytes(file).is_ok(),
         BloomFilter::from_bytes(file).is_ok(),
         CountingBloomFilter::from_bytes(file).is_ok(),
+        coucal::ExpiringFilter::from_bytes(file).is_ok(),
     ];
     assert_eq!(own_types.into_iter().filter(|&opened| opened).count(), 1, "a file opens as its own kind alone");
     match &mut filter {
@@ -89,13 +94,16 @@ fn opens(file: &[u8]) -> bool {
             assert!(KEYS.into_iter().all(|key| !shared.contains(key)));
         }
         AnyFilter::Growing(filter) => {
-            let mut loader =
-                GrowingLoader::new(FileHeader::from_bytes(file).expect("it opened")).expect("it is growing");
+            let mut loader = PieceLoader::new(FileHeader::from_bytes(file).expect("it opened")).expect("it is growing");
             file[96..].chunks(200).for_each(|piece| loader.push(piece).expect("it opened"));
-            assert!(loader.finish().is_ok_and(|loaded| loaded == *filter), "pieces load differently");
+            assert!(
+                loader.finish().is_ok_and(|loaded| loaded.to_bytes() == filter.to_bytes()),
+                "pieces load differently"
+            );
             churn(&mut &ConcurrentGrowingFilter::from(filter.clone()));
             filter.shrink_to_fit();
         }
+        AnyFilter::Expiring(filter) => filter.advance_to(filter.now() + filter.window() / 3),
         _has_nothing_more => {}
     }
     churn(&mut filter);

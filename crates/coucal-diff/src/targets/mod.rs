@@ -1,6 +1,7 @@
 //! The inputs of the fuzz targets. Each is built by `Arbitrary`, prints readably, and panics on a wrong result.
 
 mod codec;
+mod expiry;
 mod files;
 pub(crate) mod filters;
 mod kernels;
@@ -9,6 +10,7 @@ mod map;
 use arbitrary::{Arbitrary, Unstructured};
 
 pub use codec::Codec;
+pub use expiry::Expiry;
 pub use files::Files;
 pub use filters::{Blocked, Growth, NearlyFull, Operations, SortedLines};
 pub use kernels::Kernels;

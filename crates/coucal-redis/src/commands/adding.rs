@@ -1,6 +1,9 @@
 //! CF.RESERVE and the four commands that add items.
 
-use coucal::InsertError;
+use std::time::Duration;
+
+use coucal::front_end::system_time;
+use coucal::{Filter, FilterMut, InsertError};
 use coucal_redis_value::{Item, Value};
 
 use super::{EXISTS, NOT_FOUND};
@@ -68,10 +71,11 @@ fn store(value: &mut Value, items: &[Argument], unique: bool) -> Vec<Outcome> {
 
 /// Adds items, creating the filter if there are settings for one. It also says whether the filter may grow.
 ///
-/// Only the items that were stored are propagated, and as plain inserts, so a replay decides nothing again.
-fn add_items(
+/// Only the items that were stored are propagated, and as plain inserts, so a replay decides nothing again. For an
+/// expiring filter the time goes with them, in nanoseconds, and a replay gives it back as `logged_time`.
+pub fn add_items(
     call: &Call<'_>,
-    new: Option<Settings>,
+    (new, logged_time): (Option<Settings>, Option<u64>),
     items: &[Argument],
     unique: bool,
 ) -> Result<(Vec<Outcome>, bool), Refusal> {
@@ -80,21 +84,26 @@ fn add_items(
         create(call, &mut key, new.ok_or(NOT_FOUND)?)?;
     }
     let value = key.value()?.ok_or(NOT_FOUND)?;
+    let time = value.filter().kind().expires().then(|| logged_time.map_or_else(system_time, Duration::from_nanos));
+    let has_advanced = time.is_some_and(|time| value.advance_to(time));
     let outcomes: Vec<Outcome> = if call.is_replay() && !unique {
         items.iter().map(|item| value.replay(item.bytes()).map(|()| true)).collect()
     } else {
         store(value, items, unique)
     };
-    if outcomes.contains(&Ok(true)) {
+    if has_advanced || outcomes.contains(&Ok(true)) {
         let stored =
             items.iter().zip(&outcomes).filter(|&(_, &outcome)| outcome == Ok(true)).map(|(item, _)| item.bytes());
-        call.propagate(c"COUCAL.INSERT", [b"NOCREATE".as_slice(), b"ITEMS"].into_iter().chain(stored));
+        let time = time.map(|time| time.as_nanos().to_string());
+        let options = time.iter().flat_map(|time| [b"AT", time.as_bytes()]).chain([b"NOCREATE".as_slice(), b"ITEMS"]);
+        call.propagate(c"COUCAL.INSERT", options.chain(stored));
     }
     Ok((outcomes, value.hints().expansion != 0))
 }
 
 pub fn add(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
-    let (outcomes, grows) = add_items(call, Some(Settings::configured(call.is_replay())), call.arguments, unique)?;
+    let (outcomes, grows) =
+        add_items(call, (Some(Settings::configured(call.is_replay())), None), call.arguments, unique)?;
     call.reply_flag(outcomes[0].map_err(|cause| match cause {
         InsertError::MemoryLimit => {
             "ERR Insufficient memory: the filter has reached the memory limit that it was created with"
@@ -108,9 +117,14 @@ pub fn add(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
 
 pub fn insert(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
     let (mut settings, mut may_create, mut rest) = (Settings::configured(call.is_replay()), true, call.arguments);
+    let mut logged_time = None;
     let items = loop {
         rest = match rest {
-            [word, items @ ..] if word.is("ITEMS") && !items.is_empty() => break items,
+            [word, items @ ..] if word.is("ITEMS") && (!items.is_empty() || logged_time.is_some()) => break items,
+            [word, time, rest @ ..] if word.is("AT") && call.is_replay() => {
+                logged_time = Some(time.parse().ok_or("Bad time")?);
+                rest
+            }
             [word, capacity, rest @ ..] if word.is("CAPACITY") => {
                 settings = settings.with_capacity(capacity, "cf-bucket-size * 2")?;
                 rest
@@ -123,7 +137,7 @@ pub fn insert(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
             _ => return Err(Refusal::Arity),
         };
     };
-    let (outcomes, _) = add_items(call, may_create.then_some(settings), items, unique)?;
+    let (outcomes, _) = add_items(call, (may_create.then_some(settings), logged_time), items, unique)?;
     let as_flags = !unique && call.speaks_resp3();
     call.reply_array(outcomes.len());
     for outcome in outcomes {

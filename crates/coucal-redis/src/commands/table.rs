@@ -62,6 +62,8 @@ const RESERVE: &[Syntax] = &[
     Syntax::IntegerOption(c"MAXFILTERS", c"maxfilters"),
     Syntax::TextOption(c"KEYTYPE", c"type"),
     Syntax::IntegerOption(c"SEED", c"seed"),
+    Syntax::IntegerOption(c"GROWTO", c"items"),
+    Syntax::FractionOption(c"WINDOW", c"seconds"),
 ];
 
 pub static COMMANDS: [Command; 13] = [

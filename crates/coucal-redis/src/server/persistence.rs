@@ -5,6 +5,7 @@
 use std::ffi::{c_int, c_longlong, c_void};
 use std::ptr;
 
+use coucal::Filter;
 use coucal_redis_value::{BEGIN, Loading};
 use redis_module::ContextFlags;
 use redis_module::native_types::RedisType;
@@ -127,7 +128,9 @@ unsafe extern "C" fn memory_usage(value: *const c_void) -> usize {
     const LAYER_BYTES: usize = 192;
     // SAFETY: see the module's comment.
     let held = match unsafe { &*value.cast::<Stored>() } {
-        Stored::Whole(value) => value.filter().size_in_bytes() + LAYER_BYTES * value.filter().layers(),
+        Stored::Whole(value) => {
+            value.filter().size_in_bytes() + LAYER_BYTES * value.filter().details().layers.unwrap_or(0)
+        }
         Stored::Partial(loading) => loading.size_in_bytes(),
     };
     size_of::<Stored>() + held

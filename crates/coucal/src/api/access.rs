@@ -15,7 +15,7 @@ use crate::format::Save;
 use crate::kinds::kind::Kind;
 use crate::kinds::state::{Lookups, Updates};
 
-/// The table of a filter of the kind `K`. `A` says who may change it, and `R` whether keys can be removed.
+/// The table of a filter of the kind `K`. `A` says who may change it, and `R` how keys leave.
 pub struct State<K, A: Access<K>, R = Removable> {
     pub(crate) table: A::Table,
     removal: PhantomData<R>,
@@ -36,13 +36,19 @@ pub enum Fallible {}
 #[derive(Debug)]
 pub enum Infallible {}
 
-/// Keys can be removed and counted.
+/// Keys stay for as long as nobody takes them out. `CAN_REMOVE` says whether one can be removed and counted.
 #[derive(Debug)]
-pub enum Removable {}
+pub enum Kept<const CAN_REMOVE: bool> {}
+
+/// Keys can be removed and counted.
+pub type Removable = Kept<true>;
 
 /// Keys cannot be removed or counted.
+pub type NotRemovable = Kept<false>;
+
+/// Keys leave by themselves.
 #[derive(Debug)]
-pub enum NotRemovable {}
+pub enum Expires {}
 
 mod sealed {
     use super::{Lookups, OutOfMemory, Save, Updates};

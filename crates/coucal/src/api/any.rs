@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::fmt;
+use core::time::Duration;
 
 use super::access::{Access, State};
 use super::parts::{Parts, PartsMut, Token};
@@ -22,7 +23,8 @@ use crate::{LoadError, MergeError, Stable};
 /// use coucal::{AnyBuilder, FilterKind, FilterMut};
 ///
 /// for &kind in FilterKind::ALL {
-///     let mut filter = AnyBuilder::new(kind).capacity(100).build()?;
+///     let window = kind.expires().then_some(std::time::Duration::from_secs(600));
+///     let mut filter = AnyBuilder::new(kind).capacity(100).window(window).build()?;
 ///     filter.insert("coucal")?;
 ///     assert_eq!(filter.remove("coucal"), kind.can_remove());
 /// }
@@ -218,6 +220,11 @@ impl FilterKind {
         self.info().grows
     }
 
+    /// Whether its keys leave by themselves, after a window of time.
+    pub fn expires(self) -> bool {
+        self.info().expires
+    }
+
     /// The layouts that it can be built with. There are none if it has no choice.
     pub fn layouts(self) -> &'static [Layout] {
         self.info().layouts
@@ -250,12 +257,37 @@ impl BuilderOf<AnyFilter> {
         self
     }
 
+    /// Sets how long a key lives, if it is given a time. The kind's keys must [expire](FilterKind::expires).
+    #[must_use]
+    pub fn window(mut self, window: impl Into<Option<Duration>>) -> Self {
+        self.settings.window = window.into();
+        self
+    }
+
+    /// Says whether time moves only by `advance_to`. If so, the kind's keys must [expire](FilterKind::expires).
+    #[must_use]
+    pub fn manual_clock(mut self, is_manual: bool) -> Self {
+        self.settings.has_manual_clock = is_manual;
+        self
+    }
+
+    /// Sets a ceiling on the size, if it is given one. The kind must grow, or its keys expire.
+    #[must_use]
+    pub fn memory_limit(mut self, bytes: impl Into<Option<usize>>) -> Self {
+        self.settings.memory_limit = bytes.into().map(|bytes| bytes as u64);
+        self
+    }
+
     fn checked_kind(&self) -> Result<FilterKind, BuildError> {
         let (kind, settings) = (self.kind, &self.settings);
         if settings.layout.is_some_and(|layout| !kind.layouts().contains(&layout)) {
             Err(BuildError::Unsupported { kind, setting: "layout" })
         } else if settings.grow_to.is_some() && !kind.can_grow() {
             Err(BuildError::Unsupported { kind, setting: "grow_to" })
+        } else if (settings.window.is_some() || settings.has_manual_clock) && !kind.expires() {
+            Err(BuildError::Unsupported { kind, setting: "window" })
+        } else if settings.memory_limit.is_some() && !kind.can_grow() && !kind.expires() {
+            Err(BuildError::Unsupported { kind, setting: "memory_limit" })
         } else {
             Ok(kind)
         }
@@ -274,6 +306,11 @@ impl AnyFilter {
     /// Gives back the memory that removals have left unused, if this kind of filter can.
     pub fn shrink_to_fit(&mut self) {
         self.table_mut().0.shrink_to_fit();
+    }
+
+    /// The filter, if it is an expiring one.
+    pub fn as_expiring_mut(&mut self) -> Option<&mut crate::ExpiringFilter> {
+        if let Self::Expiring(filter) = self { Some(filter) } else { None }
     }
 
     #[doc(hidden)]

@@ -5,7 +5,7 @@ use core::hash::{BuildHasher, Hash};
 use core::marker::PhantomData;
 
 use super::FilterOf;
-use super::access::{Access, Fallible, Plain, State};
+use super::access::{Access, Fallible, Kept, Plain, State};
 use crate::TypedHasher;
 use crate::key::{KeyParser, Labels, distinct, reading};
 use crate::kinds::kind::Kind;
@@ -98,7 +98,9 @@ impl<K: Kind, R, H> BuilderOf<Plain<K, Fallible, R>, H> {
         self.settings.backend = Some(backend);
         self
     }
+}
 
+impl<K: Kind, const CAN_REMOVE: bool, H> BuilderOf<Plain<K, Fallible, Kept<CAN_REMOVE>>, H> {
     /// Sets how fingerprints are stored. The default is [`Layout::Packed`], if that can reach the rate.
     #[must_use]
     pub fn layout(mut self, layout: Layout) -> Self {
@@ -187,13 +189,13 @@ impl<T: Kind, A: Access<T>, R, H> BuilderOf<State<T, A, R>, H> {
             Some(parsed) => distinct::sorted_hashes(&Stable, parsed, seed, backend, threads)?,
             None => distinct::sorted_hashes(&self.hasher, keys, seed, backend, threads)?,
         };
-        let capacity = settings.capacity.unwrap_or(hashes.len());
-        if hashes.len() > capacity && !T::INFO.grows {
+        let (capacity, is_fixed) = (settings.capacity.unwrap_or(hashes.len()), !T::INFO.grows && !T::INFO.expires);
+        if hashes.len() > capacity && is_fixed {
             return Err(BuildError::TooManyKeys { keys: hashes.len() as u64, capacity: capacity as u64 });
         }
         let mut table = T::build(&Settings { capacity: Some(capacity), ..settings })?;
         table.fill(&hashes, threads).map_err(|cause| match cause {
-            InsertError::Full if !T::INFO.grows => BuildError::KeysCollide,
+            InsertError::Full if is_fixed => BuildError::KeysCollide,
             cause => refusal(cause, hashes.len()),
         })?;
         labels.record(reading::forms(&self.hasher, keys));

@@ -86,6 +86,12 @@ pub enum BuildError {
     },
     /// A key type was declared for a filter with a `BuildHasher`, which cannot tell what is text.
     KeyTypeWithHasher,
+    /// The builder of an expiring filter was not given a window.
+    MissingWindow,
+    /// The window is not between a microsecond and 100 years.
+    Window(core::time::Duration),
+    /// This target, or a build without `std`, cannot read the time.
+    NoSystemClock,
 }
 
 impl fmt::Display for BuildError {
@@ -122,8 +128,13 @@ impl fmt::Display for BuildError {
                 )
             }
             Self::Refused(cause) => cause.fmt(f),
-            Self::Unsupported { kind, setting } => write!(f, "a {kind} filter has no setting {setting}; leave it out"),
+            Self::Unsupported { kind, setting } => {
+                write!(f, "a filter of kind {kind} has no setting {setting}; leave it out")
+            }
             Self::KeyTypeWithHasher => f.write_str("a key type needs the default hasher; leave out one of the two"),
+            Self::MissingWindow => f.write_str("an expiring filter needs a window, which is how long a key lives"),
+            Self::Window(window) => write!(f, "the window must be from a microsecond to 100 years, not {window:?}"),
+            Self::NoSystemClock => f.write_str("there is no system clock here; call .manual_clock() on the builder"),
             Self::KeysCollide => f.write_str(
                 "the keys collide under this seed; choose another, and check that any Prehashed keys are good hashes",
             ),
@@ -179,6 +190,8 @@ pub enum InsertError {
     OutOfMemory,
     /// The key is text that is not of the filter's key type.
     InvalidKey(InvalidKey),
+    /// A key was to live for longer than an expiring filter's window.
+    LifetimeTooLong,
 }
 
 impl fmt::Display for InsertError {
@@ -189,6 +202,7 @@ impl fmt::Display for InsertError {
             }
             Self::TooManyCopies => "the filter cannot count any more copies of this key",
             Self::InvalidKey(cause) => return cause.fmt(f),
+            Self::LifetimeTooLong => "a key's lifetime cannot be longer than the filter's window",
             Self::MemoryLimit => "the filter has reached its memory limit; remove keys or raise the limit",
             Self::OutOfMemory => "could not allocate memory for the filter to grow",
         })

@@ -13,6 +13,7 @@ mod filter_mut;
 mod iter;
 mod lookups;
 pub(crate) mod parts;
+mod pieces;
 mod saving;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod shared;
@@ -24,9 +25,10 @@ use core::fmt;
 pub use builder::BuilderOf;
 pub use filter::Filter;
 pub use filter_mut::FilterMut;
+pub use pieces::PieceLoader;
 pub use view::AnyView;
 
-use self::access::{Access, State};
+use self::access::{Access, Kept, State};
 use self::parts::{Parts, PartsMut, Token};
 use crate::key::Labels;
 use crate::kinds::kind::Kind;
@@ -52,7 +54,7 @@ pub trait HasTable {
     fn name(f: &mut fmt::Formatter<'_>) -> fmt::Result;
 }
 
-impl<K: Kind, A: Access<K>, R> FilterOf<State<K, A, R>> {
+impl<K: Kind, A: Access<K>, const CAN_REMOVE: bool> FilterOf<State<K, A, Kept<CAN_REMOVE>>> {
     /// An empty filter for `capacity` keys at this false-positive rate. A growing filter takes that many before it
     /// first grows.
     ///
@@ -61,7 +63,9 @@ impl<K: Kind, A: Access<K>, R> FilterOf<State<K, A, R>> {
     pub fn new(capacity: usize, false_positive_rate: f64) -> Result<Self, BuildError> {
         Self::builder().capacity(capacity).false_positive_rate(false_positive_rate).build()
     }
+}
 
+impl<K: Kind, A: Access<K>, R> FilterOf<State<K, A, R>> {
     /// Starts a filter with more settings.
     pub fn builder() -> BuilderOf<State<K, A, R>> {
         BuilderOf::default()

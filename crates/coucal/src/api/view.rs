@@ -67,6 +67,11 @@ impl<B: AsRef<[u8]>> FilterOf<View<B>> {
         &self.state.header
     }
 
+    /// How long a key lives, if the filter is an expiring one. The view sees keys expire, unless its clock is manual.
+    pub fn window(&self) -> Option<core::time::Duration> {
+        self.state.index.window()
+    }
+
     /// Changes the backend. No answer changes.
     ///
     /// # Errors
@@ -97,7 +102,7 @@ impl<B: AsRef<[u8]>> Lookups for View<B> {
     }
 
     fn len(&self) -> u64 {
-        self.header.keys()
+        self.index.live_keys(self.payload()).unwrap_or(self.header.keys())
     }
 
     fn capacity(&self) -> u64 {

@@ -157,7 +157,7 @@ impl Irregular {
         Ok(is_new)
     }
 
-    fn hash_to_store(self) -> Result<u64, InvalidKey> {
+    pub(crate) fn hash_to_store(self) -> Result<u64, InvalidKey> {
         self.parsed.or_else(|cause| if self.may_be_stored_raw { Ok(self.raw) } else { Err(cause) })
     }
 

@@ -23,6 +23,7 @@ pub struct KindInfo {
     pub(crate) summary: &'static str,
     pub(crate) removes: bool,
     pub(crate) grows: bool,
+    pub(crate) expires: bool,
     /// The layouts to choose from, or none if there is no choice.
     pub(crate) layouts: &'static [Layout],
 }
@@ -34,7 +35,10 @@ pub struct Details {
     pub layout: Option<Layout>,
     pub fingerprint_bits: Option<u32>,
     pub layers: Option<usize>,
+    pub buckets: Option<usize>,
     pub grow_to: Option<usize>,
+    pub memory_limit: Option<usize>,
+    pub window: Option<core::time::Duration>,
 }
 
 /// The part of a kind that is used without knowing which kind it is.

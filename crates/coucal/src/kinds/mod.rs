@@ -5,6 +5,7 @@
 pub(crate) mod blocked;
 pub(crate) mod bloom;
 pub(crate) mod cuckoo;
+pub(crate) mod expiring;
 pub(crate) mod growing;
 
 pub(crate) mod kind;
@@ -15,6 +16,7 @@ pub(crate) mod threads;
 pub use blocked::Blocked;
 pub use bloom::{Bloom, CountingBloom};
 pub use cuckoo::Cuckoo;
+pub use expiring::Expiring;
 pub use growing::Growing;
 
 pub use crate::api::access::*;
@@ -24,6 +26,7 @@ pub(crate) mod aliases {
     pub use super::blocked::filter::*;
     pub use super::bloom::filter::*;
     pub use super::cuckoo::filter::*;
+    pub use super::expiring::filter::*;
     pub use super::growing::filter::*;
 }
 
@@ -36,6 +39,7 @@ macro_rules! with_every_kind {
             Bloom: BloomFilter,
             CountingBloom: CountingBloomFilter,
             Blocked: BlockedFilter,
+            Expiring: ExpiringFilter,
         }
     };
 }

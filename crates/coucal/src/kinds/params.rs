@@ -32,6 +32,8 @@ pub struct Settings {
     pub(crate) grow_to: Option<u64>,
     pub(crate) memory_limit: Option<u64>,
     pub(crate) max_keys: Option<u64>,
+    pub(crate) window: Option<core::time::Duration>,
+    pub(crate) has_manual_clock: bool,
     /// Whether the seed differs from the default.
     pub(crate) has_other_seed: bool,
 }
@@ -40,6 +42,11 @@ impl Settings {
     pub(crate) fn params(&self) -> Result<FilterParams, BuildError> {
         let capacity = self.capacity.ok_or(BuildError::MissingCapacity)? as u64;
         Ok(FilterParams { capacity, rate: self.false_positive_rate.unwrap_or(DEFAULT_RATE) })
+    }
+
+    pub(crate) fn check_memory_limit(&self, needed: u64) -> Result<(), BuildError> {
+        let too_low = self.memory_limit.filter(|&limit| limit < needed);
+        too_low.map_or(Ok(()), |limit| Err(BuildError::MemoryLimit { needed, limit }))
     }
 
     pub(crate) fn backend(&self) -> Result<SupportedBackend, BuildError> {

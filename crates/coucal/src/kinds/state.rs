@@ -55,6 +55,15 @@ pub trait PayloadIndex: Send + Sync {
         None
     }
 
+    /// The keys that have not expired, in a kind where they do.
+    fn live_keys(&self, _payload: &[u8]) -> Option<u64> {
+        None
+    }
+
+    fn window(&self) -> Option<core::time::Duration> {
+        None
+    }
+
     fn set_backend(&mut self, _backend: SupportedBackend) {}
 }
 

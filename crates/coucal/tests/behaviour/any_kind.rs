@@ -22,7 +22,7 @@ fn check_len_after_panics(mut filter: impl FilterMut) {
     assert!(inserted > 0 && found(&filter, 0..700u64) == inserted);
 
     (inserted as u64..700).for_each(|key| filter.insert(key).unwrap());
-    assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err());
+    assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err() || !filter.can_remove());
     assert!(found(&filter, 0..700u64) == filter.len() && (filter.len() < 700) == filter.can_remove());
 }
 
@@ -40,12 +40,16 @@ fn every_kind_opens_as_any_filter_as_a_view_and_as_a_header() {
         let bytes = filter.to_bytes();
         let (opened, header) = (AnyFilter::from_bytes(&bytes).unwrap(), FileHeader::read_from(&bytes[..96]).unwrap());
         assert!(opened == filter && header.to_bytes() == bytes[..96]);
-        assert_eq!((header.kind(), header.keys(), header.file_bytes()), (filter.kind(), 3000, bytes.len() as u64));
+        assert_eq!((header.kind(), header.file_bytes()), (filter.kind(), bytes.len() as u64));
+        assert!(header.keys() == 3000 || filter.kind().expires() && header.keys() > 2990);
 
         let shifted = [&[0], bytes.as_slice()].concat();
         let view = AnyView::new(&shifted[1..]).unwrap();
         assert_eq!(found(&view, 0..9000u64), found(&filter, 0..9000u64));
-        assert_eq!((view.len(), view.capacity(), view.load_factor()), (3000, filter.capacity(), filter.load_factor()));
+        assert_eq!(
+            (view.len(), view.capacity(), view.load_factor()),
+            (filter.len(), filter.capacity(), filter.load_factor())
+        );
         assert_eq!(view.expected_false_positive_rate(), filter.expected_false_positive_rate());
 
         filter.insert("one more").unwrap();
@@ -134,10 +138,10 @@ fn filters_of_different_kinds_do_not_merge() {
 #[test]
 fn a_builder_of_any_kind_makes_what_the_kind_can_do_and_refuses_the_rest() {
     for &kind in coucal::FilterKind::ALL {
-        let builder = coucal::AnyBuilder::new(kind).capacity(100);
+        let builder = crate::builder_of(kind).capacity(100);
         let mut filter = builder.clone().build().unwrap();
         assert_eq!((filter.kind(), filter.size_in_bytes() as u64), (kind, builder.estimate().unwrap().size_in_bytes));
-        assert_eq!(filter.insert_many(&Vec::from_iter(0..2000)).is_ok(), kind.can_grow());
+        assert_eq!(filter.insert_many(&Vec::from_iter(0..2000)).is_ok(), kind.can_grow() || kind.expires());
         assert_eq!((filter.remove(0), filter.can_remove()), (kind.can_remove(), kind.can_remove()));
         assert_eq!(builder.clone().grow_to(900).build().is_ok(), kind.can_grow());
         match builder.layout(coucal::Layout::SemiSorted).build() {
@@ -152,14 +156,16 @@ fn every_kind_is_built_from_keys_in_any_order() {
     let keys: Vec<u64> = (0..9000).map(|n| n / 3).collect();
     for builder in every_builder(3000) {
         let filter = builder.clone().build_from(&keys).unwrap();
-        assert_eq!((filter.len(), found(&filter, 0..3000)), (3000, 3000));
+        assert!(found(&filter, 0..3000) == 3000 && (filter.len() == 3000 || filter.kind().expires()));
         assert!(builder.build_from(&Vec::from_iter(keys.iter().rev())).unwrap() == filter);
     }
 }
 
 #[test]
 fn inserting_all_or_none_leaves_no_key_of_a_batch_that_does_not_fit() {
-    for mut filter in every_kind(1000, 0.001).into_iter().filter(|filter| !filter.kind().can_grow()) {
+    for mut filter in
+        every_kind(1000, 0.001).into_iter().filter(|filter| !filter.kind().can_grow() && !filter.kind().expires())
+    {
         filter.insert_all(&Vec::from_iter(0..500)).unwrap();
         assert_eq!(filter.insert_all(&Vec::from_iter(500..5000)), Err(coucal::InsertError::Full));
         assert!(filter.len() == 500 && found(&filter, 0..500) == 500 && found(&filter, 500..5000) < 10);

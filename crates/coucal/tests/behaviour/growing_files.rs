@@ -1,4 +1,4 @@
-use coucal::front_end::GrowingLoader;
+use coucal::front_end::PieceLoader;
 use coucal::{AnyFilter, AnyView, BlockedFilter, CuckooFilter, FileHeader, Filter, FilterMut, GrowingFilter};
 
 use crate::saving::{golden, golden_file, golden_keys, has_contents_of};
@@ -55,19 +55,20 @@ fn a_save_and_load_in_the_middle_changes_no_later_byte() {
 fn a_file_travels_in_pieces_of_any_size_and_a_load_can_be_taken_up_again() {
     let mut filter = GrowingFilter::new(50, 0.01).unwrap();
     (0..45_000).for_each(|key| filter.insert(key % 40_000 % (key / 2 + 1)).unwrap());
+    let filter = AnyFilter::from(filter);
     let (file, mut copied) = (filter.to_bytes(), filter.file_header().to_bytes().to_vec());
     (0..file.len() as u64).step_by(999).for_each(|offset| filter.copy_payload(offset, 999, &mut copied));
     assert!(copied == file);
 
     for (file, piece_bytes) in [(file.clone(), 7), (file, 5001), (golden("growing-packed"), 100)] {
-        let mut loader = GrowingLoader::new(FileHeader::from_bytes(&file).unwrap()).unwrap();
+        let mut loader = PieceLoader::new(FileHeader::from_bytes(&file).unwrap()).unwrap();
         let (most, last) = file[96..].split_at(file.len() - 100);
         most.chunks(piece_bytes).for_each(|piece| loader.push(piece).unwrap());
         let mut received = Vec::new();
         loader.copy_payload(0, usize::MAX, &mut received);
         assert!(received == most && loader.push(b"junk").is_err() && loader.push(b"too much").is_err());
         loader.push(last).unwrap();
-        assert!(loader.finish().unwrap() == GrowingFilter::from_bytes(&file).unwrap());
+        assert!(loader.finish().unwrap() == AnyFilter::from_bytes(&file).unwrap());
     }
 }
 

@@ -23,9 +23,10 @@ fn check_every_operation(filter: &mut impl FilterMut, [one, other]: [&str; 2], i
     filter.insert_unique_many(&[one, other], &mut stored).unwrap();
     filter.insert_many(&[other]).and(filter.insert_iter([other])).unwrap();
     filter.insert_all(&[other]).unwrap();
-    assert_eq!((stored, filter.len()), ([false; 2], 4));
+    // An expiring filter keeps no copies.
+    assert!(stored == [false; 2] && (filter.len() == 4 || filter.len() == 1 && !filter.can_remove()));
 
-    if let Some(invalid) = invalid {
+    if let Some((invalid, len)) = invalid.zip(Some(filter.len())) {
         let (keys, mut rows) = ([one, invalid, other], Vec::new());
         filter.select(&keys, &mut rows);
         assert!(rows == [0, 2] && filter.contains_iter(keys).eq([true, false, true]) && found(filter, keys) == 2);
@@ -34,7 +35,7 @@ fn check_every_operation(filter: &mut impl FilterMut, [one, other]: [&str; 2], i
         assert!(error.inserted == 1 && error.to_string().contains(&format!("key type {} needs", filter.key_type())));
         assert!(
             !filter.remove(invalid)
-                && filter.len() == 5
+                && filter.len() == len + usize::from(len > 1)
                 && filter.remove_many(&keys[1..]) == usize::from(filter.can_remove())
         );
     }

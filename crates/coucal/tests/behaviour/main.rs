@@ -5,6 +5,7 @@ mod batches;
 mod blocked;
 mod bloom;
 mod bulk;
+mod expiring;
 mod fixed;
 mod growing;
 mod growing_files;
@@ -46,12 +47,19 @@ fn found<H: KeyHasher<K> + for<'a> KeyHasher<&'a K>, K>(
     found.into_iter().filter(|&found| found).count()
 }
 
+/// A builder that lacks only the capacity. For an expiring filter, time stands still.
+fn builder_of(kind: FilterKind) -> AnyBuilder {
+    AnyBuilder::new(kind)
+        .window(kind.expires().then_some(std::time::Duration::from_secs(600)))
+        .manual_clock(kind.expires())
+}
+
 /// A builder for each kind in each of its layouts. One that grows starts at a tenth of the capacity.
 fn every_builder(capacity: usize) -> impl Iterator<Item = AnyBuilder> {
     FilterKind::ALL.iter().flat_map(move |&kind| {
         let layouts = kind.layouts().iter().copied().map(Some).chain(kind.layouts().is_empty().then_some(None));
         let capacity = if kind.can_grow() { capacity / 10 } else { capacity };
-        layouts.map(move |layout| AnyBuilder::new(kind).layout(layout).capacity(capacity))
+        layouts.map(move |layout| builder_of(kind).layout(layout).capacity(capacity))
     })
 }
 

@@ -186,13 +186,14 @@ fn serde_carries_the_bytes_of_a_file() {
 #[test]
 fn golden_files_of_version_3_open_whole_and_are_written_again_byte_for_byte() {
     for &kind in coucal::FilterKind::ALL {
-        let builder = coucal::AnyBuilder::new(kind).capacity(if kind.can_grow() { 20 } else { 550 }).seed(42);
+        let builder = crate::builder_of(kind).capacity(if kind.can_grow() { 20 } else { 550 }).seed(42);
         let mut filter = builder.key_type(coucal::KeyType::TextIgnoreCase).build().unwrap();
         coucal::FilterMut::insert_iter(&mut filter, golden_keys().into_iter().chain(vec!["Again".to_owned(); 40]))
             .unwrap();
         let file = golden_file(&format!("v3-{kind}"));
         let (opened, view) = (AnyFilter::from_bytes(&file).unwrap(), AnyView::new(&file).unwrap());
-        assert_eq!((found(&opened, golden_keys()), found(&view, ["KEY 9", "again"]), view.len()), (504, 2, 544));
+        assert_eq!((found(&opened, golden_keys()), found(&view, ["KEY 9", "again"])), (504, 2));
+        assert_eq!(view.len(), if kind.expires() { 501 } else { 544 });
         assert!(!kind.can_remove() || crate::count(&opened, "AGAIN") == 40);
         // The growing filter's file has the layers of version 2.
         assert!((kind.can_grow() || filter.to_bytes() == file) && opened.to_bytes() == file, "{kind}");

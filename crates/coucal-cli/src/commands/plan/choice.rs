@@ -1,5 +1,7 @@
 //! The filters to choose from, sized by their constructors' own code, and the rule that picks one.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use coucal::{AnyBuilder, FilterKind, Layout};
 use serde::Serialize;
@@ -22,6 +24,8 @@ pub struct Need {
     pub batches: bool,
     /// Keys come and go while the filter is full.
     pub churn: bool,
+    /// Keys leave after this long, and `items` come in that time.
+    pub window: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +36,7 @@ pub enum Choice {
     SemiSorted,
     Blocked,
     SemiSortedBlocked,
+    Expiring,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -51,6 +56,7 @@ pub struct Recommendation {
 }
 
 impl Choice {
+    /// Those whose keys stay.
     pub const ALL: [Self; 6] =
         [Self::Bloom, Self::CountingBloom, Self::Packed, Self::SemiSorted, Self::Blocked, Self::SemiSortedBlocked];
 
@@ -62,6 +68,7 @@ impl Choice {
             Self::SemiSorted => "semi-sorted cuckoo",
             Self::Blocked => "blocked cuckoo",
             Self::SemiSortedBlocked => "semi-sorted blocked",
+            Self::Expiring => "expiring",
         }
     }
 
@@ -71,16 +78,24 @@ impl Choice {
             Self::CountingBloom => FilterKind::CountingBloom,
             Self::Packed | Self::SemiSorted => FilterKind::Cuckoo,
             Self::Blocked | Self::SemiSortedBlocked => FilterKind::Blocked,
+            Self::Expiring => FilterKind::Expiring,
         }
     }
 
     pub fn builder(self, need: Need) -> AnyBuilder {
         let layout = match self {
-            Self::Bloom | Self::CountingBloom => None,
+            Self::Bloom | Self::CountingBloom | Self::Expiring => None,
             Self::Packed | Self::Blocked => Some(Layout::Packed),
             Self::SemiSorted | Self::SemiSortedBlocked => Some(Layout::SemiSorted),
         };
-        AnyBuilder::new(self.kind()).layout(layout).capacity(need.items).false_positive_rate(need.rate)
+        // With time standing still, a measurement loses no key however long it takes.
+        let expires = self.kind().expires();
+        AnyBuilder::new(self.kind())
+            .window(need.window.filter(|_| expires))
+            .manual_clock(expires)
+            .layout(layout)
+            .capacity(need.items)
+            .false_positive_rate(need.rate)
     }
 
     pub fn estimate(self, need: Need) -> Result<Estimate> {
@@ -94,7 +109,7 @@ impl Choice {
         })
     }
 
-    fn rust(self, Need { items, rate, .. }: Need) -> String {
+    fn rust(self, Need { items, rate, window, .. }: Need) -> String {
         let items = items.separate_with_underscores();
         let semi_sorted = format!(
             "builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
@@ -106,6 +121,13 @@ impl Choice {
             Self::Packed => format!("CuckooFilter::new({items}, {rate:?})"),
             Self::SemiSorted => format!("CuckooFilter::{semi_sorted}"),
             Self::SemiSortedBlocked => format!("BlockedFilter::{semi_sorted}"),
+            Self::Expiring => {
+                let window =
+                    format!("std::time::Duration::from_secs_f64({:?})", window.unwrap_or_default().as_secs_f64());
+                format!(
+                    "ExpiringFilter::builder().window({window}).capacity({items}).false_positive_rate({rate:?}).build()"
+                )
+            }
         };
         format!("let filter = coucal::{expression}?;")
     }
@@ -123,7 +145,9 @@ impl Need {
 
     /// What the table of sizes does not show.
     pub fn remarks(self) -> Vec<String> {
-        let remark = if !self.batches && !self.churn {
+        let remark = if self.window.is_some() {
+            None
+        } else if !self.batches && !self.churn {
             self.is_large().then(|| "At this size, --batches or --churn would change the answer.".to_owned())
         } else {
             let size = self.size(Choice::Blocked).ok().filter(|_| self.is_large());
@@ -135,6 +159,11 @@ impl Need {
     /// A blocked filter where the use suits it. Otherwise it is the smallest filter that does the job,
     /// but the packed cuckoo filter where a semi-sorted one saves little.
     pub fn recommend(self) -> Result<Recommendation> {
+        if self.window.is_some() {
+            let (choice, reason) =
+                (Choice::Expiring, "Any other would need a queue of its keys, to remove them.".to_owned());
+            return self.size(choice).map(|_| Recommendation { name: choice.name(), reason, rust: choice.rust(self) });
+        }
         let fit = |choice: &Choice| choice.kind().can_remove() || !self.deletes;
         let sizes = Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((self.size(choice).ok()?, choice)));
         let Some((least, smallest)) = sizes.min_by_key(|&(bytes, _)| bytes) else {

@@ -5,12 +5,13 @@ mod choice;
 mod measure;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 use serde::Serialize;
 
-use crate::{numbers, report};
+use crate::{filter, numbers, report};
 use choice::{Choice, Estimate, Need, Recommendation};
 use measure::Measurement;
 
@@ -19,6 +20,7 @@ use measure::Measurement;
 #[command(after_help = "\
 Examples:
   coucal plan --items 200M --fpr 0.1% --deletes --batches
+  coucal plan --items 1M --fpr 0.1% --window 10m
   coucal plan --items 10M --fpr 5% --measure
   coucal plan --items 100M --fpr 1% --chart sizes.svg")]
 pub struct Args {
@@ -37,6 +39,9 @@ pub struct Args {
     /// Keys will come and go while the filter is full. It implies --deletes
     #[arg(long)]
     churn: bool,
+    /// Keys should leave by themselves after this long, as 10m. --items is then the keys of one window
+    #[arg(long, value_name = "TIME", value_parser = numbers::window, conflicts_with_all = ["deletes", "churn"])]
+    window: Option<Duration>,
     /// Really build each filter, one at a time, and measure its size, rate and speed
     #[arg(long)]
     measure: bool,
@@ -131,8 +136,8 @@ fn print(plan: &Plan) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<()> {
     ensure!(args.items > 0, "--items must be at least 1");
-    let Args { items, fpr: rate, deletes, batches, churn, .. } = *args;
-    let need = Need { items, rate, deletes: deletes || churn, batches, churn };
+    let Args { items, fpr: rate, deletes, batches, churn, window, .. } = *args;
+    let need = Need { items, rate, deletes: deletes || churn, batches, churn, window };
     let recommendation = need.recommend()?;
     if let Some(path) = &args.chart {
         report::check_chart_path(path)?;
@@ -144,13 +149,13 @@ pub fn run(args: &Args) -> Result<()> {
             name: choice.name(),
             can_delete: choice.kind().can_remove(),
             can_merge: true,
-            can_refuse_insert: !choice.kind().can_grow(),
+            can_refuse_insert: !filter::sizes_itself(choice.kind()),
             estimate: estimate.as_ref().ok().copied(),
             unavailable: estimate.as_ref().err().map(|error| error.to_string()),
             measured: (args.measure && estimate.is_ok()).then(|| measure::run(choice, need)).transpose()?,
         })
     };
-    let filters = Choice::ALL.into_iter().map(entry).collect::<Result<_>>()?;
+    let filters = Choice::ALL.into_iter().chain(window.map(|_| Choice::Expiring)).map(entry).collect::<Result<_>>()?;
     let plan = Plan {
         items: need.items,
         false_positive_rate: need.rate,

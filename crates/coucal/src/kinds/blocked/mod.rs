@@ -36,6 +36,7 @@ impl Kind for Blocked {
         summary: "Deletes, and reads one cache line a lookup: the fastest batches when too large for the CPU's cache",
         removes: true,
         grows: false,
+        expires: false,
         layouts: &[Layout::Packed, Layout::SemiSorted],
     };
 

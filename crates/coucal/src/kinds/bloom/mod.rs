@@ -31,6 +31,7 @@ const CLASSIC: KindInfo = KindInfo {
     summary: "Cannot delete; smaller than a cuckoo filter at most rates above 1.1%",
     removes: false,
     grows: false,
+    expires: false,
     layouts: &[],
 };
 

@@ -43,6 +43,7 @@ impl Kind for Cuckoo {
         summary: "Deletes, and is smaller than a Bloom filter at low rates",
         removes: true,
         grows: false,
+        expires: false,
         layouts: &[Layout::Packed, Layout::SemiSorted],
     };
 

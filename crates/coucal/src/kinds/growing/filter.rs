@@ -105,12 +105,6 @@ impl<H> FilterOf<Plain<Growing>, H> {
     pub fn shrink_to_fit(&mut self) {
         self.state.table.shrink();
     }
-
-    /// How many buckets all tables have together.
-    #[doc(hidden)]
-    pub fn buckets(&self) -> usize {
-        to_usize(self.state.table.layers.iter().map(|layer| layer.totals.slots / 4).sum())
-    }
 }
 
 impl<A: Access<Growing>, H> BuilderOf<State<Growing, A>, H> {

@@ -33,7 +33,7 @@ use coucal_core::sizing;
 use coucal_simd::SupportedBackend;
 
 pub use layers::Growing;
-pub use saved::GrowingLoader;
+pub(crate) use saved::PayloadLoader;
 
 use self::settings::GrowthSettings;
 use super::kind::{Details, Kind, KindInfo, Table};
@@ -48,6 +48,7 @@ impl Kind for Growing {
         summary: "A cuckoo filter that grows as keys are added",
         removes: true,
         grows: true,
+        expires: false,
         layouts: &[Layout::Packed, Layout::SemiSorted],
     };
 
@@ -61,10 +62,7 @@ impl Kind for Growing {
     }
 
     fn build(settings: &Settings) -> Result<Self, BuildError> {
-        let needed = Self::estimate(settings)?.size_in_bytes;
-        if let Some(limit) = settings.memory_limit.filter(|&limit| limit < needed) {
-            return Err(BuildError::MemoryLimit { needed, limit });
-        }
+        settings.check_memory_limit(Self::estimate(settings)?.size_in_bytes)?;
         Ok(Self::empty(GrowthSettings::of_builder(settings)?, settings.backend()?)?)
     }
 
@@ -79,9 +77,14 @@ impl Kind for Growing {
 
 impl Table for Growing {
     fn details(&self) -> Details {
-        let (layout, grow_to) =
-            (Some(self.settings.first.geometry.shape().layout()), self.settings.grow_to.map(to_usize));
-        Details { layout, layers: Some(self.layers.len()), grow_to, ..Details::default() }
+        Details {
+            layout: Some(self.settings.first.geometry.shape().layout()),
+            layers: Some(self.layers.len()),
+            buckets: Some(to_usize(self.layers.iter().map(|layer| layer.totals.slots / 4).sum())),
+            grow_to: self.settings.grow_to.map(to_usize),
+            memory_limit: self.settings.memory_limit.map(to_usize),
+            ..Details::default()
+        }
     }
 
     fn set_backend(&mut self, backend: SupportedBackend) {

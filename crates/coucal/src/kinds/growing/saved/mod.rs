@@ -2,14 +2,12 @@
 
 mod index;
 mod loader;
-mod pieces;
 mod version1;
 mod view;
 
 use core::ops::ControlFlow;
 
-use loader::PayloadLoader;
-pub use pieces::GrowingLoader;
+pub(crate) use loader::PayloadLoader;
 pub(crate) use view::index_saved;
 
 use super::contents::Contents;

@@ -1,4 +1,4 @@
-//! Moving a growing filter's file in pieces, for a server that must not stop for long.
+//! Moving a filter's file in pieces, for a server that must not stop for long.
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -6,10 +6,11 @@ use core::ops::ControlFlow;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::PayloadLoader;
-use crate::format::{SavedFilter, Sink};
+use super::saving::Stored;
+use crate::format::Sink;
 use crate::key::Labels;
-use crate::{FileHeader, FilterKind, GrowingFilter, LoadError, Stable};
+use crate::kinds::growing::PayloadLoader;
+use crate::{AnyFilter, FileHeader, FilterKind, GrowingFilter, LoadError, Stable};
 
 /// Appends up to `length` bytes to `out`, from `offset` on in what `pieces` hands over.
 fn copy_range(mut offset: u64, mut length: usize, out: &mut Vec<u8>, pieces: impl FnOnce(Sink<'_>) -> ControlFlow<()>) {
@@ -24,53 +25,54 @@ fn copy_range(mut offset: u64, mut length: usize, out: &mut Vec<u8>, pieces: imp
 }
 
 #[doc(hidden)]
-impl GrowingFilter {
+impl AnyFilter {
     /// The header that the filter would be saved with. Its checksum takes one pass over the filter.
     pub fn file_header(&self) -> FileHeader {
-        SavedFilter::new(&self.state.table, &self.labels).header()
+        self.saved(|filter| filter.header())
     }
 
     /// Appends up to `length` bytes of the filter's file to `out`, from `offset` bytes after the header on.
     ///
     /// With [`file_header`](Self::file_header), this gives the bytes of [`to_bytes`](Self::to_bytes) a piece at a time.
     pub fn copy_payload(&self, offset: u64, length: usize, out: &mut Vec<u8>) {
-        copy_range(offset, length, out, |sink| SavedFilter::new(&self.state.table, &self.labels).payload(sink));
+        copy_range(offset, length, out, |sink| self.saved(|filter| filter.payload(sink)));
     }
 }
 
-/// Loads a [`GrowingFilter`] from pieces of its file as they arrive. Each piece goes straight into place.
+/// Loads a filter from pieces of its file as they arrive. For a growing filter, each piece goes straight into place.
 ///
-/// Use it where bytes are handed to you. Where you can read them, [`GrowingFilter::read_from`] is simpler.
+/// Use it where bytes are handed to you. Where you can read them, [`AnyFilter::read_from`] is simpler.
 ///
 /// ```
-/// use coucal::front_end::GrowingLoader;
+/// use coucal::front_end::PieceLoader;
 /// use coucal::{FileHeader, GrowingFilter};
 ///
 /// let file = GrowingFilter::new(10_000, 0.001)?.to_bytes();
-/// let mut loader = GrowingLoader::new(FileHeader::from_bytes(&file)?)?;
+/// let mut loader = PieceLoader::new(FileHeader::from_bytes(&file)?)?;
 /// file[FileHeader::BYTES..].chunks(1000).try_for_each(|piece| loader.push(piece))?;
 /// assert!(loader.finish()?.to_bytes() == file);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct GrowingLoader {
+pub struct PieceLoader {
     header: FileHeader,
-    /// `None` for a file of version 1, whose layers can only be converted once they are whole.
+    /// `None` for a file that is only opened once it is whole: one of version 1, or of another kind.
     payload: Option<PayloadLoader>,
-    /// Bytes that are only kept: all of a version 1 file, or the note of a later one.
+    /// Bytes that are only kept: all of such a file, or the note of any other.
     kept: Vec<u8>,
     received: u64,
     checksum: Xxh3Default,
     failed: bool,
 }
 
-impl GrowingLoader {
+impl PieceLoader {
     /// Starts loading the file that has this header.
     ///
     /// # Errors
-    /// If it is not a sound header of a growing filter.
+    /// If it is not a sound header.
     pub fn new(header: FileHeader) -> Result<Self, LoadError> {
-        header.expect_kind(FilterKind::Growing)?;
-        let payload = (header.version != 1).then(|| PayloadLoader::new(&header)).transpose()?;
+        let payload = (header.version != 1 && header.kind() == FilterKind::Growing)
+            .then(|| PayloadLoader::new(&header))
+            .transpose()?;
         let kept = if payload.is_none() { header.to_bytes().into() } else { Vec::new() };
         Ok(Self { header, payload, kept, received: 0, checksum: Xxh3Default::new(), failed: false })
     }
@@ -125,23 +127,24 @@ impl GrowingLoader {
     ///
     /// # Errors
     /// If the file is not whole, or is malformed.
-    pub fn finish(self) -> Result<GrowingFilter, LoadError> {
+    pub fn finish(self) -> Result<AnyFilter, LoadError> {
         match self.payload {
-            None => GrowingFilter::from_bytes(&self.kept),
+            None => AnyFilter::from_bytes(&self.kept),
             Some(payload)
                 if self.received + FileHeader::BYTES as u64 == self.header.file_bytes()
                     && payload.wanted() == 0
                     && !self.failed =>
             {
-                Ok(GrowingFilter::from_table(payload.finish(), Labels::of_file(&self.header, self.kept), Stable)?)
+                Ok(GrowingFilter::from_table(payload.finish(), Labels::of_file(&self.header, self.kept), Stable)?
+                    .into())
             }
             Some(_) => Err(LoadError::Truncated),
         }
     }
 }
 
-impl fmt::Debug for GrowingLoader {
+impl fmt::Debug for PieceLoader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GrowingLoader").field("remaining", &self.remaining()).finish_non_exhaustive()
+        f.debug_struct("PieceLoader").field("remaining", &self.remaining()).finish_non_exhaustive()
     }
 }
