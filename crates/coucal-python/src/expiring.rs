@@ -15,7 +15,7 @@ fn duration(time: &Bound<'_, PyAny>) -> PyResult<Duration> {
     let datetime = time.py().import("datetime")?;
     if time.is_instance(&datetime.getattr("datetime")?)? {
         let utc = datetime.getattr("timezone")?.getattr("utc")?;
-        let zone = time.call_method0("utcoffset")?.is_none().then(|| time.py().None()).unwrap_or_else(|| utc.unbind());
+        let zone = (!time.call_method0("utcoffset")?.is_none()).then_some(utc);
         return duration(&time.sub(datetime.getattr("datetime")?.call1((1970, 1, 1, 0, 0, 0, 0, zone))?)?);
     }
     let is_timedelta = time.is_instance(&datetime.getattr("timedelta")?)?;
