@@ -1,4 +1,4 @@
-//! The command line beside `awk` and the last release, on 20M lines of 30 bytes.
+//! The command line beside GNU awk, huniq, runiq and the last release, on 20M lines of 30 bytes.
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -19,11 +19,14 @@ fn write_lines(path: &Path, separator: char, mut numbers: impl Iterator<Item = u
     Ok(file.flush()?)
 }
 
-/// Runs a command in `folder`, with its output to a file, and gives its peak bytes.
+/// Runs a command in `folder`, with its output to a file, and gives its peak bytes. With no arguments, it reads the queries.
 fn run_once(folder: &Path, program: &Path, arguments: &str) -> Result<f64> {
     let mut command = Command::new("time");
-    command.args(["-f", "%M", "-o", "peak"]).arg(program).args(arguments.split(' '));
+    command.args(["-f", "%M", "-o", "peak"]).arg(program).args(arguments.split_whitespace());
     command.current_dir(folder).env("LC_ALL", "C").stdout(File::create(folder.join("output"))?);
+    if arguments.is_empty() {
+        command.stdin(File::open(folder.join("queries"))?);
+    }
     let output = command.output().context("cannot run GNU time")?;
     ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
     Ok(1024.0 * fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()?)
@@ -51,6 +54,49 @@ fn compare(title: &str, folder: &Path, rounds: usize, commands: &[(&str, &Path, 
     report::table(title, ["command", "seconds", "time over the first", "peak MB"], rows);
 }
 
+/// Streams of a million keys a window.
+fn compare_windows(folder: &Path, coucal: &Path) -> Result<()> {
+    for windows in [2, 10] {
+        let mut file = BufWriter::new(File::create(folder.join(format!("{windows}-windows")))?);
+        (0..windows * 1_000_000)
+            .try_for_each(|line| writeln!(file, "{:016x} {}", id(line), 1_700_000_000_000 + line))?;
+    }
+    let jobs = [2, 10].map(|windows| format!("dedup {windows}-windows --field 1 --time-field 2 --window 1000s"));
+    compare("With a window", folder, 1, &[("coucal", coucal, &jobs[0]), ("coucal", coucal, &jobs[1])]);
+    Ok(())
+}
+
+/// Of 5M keys, 1% are replaced.
+fn compare_patching(folder: &Path, coucal: &Path) -> Result<()> {
+    write_lines(&folder.join("old"), '-', 0..5_000_000)?;
+    write_lines(&folder.join("new"), '-', 50_000..5_050_000)?;
+    for setup in [
+        "build old -o old.coucal --fpr 1e-6",
+        "build new -o new.coucal --like old.coucal",
+        "diff old.coucal new.coucal -o forward",
+        "diff new.coucal old.coucal -o back",
+    ] {
+        run_once(folder, coucal, setup)?;
+    }
+    let jobs = ["build new -o new.coucal --fpr 1e-6", "apply old.coucal forward", "apply old.coucal back"];
+    // The two patches must take turns, so each round is one pass over the jobs.
+    let mut times = [const { Vec::new() }; 3];
+    for at in (0..7).flat_map(|_| 0..3) {
+        let start = std::time::Instant::now();
+        run_once(folder, coucal, jobs[at])?;
+        times[at].push(start.elapsed());
+    }
+    let [build, apply, _] = times.map(|mut times| times.select_nth_unstable(3).1.as_secs_f64());
+    let bytes = fs::metadata(folder.join("forward"))?.len() as f64 / 100_000.0;
+    let row = [bytes, build, apply, apply / build].map(|figure| format!("{figure:.3}"));
+    report::table(
+        "A patch",
+        ["bytes a key added or removed", "build, seconds", "apply, seconds", "apply over build"],
+        [row],
+    );
+    Ok(())
+}
+
 pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
     let coucal = &coucal.canonicalize().context("build the command line first: cargo build --release")?;
     let release = release.map(Path::canonicalize).transpose()?;
@@ -75,7 +121,8 @@ pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
             arguments,
         )])
     };
-    compare("Building", folder, 3, &beside_release("build keys -o keys.coucal").collect::<Vec<_>>());
+    // The release cannot read this tree's files, so it comes last here and writes the one that both then query.
+    compare("Building", folder, 5, &beside_release("build keys -o keys.coucal").rev().collect::<Vec<_>>());
     let by_field = ("coucal", coucal.as_path(), "query field.coucal two-field-queries --field 2");
     compare(
         "Querying, half of the lines present",
@@ -87,8 +134,22 @@ pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
         "Dropping repeats",
         folder,
         3,
-        &[("coucal", coucal, "dedup queries"), ("awk", Path::new("awk"), "!s[$0]++ queries")],
+        &[
+            ("coucal", coucal, "dedup queries"),
+            ("huniq", Path::new("huniq"), ""),
+            ("runiq", Path::new("runiq"), "queries"),
+        ],
     );
+    let distinct = fs::read(folder.join("output"))?.iter().filter(|&&byte| byte == b'\n').count();
+    println!("Distinct lines: {distinct}");
+    compare(
+        "The same, beside awk",
+        folder,
+        1,
+        &[("coucal", coucal, "dedup queries"), ("gawk", Path::new("gawk"), "!s[$0]++ queries")],
+    );
+    compare_windows(folder, coucal)?;
+    compare_patching(folder, coucal)?;
     let one_key = ["query 1kB.coucal -v --key absent --no-verify", "query 500MB.coucal -v --key absent --no-verify"];
     compare("One key", folder, 51, &one_key.map(|arguments| ("coucal", coucal.as_path(), arguments)));
     Ok(())

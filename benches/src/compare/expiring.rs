@@ -13,6 +13,8 @@ use coucal_timing::{Job, Stopwatch};
 
 use crate::windows::{self, Atomic, MapAndQueue, Ring, TICKS, Window};
 
+type SharedStream = RefCell<Box<Stream<dyn Window>>>;
+
 /// A burst lasts one tick, at this many times the usual pace.
 const BURST: usize = 100;
 
@@ -111,7 +113,7 @@ pub fn run(size: usize, bursts_for_all: bool) -> Result<()> {
         ("HashMap and queue", Stream::new(MapAndQueue::default())),
     ];
     let streams = streams.map(|(name, stream)| (name, RefCell::new(stream)));
-    let row = |(number, (name, stream)): (usize, &(&str, RefCell<Box<Stream<dyn Window>>>))| {
+    let row = |(number, (name, stream)): (usize, &(&str, SharedStream))| {
         let mut stream = stream.borrow_mut();
         // Only a filter that sizes itself needs several windows to settle.
         stream.run(if number < 2 { 5 * TICKS } else { TICKS }, count);

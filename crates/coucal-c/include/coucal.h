@@ -107,7 +107,7 @@ typedef enum coucal_status {
    */
   COUCAL_IO = 5,
   /**
-   * The bytes are not a filter, or are damaged, or need a newer version.
+   * The bytes are not a filter or a patch, or are damaged, or need a newer version.
    */
   COUCAL_BAD_FILE = 6,
   /**
@@ -122,6 +122,10 @@ typedef enum coucal_status {
    * The text is not of the filter's key type.
    */
   COUCAL_INVALID_KEY = 9,
+  /**
+   * The patch is for other contents, or has been applied already.
+   */
+  COUCAL_WRONG_PATCH = 10,
 } coucal_status;
 
 /**
@@ -381,6 +385,25 @@ enum coucal_status coucal_contains_many_text(const struct coucal_filter *filter,
                                              const struct coucal_bytes *keys,
                                              size_t count,
                                              bool *found);
+
+/**
+ * Makes the patch that gives `old_filter` the contents of `new_filter`. Both are cuckoo, blocked or growing filters
+ * with the same settings. Free the bytes with coucal_free_patch().
+ */
+enum coucal_status coucal_diff(const struct coucal_filter *old_filter,
+                               const struct coucal_filter *new_filter,
+                               uint8_t **patch,
+                               size_t *length);
+
+/**
+ * Applies a patch, or changes nothing.
+ */
+enum coucal_status coucal_apply(struct coucal_filter *filter, const uint8_t *patch, size_t length);
+
+/**
+ * Frees what coucal_diff() gave, with the length that it gave. A null pointer is ignored.
+ */
+void coucal_free_patch(uint8_t *patch, size_t length);
 
 /**
  * The cause of this thread's last failure, or "". It is valid until the thread's next failure. Do not free it.

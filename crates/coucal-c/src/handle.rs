@@ -45,7 +45,7 @@ impl Handle {
 
     pub(crate) fn owned(&self) -> Result<&AnyFilter, Failure> {
         let Contents::Owned(filter) = &self.0 else {
-            return Err(Failure::new(Status::CoucalUnsupported, "a view cannot be saved; its bytes are the file"));
+            return Err(Failure::new(Status::CoucalUnsupported, "a view cannot be saved or compared; load the file"));
         };
         Ok(filter)
     }

@@ -12,6 +12,8 @@ mod handle;
 mod keys;
 mod options;
 #[allow(unsafe_code)]
+mod patches;
+#[allow(unsafe_code)]
 mod pointers;
 #[allow(unsafe_code)]
 mod status;

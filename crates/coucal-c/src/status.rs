@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use coucal::{BuildError, InsertError, LoadError};
+use coucal::{BuildError, InsertError, LoadError, PatchError};
 
 /// The outcome of a call. Later versions may add codes.
 #[repr(C)]
@@ -20,7 +20,7 @@ pub enum Status {
     CoucalOutOfMemory = 4,
     /// A file could not be read or written.
     CoucalIo = 5,
-    /// The bytes are not a filter, or are damaged, or need a newer version.
+    /// The bytes are not a filter or a patch, or are damaged, or need a newer version.
     CoucalBadFile = 6,
     /// A view cannot change, and not every kind can remove keys or tell the time.
     CoucalUnsupported = 7,
@@ -28,6 +28,8 @@ pub enum Status {
     CoucalInternal = 8,
     /// The text is not of the filter's key type.
     CoucalInvalidKey = 9,
+    /// The patch is for other contents, or has been applied already.
+    CoucalWrongPatch = 10,
 }
 
 pub struct Failure(Status, String);
@@ -63,6 +65,19 @@ impl From<LoadError> for Failure {
         let status = match error {
             LoadError::Io(_) => Status::CoucalIo,
             LoadError::OutOfMemory { .. } => Status::CoucalOutOfMemory,
+            _ => Status::CoucalBadFile,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<PatchError> for Failure {
+    fn from(error: PatchError) -> Self {
+        let status = match error {
+            PatchError::Refused(cause) => return cause.into(),
+            PatchError::Unsupported(_) => Status::CoucalUnsupported,
+            PatchError::Mismatch { .. } => Status::CoucalInvalidArgument,
+            PatchError::AlreadyApplied | PatchError::OtherContents => Status::CoucalWrongPatch,
             _ => Status::CoucalBadFile,
         };
         Self::new(status, error)

@@ -23,6 +23,16 @@ int main(int argc, char **argv) {
         coucal_free(filter);
     }
 
+    uint8_t *patch;
+    size_t patch_length;
+    assert(!coucal_create(COUCAL_CUCKOO, 10, 0.001, 7, &filter) && !coucal_create(COUCAL_CUCKOO, 10, 0.001, 7, &opened));
+    assert(!coucal_insert_u64(opened, 5) && !coucal_diff(filter, opened, &patch, &patch_length));
+    assert(coucal_apply(filter, patch, patch_length - 1) == COUCAL_BAD_FILE && !coucal_apply(filter, patch, patch_length));
+    assert(!coucal_contains_u64(filter, 5, &found) && found && coucal_apply(filter, patch, patch_length) == COUCAL_WRONG_PATCH);
+    coucal_free_patch(patch, patch_length);
+    coucal_free(opened);
+    coucal_free(filter);
+
     uint32_t key_type;
     coucal_options options = {.kind = COUCAL_CUCKOO, .capacity = 100, .false_positive_rate = 0.001, .key_type = COUCAL_KEY_U64, .layout = COUCAL_SEMI_SORTED};
     assert(!coucal_create_with(&options, &filter) && !coucal_key_type(filter, &key_type) && key_type == COUCAL_KEY_U64);

@@ -1,6 +1,7 @@
 //! What the commands need to know of a filter of any kind.
 
-use coucal::{AnyFilter, Filter, FilterKind, FilterMut, InsertError, Prehashed};
+use coucal::front_end::ListFlags;
+use coucal::{AnyFilter, DEFAULT_SEED, Filter, FilterKind, FilterMut, InsertError, KeyType, Prehashed};
 
 use crate::report;
 
@@ -39,6 +40,24 @@ pub fn growth_problem(cause: InsertError) -> String {
               a larger --capacity or a higher --fpr"
             .to_owned(),
     }
+}
+
+/// The flags of `build` that repeat a filter's settings, with room for twice `keys` and never less than now.
+pub fn rebuild_flags(filter: &AnyFilter, keys: usize) -> String {
+    let layout = filter.details().layout.map(|layout| format!(" --layout {layout}")).unwrap_or_default();
+    let shape = format!("--kind {}{layout}", filter.kind());
+    let key_type = match filter.key_type() {
+        KeyType::TextIgnoreCase => "--ignore-case".to_owned(),
+        key_type => format!("--key-type {key_type}"),
+    };
+    let seed = match filter.seed() {
+        DEFAULT_SEED => "",
+        0 => " --seed 0",
+        _may_be_secret => " --seed SEED",
+    };
+    let lines = if filter.list_flags().has(ListFlags::TIDIED) { "" } else { " --lines" };
+    let capacity = keys.saturating_mul(2).max(filter.capacity());
+    format!("--capacity {capacity} --fpr {} {shape} {key_type}{seed}{lines}", filter.false_positive_rate())
 }
 
 /// One line on what a filter holds, its size, its rate and its room.

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use coucal::AnyFilter;
+use coucal::front_end::replace_file;
 use same_file::Handle;
 
 use crate::{filter, report, store};
@@ -57,7 +58,13 @@ impl Lock {
 
     /// Replaces the file, and keeps the lock.
     pub fn write(&self, filter: &AnyFilter) -> Result<()> {
-        filter.save(&self.path).with_context(|| format!("cannot write {}, which is unchanged", self.path.display()))
+        self.write_with(&|file| filter.write_to(file))
+    }
+
+    /// The same, for a file that is not a filter.
+    pub fn write_with(&self, write: &dyn Fn(&File) -> io::Result<()>) -> Result<()> {
+        replace_file(&self.path, write)
+            .with_context(|| format!("cannot write {}, which is unchanged", self.path.display()))
     }
 
     /// Replaces the file, and reports what was done and what it now holds.

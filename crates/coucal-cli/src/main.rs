@@ -1,6 +1,7 @@
 //! The `coucal` command line.
 
 mod commands;
+mod exact;
 mod filter;
 mod input;
 mod lock;
@@ -18,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 use coucal::Backend;
 
-use commands::{bench, build, dedup, info, merge, plan, query, update};
+use commands::{bench, build, dedup, info, merge, patch, plan, query, update};
 
 /// Build, query and update cuckoo filters: small sets that can delete and never lose a key.
 #[derive(Parser)]
@@ -42,6 +43,8 @@ enum Command {
     Add(update::AddArgs),
     Remove(update::RemoveArgs),
     Update(update::UpdateArgs),
+    Diff(patch::DiffArgs),
+    Apply(patch::ApplyArgs),
     Merge(merge::Args),
     Info(info::Args),
     Plan(plan::Args),
@@ -83,6 +86,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Remove(args) => update::remove(&args),
         Command::Update(args) => update::update(&args),
         Command::Dedup(args) => dedup::run(&args),
+        Command::Diff(args) => patch::diff(&args),
+        Command::Apply(args) => patch::apply(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Plan(args) => plan::run(&args),

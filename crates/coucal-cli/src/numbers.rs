@@ -92,6 +92,30 @@ pub fn window(text: &str) -> Result<Duration, String> {
     window.ok_or_else(|| "write a time above zero, such as 90s, 10m, 12h or 7d".to_owned())
 }
 
+/// A size such as `500MB` or `2GiB`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    text.parse().map(|size: bytesize::ByteSize| size.0).map_err(|_| "write a size such as 500MB or 2GiB".to_owned())
+}
+
+/// Nanoseconds since 1970, from RFC 3339 or from Unix time. The size of that tells seconds from milli-, micro- and
+/// nanoseconds, for the years 1973 to 2262.
+pub fn moment(text: &[u8]) -> Result<i64, String> {
+    let text = str::from_utf8(text).unwrap_or_default();
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let unix = whole.parse::<u64>().ok().filter(|_| fraction.bytes().all(|byte| byte.is_ascii_digit())).map(|whole| {
+        let digits = [(11, 9), (14, 6), (17, 3)]
+            .into_iter()
+            .find(|&(most, _)| whole < 10u64.pow(most))
+            .map_or(0, |(_, digits)| digits);
+        let fraction = fraction.bytes().chain(std::iter::repeat(b'0')).take(digits);
+        fraction.fold(i128::from(whole), |number, digit| number * 10 + i128::from(digit - b'0'))
+    });
+    let nanoseconds = unix.or_else(|| text.parse().ok().map(jiff::Timestamp::as_nanosecond));
+    nanoseconds.and_then(|number| i64::try_from(number).ok()).filter(|&number| number >= 0).ok_or_else(|| {
+        "its time is not one from 1970 to 2262, written as 2026-01-31T12:00:00Z or as Unix time".to_owned()
+    })
+}
+
 pub fn seed(text: &str) -> Result<u64, String> {
     let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16));
     parsed.map_err(|_| "write a whole number below 2^64, in decimal or as 0x followed by hex digits".to_owned())
@@ -119,6 +143,18 @@ mod tests {
         {
             assert!(count(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn every_spelling_of_a_time_is_the_same_time() {
+        let spellings =
+            ["1700000000.5", "1700000000500", "1700000000500000", "1700000000500000000", "2023-11-14 23:13:20.5+01:00"];
+        for text in spellings {
+            assert_eq!(moment(text.as_bytes()), Ok(1_700_000_000_500_000_000), "{text}");
+        }
+        assert!(
+            ["", "-1", "1.x", "2023-11-14T23:13:20", "99999999999"].iter().all(|text| moment(text.as_bytes()).is_err())
+        );
     }
 
     #[test]

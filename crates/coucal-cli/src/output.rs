@@ -1,8 +1,29 @@
 //! Writing the lines that a command selects.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use same_file::Handle;
+
+use crate::store;
+
+/// Standard output, if it is a regular file.
+fn regular_file() -> Option<Handle> {
+    Handle::stdout().ok().filter(|output| output.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+}
+
+/// Refuses to print into a list that is being read, which would grow without end.
+pub fn check_apart(lists: &[PathBuf]) -> Result<()> {
+    let is_input = regular_file().is_some_and(|output| store::is_among(&output, lists));
+    ensure!(!is_input, "a key list is also the output; print to another file");
+    Ok(())
+}
+
+/// Puts what has been printed to a file on its disk.
+pub fn sync() -> Result<()> {
+    regular_file().map_or(Ok(()), |output| output.as_file().sync_data()).context("cannot sync the output")
+}
 
 /// Standard output, written one block of lines at a time.
 #[derive(Default)]

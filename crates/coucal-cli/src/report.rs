@@ -74,6 +74,21 @@ pub fn quoted(line: &[u8]) -> String {
     format!("{:?}", String::from_utf8_lossy(&line[..line.len().min(60)]))
 }
 
+/// This run's command with more options, on a line of its own, to paste into a shell. A seed may be secret, so a
+/// variable takes its place.
+pub fn command_with(options: &str) -> String {
+    let mut words = vec!["coucal".to_owned()];
+    for word in std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()) {
+        words.push(match words.last().map(String::as_str) {
+            Some("--seed") => "\"$SEED\"".to_owned(),
+            _ if word.starts_with("--seed=") => "--seed \"$SEED\"".to_owned(),
+            _ => shlex::try_quote(&word).expect("an argument holds no NUL").into_owned(),
+        });
+    }
+    words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), options.to_owned());
+    format!("\n  {}", words.join(" "))
+}
+
 pub fn check_chart_path(path: &Path) -> Result<()> {
     let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
     ensure!(is_svg, "the chart is an SVG picture, so name it FILE.svg, not {}", path.display());

@@ -9,7 +9,7 @@ use coucal::{AnyFilter, AnyView, FileHeader, LoadError};
 use memmap2::Mmap;
 use same_file::Handle;
 
-use crate::{input, mapped};
+use crate::{exact, input, mapped};
 
 const MAGIC: [u8; 8] = FileHeader::MAGIC;
 
@@ -23,6 +23,7 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
 /// Reads a filter file with `read`. `keys` is the command's other argument, in case the two are swapped.
 fn open<T>(path: &Path, keys: Option<&Path>, read: impl Fn(&Path) -> Result<T, LoadError>) -> Result<T> {
     let name = path.display();
+    ensure!(!is_exact_state(path), "{name} is the exact state of a dedup, which only dedup, query and info read");
     read(path).map_err(|error| {
         match keys.filter(|keys| {
             start_of(path).is_none_or(|start| start != MAGIC) && start_of(keys).is_some_and(|start| start == MAGIC)
@@ -61,28 +62,44 @@ fn check_regular(path: &Path) -> Result<()> {
     Ok(())
 }
 
+fn regular(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
+}
+
+pub fn is_among(file: &Handle, lists: &[PathBuf]) -> bool {
+    let open = |list: &Path| input::named_file(list).map_or_else(|| Handle::stdin().ok(), regular);
+    input::or_standard_input(lists).filter_map(open).any(|list| list == *file)
+}
+
 /// Refuses an output path that is a key list.
 pub fn check_apart(output: &Path, lists: &[PathBuf]) -> Result<()> {
-    let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let open = |list: &Path| input::named_file(list).map_or_else(|| Handle::stdin().ok(), regular);
-    let same =
-        regular(output).is_some_and(|file| input::or_standard_input(lists).filter_map(open).any(|list| list == file));
+    let same = regular(output).is_some_and(|file| is_among(&file, lists));
     ensure!(!same, "the output {} is the key list itself; choose another path", output.display());
     Ok(())
 }
 
 /// Refuses an output path that holds anything but a filter, which is likely a list named by mistake.
 pub fn check_replaceable(output: &Path) -> Result<()> {
+    check_holds_only(output, &MAGIC, "filter")
+}
+
+/// Whether a path is the state of an exact `dedup`.
+pub fn is_exact_state(path: &Path) -> bool {
+    start_of(path).is_some_and(|start| start == exact::MAGIC)
+}
+
+/// Refuses an output path that holds anything but `what`, whose files start with `magic`.
+pub fn check_holds_only(output: &Path, magic: &[u8; 8], what: &str) -> Result<()> {
     let name = output.display();
-    ensure!(output != Path::new("-"), "a filter is written to a file, not to standard output; give -o a path");
+    ensure!(output != Path::new("-"), "a {what} is written to a file, not to standard output; give -o a path");
     check_regular(output)?;
     let target = target(output);
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "cannot write {name}: the folder {} does not exist", folder.display());
-    let foreign = start_of(output).is_some_and(|start| !MAGIC.starts_with(&start));
+    let foreign = start_of(output).is_some_and(|start| !magic.starts_with(&start));
     ensure!(
         !foreign,
-        "the output {name} exists and is not a filter; are the arguments swapped? If not, delete it first"
+        "the output {name} exists and is not a {what}; are the arguments swapped? If not, delete it first"
     );
     Ok(())
 }

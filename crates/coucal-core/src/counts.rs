@@ -249,6 +249,15 @@ impl Counts {
         self.copies = self.copies.wrapping_add(new).wrapping_sub(old);
     }
 
+    /// Takes up to `most` copies off a count but never its last, and says how many it took.
+    pub fn take_spare(&mut self, number: u64, most: u64) -> u64 {
+        let copies = self.get(number).saturating_sub(1).min(most);
+        if copies != 0 {
+            self.take(number, copies);
+        }
+        copies
+    }
+
     /// Each number that has a count, in rising order, with that count.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> + Clone {
         let same_tag = |a: &u64, b: &u64| (a ^ b) >> self.count_bits == 0;

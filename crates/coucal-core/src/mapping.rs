@@ -28,6 +28,11 @@ impl Home {
     pub fn number(self) -> u64 {
         u64::from(self.group) << 32 | u64::from(self.fingerprint)
     }
+
+    /// The home that has this [number](Self::number).
+    pub fn numbered(number: u64) -> Self {
+        Self { group: (number >> 32) as u32, fingerprint: number as u32 }
+    }
 }
 
 /// Scales a hash to `0..size` by its high bits.

@@ -79,9 +79,14 @@ impl TagMapping {
 
     /// Some hash that has this tag. In every coarser layer it has the tag that the real key has there.
     pub fn hash_of(&self, tag: Tag) -> u64 {
+        self.mapping.hash_of(self.home_of(tag))
+    }
+
+    /// The home in the layer of the keys that have this tag.
+    pub fn home_of(&self, tag: Tag) -> Home {
         let groups = u64::from(self.mapping.groups);
         let home = (u64::from(tag.rotated_home) + groups - (self.rotation(tag.fingerprint) >> 32)) % groups;
-        self.mapping.hash_of(Home { group: home as u32, fingerprint: tag.fingerprint })
+        Home { group: home as u32, fingerprint: tag.fingerprint }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every target of the harness, on seeded random inputs.
 
 use coucal_diff::targets::{
-    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, NearlyFull, Operations, SortedLines, check_seeded,
+    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, NearlyFull, Operations, Patches, SortedLines, check_seeded,
 };
 
 #[test]
@@ -47,6 +47,11 @@ fn keys_expire_on_time_through_bursts_and_jumps() {
 #[test]
 fn damaged_files_are_refused_and_forged_ones_are_harmless() {
     check_seeded::<Files>(2500);
+}
+
+#[test]
+fn a_patch_gives_the_new_contents_or_changes_nothing() {
+    check_seeded::<Patches>(1500);
 }
 
 #[test]

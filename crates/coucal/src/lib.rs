@@ -54,6 +54,7 @@ mod guard;
 mod key;
 pub mod kinds;
 pub mod map;
+mod patch;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod sync;
 
@@ -69,12 +70,17 @@ pub use key::{DEFAULT_SEED, InvalidKey, Key, KeyHasher, KeyType, Prehashed, Stab
 pub use kinds::aliases::*;
 pub use kinds::params::Estimate;
 pub use map::CuckooMap;
+pub use patch::PatchError;
 
 /// What coucal's own command line and bindings need beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod front_end {
     pub use crate::api::PieceLoader;
-    pub use crate::key::{KeyForms, KeyParser, Spelling};
+    #[cfg(feature = "std")]
+    pub use crate::format::file::replace as replace_file;
+    pub use crate::key::{KeyForms, KeyParser, ListFlags, Spelling};
+    pub use crate::patch::MAGIC as PATCH_MAGIC;
+    pub use coucal_core::memory::prefetch;
 
     /// The time since 1970 by which expiring filters go. It is zero if there is no system clock.
     pub fn system_time() -> core::time::Duration {

@@ -6,9 +6,12 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ValueEnum, ValueHint};
-use coucal::{AnyBuilder, BuildError, DEFAULT_SEED, FilterKind, FilterMut, Layout};
+use coucal::front_end::ListFlags;
+use coucal::{
+    AnyBuilder, AnyFilter, BuildError, DEFAULT_SEED, Filter, FilterKind, FilterMut, KeyType, Layout, Prehashed,
+};
 
-use crate::input::{KeyReader, KeyTypeName, Lists, Order, ReadOptions};
+use crate::input::{KeyReader, KeyTypeName, Lists, Order, Purpose, ReadOptions};
 use crate::lock::Lock;
 use crate::{filter, numbers, report, store};
 
@@ -28,14 +31,14 @@ enum LayoutName {
 /// Build a filter file from a list of keys
 #[derive(clap::Args)]
 #[command(after_help = "\
-Text keys are exact unless an option says otherwise. Line ends, byte-order marks and empty lines
-are not keys, and a repeated key counts once. Lists may be compressed with gzip, bzip2, xz or zstd.
+A list has one key a line, or is a hosts file or a JSON array. Blanks around a key and comment lines
+are dropped, and a repeated key counts once. Lists may be compressed with gzip, bzip2, xz or zstd.
 
 Examples:
   coucal build blocked.txt -o blocked.coucal
   coucal build ids.txt -o ids.coucal --key-type u64 --fpr 0.01% --capacity 5M
-  coucal build hosts.gz -o hosts.coucal --field 2 --comments --ignore-case --headroom 20%
-  coucal build users.csv -o emails.coucal --csv --field email --growing")]
+  coucal build hosts.gz -o hosts.coucal --ignore-case --headroom 20%
+  coucal build users.csv -o emails.coucal --field email --growing")]
 pub struct Args {
     /// Lists of keys. None, or -, means standard input
     #[arg(value_hint = ValueHint::FilePath)]
@@ -43,6 +46,10 @@ pub struct Args {
     /// The filter file to write
     #[arg(short, long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
     output: PathBuf,
+    /// Copy every setting of this filter, as a patch from it needs
+    #[arg(long, value_name = "FILTER", value_hint = ValueHint::FilePath, conflicts_with_all = [
+        "fpr", "capacity", "headroom", "kind", "growing", "grow_to", "window", "layout", "seed", "ignore_case"])]
+    like: Option<PathBuf>,
     /// The false-positive rate, as 0.001, 1e-3 or 0.1%
     #[arg(long, value_name = "P", default_value = "0.1%", value_parser = numbers::rate, allow_negative_numbers = true)]
     fpr: f64,
@@ -52,7 +59,7 @@ pub struct Args {
     /// Leave room for this many more keys than the lists have, as 20%
     #[arg(long, value_name = "PERCENT", value_parser = numbers::headroom, conflicts_with = "capacity")]
     headroom: Option<f64>,
-    /// Fail, and keep the old file, if the lists have fewer distinct keys than this
+    /// Fail, and keep the old file, if the lists have fewer distinct keys than this [default: 1]
     #[arg(long, value_name = "N", value_parser = numbers::count)]
     min_keys: Option<usize>,
     /// The kind of filter
@@ -73,9 +80,9 @@ pub struct Args {
     /// The seed of the hash. Keep it secret if others choose the keys
     #[arg(long, value_name = "S", default_value_t = DEFAULT_SEED, value_parser = numbers::seed)]
     seed: u64,
-    /// What a key is. It is saved in the file, and the other commands and every language follow it
-    #[arg(long, default_value = "text")]
-    key_type: KeyTypeName,
+    /// What a key is. It is saved in the file, and the other commands and every language follow it [default: text]
+    #[arg(long)]
+    key_type: Option<KeyTypeName>,
     /// Treat text keys that differ only in case as one. This is saved in the file too
     #[arg(long)]
     ignore_case: bool,
@@ -94,7 +101,7 @@ impl Args {
     }
 
     fn reader(&self) -> KeyReader {
-        KeyReader { key_type: self.key_type.key_type(self.ignore_case), seed: self.seed }
+        KeyReader { key_type: self.key_type.unwrap_or(KeyTypeName::Text).key_type(self.ignore_case), seed: self.seed }
     }
 
     fn builder(&self, capacity: usize) -> Result<AnyBuilder> {
@@ -118,47 +125,73 @@ impl Args {
         self.capacity.or(self.grow_to.map(|most| most.min(1000))).unwrap_or(keys.saturating_add(room))
     }
 
-    /// An empty or short list is what a download that failed leaves.
+    /// An empty or short list is what a download that failed leaves. A new file with a size of its own may start empty.
     fn check_enough(&self, keys: usize) -> Result<()> {
-        let (name, least) = (self.output.display(), self.min_keys.unwrap_or(0));
-        ensure!(
-            keys >= least,
-            "the list has {}, fewer than --min-keys {least}; {name} is unchanged",
-            report::keys(keys)
-        );
-        if keys == 0 && self.capacity.is_none() && self.min_keys.is_none() {
-            let outcome = if self.output.exists() { "is replaced by" } else { "will be" };
-            report::note(format_args!(
-                "warning: the list has no keys, so {name} {outcome} an empty filter; --min-keys 1 makes this an error"
-            ));
+        let (name, is_sized) = (self.output.display(), self.capacity.is_some() || filter::sizes_itself(self.kind()));
+        match self.min_keys {
+            Some(least) if keys < least => {
+                bail!("the list has {}, fewer than --min-keys {least}; {name} is unchanged", report::keys(keys))
+            }
+            None if keys == 0 && (!is_sized || store::header(&self.output, None).is_ok_and(|old| old.keys() != 0)) => {
+                let command = report::command_with("--min-keys 0");
+                bail!("the list has no keys, so {name} is unchanged. To make an empty filter, run:{command}")
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
+
+    fn build(&self, keys: &[Prehashed]) -> Result<AnyFilter> {
+        let capacity = self.capacity_for(keys.len());
+        ensure!(
+            filter::sizes_itself(self.kind()) || keys.len() <= capacity,
+            "the list has {} distinct keys, more than --capacity {capacity}; raise it, leave it out, or add --growing",
+            report::number(keys.len())
+        );
+        self.builder(capacity)?.build_from(keys).map_err(|error| match error {
+            BuildError::Refused(cause) => anyhow!("the filter cannot grow further: {}", filter::growth_problem(cause)),
+            BuildError::KeysCollide => anyhow!("the keys collide under this seed; choose another --seed"),
+            error => error.into(),
+        })
+    }
+}
+
+fn build_like(model: AnyFilter, keys: Vec<Prehashed>) -> Result<AnyFilter> {
+    ensure!(
+        filter::sizes_itself(model.kind()) || keys.len() <= model.capacity(),
+        "the list has {} distinct keys, more than the capacity of the --like filter, {}. Build it with more room, and \
+         ship the whole file in place of a patch:\n  coucal build KEYS -o FILTER {}",
+        report::number(keys.len()),
+        report::number(model.capacity()),
+        filter::rebuild_flags(&model, keys.len())
+    );
+    let hashes: Vec<u64> = keys.into_iter().map(|key| key.0).collect();
+    model.refilled(&hashes, rayon::current_num_threads()).map_err(|cause| anyhow!("the keys do not fit: {cause}"))
 }
 
 pub fn run(args: &Args) -> Result<()> {
     // Wrong settings and paths are refused before a long list is read. The table's pages are never touched.
-    let (kind, parser) = (args.builder(args.capacity_for(0))?.build()?.kind(), args.reader());
+    args.builder(args.capacity_for(0))?.build()?;
     store::check_apart(&args.output, &args.keys)?;
     store::check_replaceable(&args.output)?;
+    let model = args.like.as_ref().map(|path| store::load(path, None)).transpose()?;
+    let reader =
+        model.as_ref().map_or(Ok(args.reader()), |model| KeyReader::of(model, args.key_type, &args.reading))?;
+    let folds_tuples = args.reading.makes_tuples() && reader.key_type == KeyType::TextIgnoreCase;
+    ensure!(!folds_tuples, "a key of several fields cannot ignore case, since programs would not find it");
 
-    let lists = Lists { paths: &args.keys, options: &args.reading, parser, shows_progress: true };
-    let keys = lists.distinct(Order::Rising)?;
+    let tidies = !args.reading.lines && model.as_ref().is_none_or(|model| model.list_flags().has(ListFlags::TIDIED));
+    let purpose = Purpose::Change { tidies };
+    let keys = Lists { paths: &args.keys, options: &args.reading, purpose, shows_progress: true }
+        .distinct(reader, Order::Rising)?;
     args.check_enough(keys.len())?;
-    let capacity = args.capacity_for(keys.len());
-    ensure!(
-        filter::sizes_itself(kind) || keys.len() <= capacity,
-        "the list has {} distinct keys, more than --capacity {capacity}; raise it, leave it out, or add --growing",
-        report::number(keys.len())
-    );
-    let mut filter = args.builder(capacity)?.build_from(&keys).map_err(|error| match error {
-        BuildError::Refused(cause) => anyhow!("the filter cannot grow further: {}", filter::growth_problem(cause)),
-        BuildError::KeysCollide => anyhow!("the keys collide under this seed; choose another --seed"),
-        error => error.into(),
-    })?;
-    if !keys.is_empty() {
-        filter.record_given(parser.forms());
+    let has_keys = !keys.is_empty();
+    let mut filter = match model {
+        Some(model) => build_like(model, keys)?,
+        None => args.build(&keys)?,
+    };
+    if has_keys {
+        filter.record_given(reader.forms(&args.reading));
     }
-    drop(keys);
+    filter.set_list_flags(ListFlags::default().with(ListFlags::TIDIED, tidies));
     Lock::take(&args.output)?.save(&filter, "built")
 }

@@ -1,12 +1,15 @@
 //! `coucal info`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueHint;
-use coucal::{Filter, KeyType};
+use coucal::front_end::ListFlags;
+use coucal::{AnyFilter, Filter, KeyType};
 use serde::Serialize;
 
+use crate::exact::ExactSet;
 use crate::{filter, report, store};
 
 /// Check a filter file and describe it
@@ -22,14 +25,17 @@ pub struct Args {
 }
 
 /// Scripts read these names. A field that does not apply to the kind is null.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Info {
     kind: String,
     layout: Option<String>,
     key_type: String,
     /// For a filter with no key type, the forms of key that it was given.
     given: Option<String>,
-    seed: u64,
+    /// Whether blanks around keys and comments were dropped from its lists.
+    tidied_lines: bool,
+    skipped_keys: bool,
+    seed: Option<u64>,
     keys: usize,
     capacity: usize,
     room: Option<usize>,
@@ -42,20 +48,36 @@ struct Info {
     layers: Option<usize>,
     grow_to: Option<usize>,
     window_seconds: Option<f64>,
+    /// Equal in the filters that one patch applies to.
+    digest: Option<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let filter = store::load(&args.filter, None)?;
+fn of_exact_state(set: &ExactSet) -> Info {
+    Info {
+        kind: "exact".to_owned(),
+        key_type: set.digester.key_type.to_string(),
+        keys: set.len(),
+        capacity: set.capacity(),
+        size_in_bytes: set.size_in_bytes(),
+        load_factor: set.len() as f64 / set.capacity() as f64,
+        window_seconds: set.window().map(|window| window.as_secs_f64()),
+        ..Info::default()
+    }
+}
+
+fn of_filter(filter: &AnyFilter) -> Info {
     let details = filter.details();
-    let info = Info {
+    Info {
         kind: filter.kind().to_string(),
         layout: details.layout.map(|layout| layout.to_string()),
         key_type: filter.key_type().to_string(),
         given: (filter.key_type() == KeyType::Text).then(|| filter.given().to_string()),
-        seed: filter.seed(),
+        tidied_lines: filter.list_flags().has(ListFlags::TIDIED),
+        skipped_keys: filter.list_flags().has(ListFlags::SKIPPED_KEYS),
+        seed: Some(filter.seed()),
         keys: filter.len(),
         capacity: filter.capacity(),
-        room: filter::room(&filter),
+        room: filter::room(filter),
         size_in_bytes: filter.size_in_bytes() as u64,
         bits_per_key: (filter.len() > 0).then(|| report::bits_per_key(filter.size_in_bytes() as u64, filter.len())),
         load_factor: filter.load_factor(),
@@ -65,16 +87,26 @@ pub fn run(args: &Args) -> Result<()> {
         layers: details.layers,
         grow_to: details.grow_to,
         window_seconds: details.window.map(|window| window.as_secs_f64()),
+        digest: filter.digest().ok().map(|digest| format!("{digest:032x}")),
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let info = match store::is_exact_state(&args.filter) {
+        true => of_exact_state(&ExactSet::load(&args.filter)?),
+        false => of_filter(&store::load(&args.filter, None)?),
     };
     if args.json {
         return report::print_json(&info);
     }
-    let rows: [(&str, Option<String>); 17] = [
+    let rows: [(&str, Option<String>); 20] = [
         ("kind", Some(info.kind)),
         ("layout", info.layout),
         ("key type", Some(info.key_type)),
         ("was given", info.given),
-        ("seed", Some(info.seed.to_string())),
+        ("lines", Some(if info.tidied_lines { "trimmed, without comments" } else { "exact" }.to_owned())),
+        ("skipped keys", info.skipped_keys.then(|| "yes, so it refuses removals".to_owned())),
+        ("seed", info.seed.map(|seed| seed.to_string())),
         ("keys", Some(report::number(info.keys))),
         ("capacity", Some(report::number(info.capacity))),
         ("room to add", info.room.map(report::number)),
@@ -86,7 +118,8 @@ pub fn run(args: &Args) -> Result<()> {
         ("fingerprint bits", info.fingerprint_bits.map(|bits| bits.to_string())),
         ("layers", info.layers.map(|layers| layers.to_string())),
         ("planned to grow to", info.grow_to.map(report::number)),
-        ("window", details.window.map(report::duration)),
+        ("window", info.window_seconds.map(|seconds| report::duration(Duration::from_secs_f64(seconds)))),
+        ("digest", info.digest),
     ];
     rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<18} {}", value?))).try_for_each(report::print)
 }

@@ -5,6 +5,7 @@ pub mod build;
 pub mod dedup;
 pub mod info;
 pub mod merge;
+pub mod patch;
 pub mod plan;
 pub mod query;
 pub mod update;

@@ -8,9 +8,11 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::ValueHint;
 use coucal::Filter;
+use coucal::front_end::ListFlags;
 
-use crate::input::{self, KeyReader, KeyTypeName, Lists, ReadOptions};
-use crate::output::LineWriter;
+use crate::exact::ExactSet;
+use crate::input::{self, Hasher, KeyReader, KeyTypeName, Lists, Purpose, ReadOptions};
+use crate::output::{self, LineWriter};
 use crate::{report, store};
 
 /// Print the lines whose keys may be in a filter
@@ -57,46 +59,67 @@ pub struct Args {
     reading: ReadOptions,
 }
 
-/// Prints the selected lines, and says how many there were.
-fn select(args: &Args, filter: &impl Filter) -> Result<usize> {
-    let (parser, prints) = (KeyReader::of(filter, args.key_type)?, !args.count && !args.quiet);
+/// Prints the selected lines, and says how many there were. `look_up` answers for some hashes.
+fn select<H: Hasher>(
+    args: &Args,
+    hasher: &H,
+    tidies: bool,
+    look_up: impl Fn(&[H::Hash], &mut [bool]),
+) -> Result<usize> {
+    let prints = !args.count && !args.quiet;
     let (mut writer, mut found, mut selected) = (LineWriter::default(), Vec::new(), 0);
+    let holds = |key: &[u8]| {
+        let mut found = [false];
+        hasher.hash(key).map(|hash| look_up(&[hash], &mut found)).map(|()| found[0])
+    };
     if !args.key.is_empty() {
         for key in args.key.iter().map(|key| key.as_encoded_bytes()) {
-            let hash = parser.hash(if args.reading.trim { input::trim(key) } else { key });
-            let hash = hash.map_err(|problem| anyhow!("--key is {}, but {problem}", report::quoted(key)))?;
-            if filter.contains(hash) != args.invert {
+            let holds =
+                |text| holds(text).map_err(|problem| anyhow!("--key is {}, but {problem}", report::quoted(key)));
+            if (holds(key)? || !args.reading.lines && holds(input::trim(key))?) != args.invert {
                 selected += 1;
                 writer.write(prints.then_some(key).into_iter())?;
             }
         }
         return Ok(selected);
+    } else if prints {
+        output::check_apart(&args.keys)?;
     }
+    let purpose = Purpose::Query { tidies, holds: &|key| holds(key) == Ok(true) };
     let shows_progress = !(prints && io::stdout().is_terminal());
-    Lists { paths: &args.keys, options: &args.reading, parser, shows_progress }.for_each_block(|mut block| {
+    Lists { paths: &args.keys, options: &args.reading, purpose, shows_progress }.for_each_block(hasher, |block| {
         found.resize(block.hashes.len(), false);
-        filter.contains_many(block.hashes, &mut found);
-        let present = found.iter().filter(|&&found| found).count();
-        if present as f64 > 3.0 * filter.false_positive_rate() * found.len() as f64 {
-            block.trust_whole_lines();
+        look_up(&block.hashes, &mut found);
+        // A record is found if any of its keys is. Its first takes the answer of all.
+        for at in (1..found.len()).rev().filter(|&at| std::ptr::eq(block.records[at - 1], block.records[at])) {
+            (found[at - 1], found[at]) = (found[at - 1] | found[at], args.invert);
         }
-        selected += if args.invert { found.len() - present } else { present };
+        selected += found.iter().filter(|&&found| found != args.invert).count();
         if prints {
             let lines = block.records.iter().zip(&found).filter(|&(_, &found)| found != args.invert);
-            writer.write(lines.map(|(record, _)| record.bytes))?;
+            writer.write(block.header.into_iter().chain(lines.map(|(&record, _)| record)))?;
         }
         Ok(!args.quiet || selected == 0)
     })?;
     Ok(selected)
 }
 
+fn select_by(args: &Args, filter: &impl Filter) -> Result<usize> {
+    let (reader, tidies) =
+        (KeyReader::of(filter, args.key_type, &args.reading)?, filter.list_flags().has(ListFlags::TIDIED));
+    select(args, &reader, tidies, |hashes, found| filter.contains_many(hashes, found))
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
     let list = args.keys.first().map(PathBuf::as_path);
-    // Many lookups are faster in memory of our own, which can have huge pages. A pipe cannot be mapped.
-    let selected = if (args.no_verify || !args.key.is_empty()) && args.filter.is_file() {
-        select(args, &store::view(&args.filter, list, !args.no_verify)?)?
+    let selected = if store::is_exact_state(&args.filter) {
+        let set = ExactSet::load(&args.filter)?;
+        select(args, &set.digester, false, |digests, found| set.contains_many(digests, found))?
+    } else if (args.no_verify || !args.key.is_empty()) && args.filter.is_file() {
+        select_by(args, &store::view(&args.filter, list, !args.no_verify)?)?
     } else {
-        select(args, &store::load(&args.filter, list)?)?
+        // Many lookups are faster in memory of our own, which can have huge pages. A pipe cannot be mapped.
+        select_by(args, &store::load(&args.filter, list)?)?
     };
     if args.count && !args.quiet {
         report::print(selected)?;

@@ -1,48 +1,52 @@
 //! Reading key lists as people publish them.
 //!
-//! A list goes through [`source`] (decompression and encoding), [`records`] (lines), [`fields`] (the key's
-//! part of a line) and [`keys`] (its hash).
+//! [`source`] gives a list's text, and [`reader`] finds the keys in it: in [`lines`], in the [`cells`] of a [`table`],
+//! or in [`json`]. [`shapes`] refuses a list whose lines are not keys, and [`keys`] hashes those that are.
 
-mod csv;
-mod fields;
-mod hints;
+mod cells;
+mod compressed;
 mod json;
 mod keys;
+mod lines;
 mod options;
-mod records;
+mod reader;
+mod shapes;
 mod source;
-mod zstd;
+mod table;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use coucal::Prehashed;
-use indicatif::ProgressDrawTarget;
 use rayon::slice::ParallelSliceMut;
 
 use crate::report;
-use fields::FieldPicker;
-pub use fields::trim;
-use hints::Hints;
-pub use keys::KeyReader;
-pub use options::{KeyTypeName, ReadOptions};
-pub use records::Record;
-use source::Source;
+pub use keys::{Hasher, KeyReader};
+pub use lines::trim;
+pub use options::{KeyTypeName, ReadOptions, field};
+use reader::ListReader;
 pub use source::named_file;
 
-/// The records of one read that hold a key, and the hashes of those keys.
-pub struct Block<'a> {
-    pub records: &'a [Record<'a>],
-    pub hashes: &'a [Prehashed],
-    hints: &'a mut Hints,
+/// The keys of one read, each with the record that it is in. A record may hold several.
+pub struct Block<'a, T> {
+    /// The header row of a table, which comes once.
+    pub header: Option<&'a [u8]>,
+    pub records: Vec<&'a [u8]>,
+    pub hashes: Vec<T>,
+    /// Nanoseconds since 1970, if a time field was asked for.
+    pub times: Vec<i64>,
 }
 
-impl Block<'_> {
-    /// Says that whole lines are meant as keys, so that no warning suggests `--field`.
-    pub fn trust_whole_lines(&mut self) {
-        self.hints.trust_whole_lines();
-    }
+/// What the keys are for, which decides what is done unasked.
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// They go into a filter or out of it. Lines are tidied, or else taken exactly.
+    Change { tidies: bool },
+    /// They are looked up in a filter that was made so. `holds` looks one up.
+    Query { tidies: bool, holds: &'a dyn Fn(&[u8]) -> bool },
+    /// They are compared with each other. Whole lines are taken exactly.
+    Compare { time_field: Option<&'a str> },
 }
 
 /// The order that distinct hashes come in. Neither depends on the order of the list.
@@ -59,7 +63,7 @@ pub struct Lists<'a> {
     /// None at all means standard input.
     pub paths: &'a [PathBuf],
     pub options: &'a ReadOptions,
-    pub parser: KeyReader,
+    pub purpose: Purpose<'a>,
     pub shows_progress: bool,
 }
 
@@ -72,78 +76,30 @@ impl Lists<'_> {
     /// Hands over keys as soon as they have arrived, until `take` says to stop.
     ///
     /// The keys before a bad line are handed over before its error, wherever the reads happen to end.
-    pub fn for_each_block(&self, mut take: impl FnMut(Block<'_>) -> Result<bool>) -> Result<()> {
+    pub fn for_each_block<H: Hasher>(
+        &self,
+        hasher: &H,
+        mut take: impl FnMut(&Block<'_, H::Hash>) -> Result<bool>,
+    ) -> Result<()> {
         for path in self.paths.iter().filter_map(|path| named_file(path)) {
             fs::metadata(path).with_context(|| format!("cannot read the key list {}", path.display()))?;
         }
-        let (options, parser) = (self.options, self.parser);
-        let is_plain = parser.is_text() && !(options.picks_a_field() || options.comments || options.trim);
-        let (mut hints, mut hashes) = (Hints::default(), Vec::new());
-        let (mut skipped, mut first_skipped, mut go_on) = (0usize, None, true);
+        let mut has_header = false;
         for path in or_standard_input(self.paths) {
-            let (mut source, mut picker) = (Source::open(path)?, FieldPicker::new(options, parser.is_text()));
-            if !self.shows_progress {
-                source.progress.set_draw_target(ProgressDrawTarget::hidden());
-            }
-            let (list, mut has_keys) = (source.name.clone(), false);
-            records::for_each_block(&mut source, picker.csv_reader(), |records| {
-                picker.take_header(&list, records)?;
-                hashes.clear();
-                let mut failure = None;
-                for at in 0..records.len() {
-                    let record = records[at];
-                    let key = if is_plain { Ok(Some(record.bytes)) } else { picker.key(record.bytes) };
-                    let hash = match key {
-                        Ok(None) => continue,
-                        Ok(Some(key)) if parser.is_text() => {
-                            hints.look_at(&list, record, key, options);
-                            parser.hash(key)
-                        }
-                        Ok(Some(key)) => parser.hash(key),
-                        Err(problem) => Err(problem),
-                    };
-                    match hash {
-                        Ok(hash) => {
-                            records[hashes.len()] = record;
-                            hashes.push(hash);
-                        }
-                        Err(problem) if options.skip_invalid => {
-                            skipped += 1;
-                            first_skipped.get_or_insert_with(|| describe(&list, record, &problem));
-                        }
-                        Err(problem) => {
-                            let could_be_title = !has_keys && hashes.is_empty() && !options.header;
-                            let title = if could_be_title { "If it is a title, --header skips it. " } else { "" };
-                            let line = describe(&list, record, &problem);
-                            failure = Some(anyhow!("{line}. {title}--skip-invalid goes on past such lines"));
-                            break;
-                        }
-                    }
-                }
-                has_keys |= !hashes.is_empty();
-                go_on = take(Block { records: &records[..hashes.len()], hashes: &hashes, hints: &mut hints })?;
-                hints.judge(false);
-                failure.filter(|_| go_on).map_or(Ok(go_on), Err)
-            })?;
-            hints.next_list();
-            if !go_on {
+            if !ListReader::open(self, hasher, path)?.run(&mut has_header, &mut take)? {
                 break;
             }
-        }
-        if let Some(first) = first_skipped {
-            let lines = if skipped == 1 { "line" } else { "lines" };
-            report::note(format_args!("skipped {} {lines} with no valid key; {first}", report::number(skipped)));
         }
         Ok(())
     }
 
     /// The hashes of all the keys, each once.
-    pub fn distinct(&self, order: Order) -> Result<Vec<Prehashed>> {
+    pub fn distinct(&self, reader: KeyReader, order: Order) -> Result<Vec<Prehashed>> {
         let mut hashes: Vec<Prehashed> = Vec::new();
-        self.for_each_block(|block| {
+        self.for_each_block(&reader, |block| {
             let fits = hashes.try_reserve(block.hashes.len()).is_ok();
             ensure!(fits, "the keys do not fit in memory; build shards and merge them");
-            hashes.extend_from_slice(block.hashes);
+            hashes.extend_from_slice(&block.hashes);
             Ok(true)
         })?;
         let progress = report::progress("finding repeats in", None);
@@ -155,8 +111,4 @@ impl Lists<'_> {
         hashes.dedup();
         Ok(hashes)
     }
-}
-
-fn describe(list: &str, record: Record<'_>, problem: &str) -> String {
-    format!("line {} of {list} is {}, but {problem}", record.number, report::quoted(record.bytes))
 }

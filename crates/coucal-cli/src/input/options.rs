@@ -1,54 +1,54 @@
 //! The options of every command that reads keys.
 
-use std::num::NonZeroUsize;
-
 use clap::ValueEnum;
 use coucal::KeyType;
 
-#[derive(Clone)]
-pub enum Field {
-    /// Counted from 1.
-    Number(NonZeroUsize),
-    Name(String),
+#[derive(Clone, Copy)]
+pub enum Delimiter {
+    /// Runs of spaces and tabs.
+    Blanks,
+    Byte(u8),
 }
 
-fn field(text: &str) -> Result<Field, String> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Ok(Field::Name(text.to_owned()));
-    }
-    text.parse().map(Field::Number).map_err(|_| "write a field's name, or its number counted from 1".to_owned())
+pub fn field(text: &str) -> Result<String, &'static str> {
+    let is_possible = !text.bytes().all(|byte| byte == b'0');
+    is_possible.then(|| text.to_owned()).ok_or("write a field's name, or its number counted from 1")
 }
 
-fn delimiter(text: &str) -> Result<u8, String> {
+fn delimiter(text: &str) -> Result<Delimiter, &'static str> {
     match text.as_bytes() {
-        b"\\t" | b"tab" => Ok(b'\t'),
-        &[byte] if !b"\n\r\"".contains(&byte) => Ok(byte),
-        _ => Err("write one ASCII character other than a quote, or tab".to_owned()),
+        b"blanks" => Ok(Delimiter::Blanks),
+        b"\\t" | b"tab" => Ok(Delimiter::Byte(b'\t')),
+        &[byte] if !b"\n\r\"".contains(&byte) => Ok(Delimiter::Byte(byte)),
+        _ => Err("write one ASCII character other than a quote, or tab, or blanks"),
     }
 }
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Reading keys", group = clap::ArgGroup::new("has_fields").multiple(true))]
 pub struct ReadOptions {
-    /// The key is this field, counted from 1. A name means that the first line is a header
+    /// The key is this field: a name in the header, or a number counted from 1. Repeat it for a key of several fields
     #[arg(long, value_name = "N|NAME", value_parser = field, group = "has_fields")]
-    pub field: Option<Field>,
-    /// What separates fields: one character, or tab [default: runs of blanks, or a comma with --csv]
+    pub field: Vec<String>,
+    /// What separates fields: one character, tab or blanks [default: found from the first rows]
     #[arg(long, value_name = "C", value_parser = delimiter, requires = "has_fields")]
-    pub delimiter: Option<u8>,
-    /// Fields may be quoted, as in CSV
+    pub delimiter: Option<Delimiter>,
+    /// Fields are separated by commas, semicolons, tabs or bars, and may be quoted
     #[arg(long, group = "has_fields")]
     pub csv: bool,
-    /// Each line is JSON, and the key is at this path, such as user.id
+    /// Each line is JSON, and the key is at this path, such as user.id. May be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["field", "delimiter", "csv"])]
-    pub json_field: Option<String>,
+    pub json_field: Vec<String>,
+    /// Each whole line is a key, exactly as it stands
+    #[arg(long, conflicts_with_all = ["has_fields", "json_field"])]
+    pub lines: bool,
     /// Skip the first line of each list
     #[arg(long)]
     pub header: bool,
-    /// Skip from # to the end of a line
+    /// Skip from any # to the end of a line
     #[arg(long)]
     pub comments: bool,
-    /// Drop blanks around a text key
+    /// Drop blanks around a key where lines are otherwise taken exactly
     #[arg(long)]
     pub trim: bool,
     /// Count the lines that hold no valid key, and go on
@@ -58,7 +58,11 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub fn picks_a_field(&self) -> bool {
-        self.field.is_some() || self.csv || self.json_field.is_some()
+        !self.field.is_empty() || self.csv || !self.json_field.is_empty()
+    }
+
+    pub fn makes_tuples(&self) -> bool {
+        self.field.len() + self.json_field.len() > 1
     }
 }
 

@@ -8,10 +8,11 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn lists_as_people_save_them_give_the_same_filter_and_answers() {
-    let (desk, clean) = (Desk::new(), "coucal\nköel\n two words \n鳥\n");
+    let (desk, clean) = (Desk::new(), "coucal\nköel\ntwo words\n鳥\n");
     desk.ok("build -o clean", clean);
-    let variants: [(Vec<u8>, usize); 9] = [
+    let variants: [(Vec<u8>, usize); 10] = [
         (clean.replace('\n', "\r\n").into(), 1),
+        (clean.replace('\n', "\r").into(), 1),
         (clean.trim_end_matches('\n').into(), 1),
         (format!("\u{feff}{clean}").into(), 1),
         (format!("\n\r\n{}\n", clean.replace('\n', "\n\n")).into(), 1),
@@ -32,11 +33,14 @@ fn lists_as_people_save_them_give_the_same_filter_and_answers() {
 }
 
 #[test]
-fn keys_are_exact_bytes() {
+fn whole_lines_are_exact_bytes() {
     let (desk, keys) = (Desk::new(), b"\xffodd\x00bytes\nCase\nspace \nmid\rdle\n");
-    desk.ok("build -o filter --fpr 1e-8", keys);
+    desk.ok("build -o filter --fpr 1e-8 --lines", keys);
     assert_eq!(desk.ok("query filter", keys).output, keys);
     assert_eq!(desk.count("filter", "case\nspace\nmid\n"), 0);
+    desk.ok("add filter", "# no comment\n padded \n");
+    assert_eq!([desk.count("filter", "# no comment\n padded \n"), desk.count("filter", "padded\n")], [2, 0]);
+    desk.ok("remove filter", "space \n");
 }
 
 #[test]
@@ -50,6 +54,7 @@ fn the_key_type_is_saved_and_followed() {
     let info = desk.json("info ids --json");
     assert!(info["key_type"] == "u64" && info["seed"] == 42 && info["keys"] == 1);
     assert_eq!(desk.count("hosts", "::ffff:10.0.0.1\n2001:DB8:0:0::1\n"), 2);
+    assert_eq!(desk.run("query ids --key -5", "").status, 1);
     desk.fails("add ids", "-1\n\n2.5\n", "line 3 of standard input is \"2.5\"");
     desk.fails("query hosts", "example.com\n", "an IPv4 or IPv6 address");
 }
@@ -64,8 +69,23 @@ fn a_line_over_16_mib_is_refused_with_its_number() {
 }
 
 #[test]
-fn a_list_with_only_carriage_returns_is_refused() {
-    Desk::new().fails("build -o filter", "a\rb\rc\r", "CR alone");
+fn a_programs_filter_finds_its_lines_as_they_stand_and_trimmed() {
+    let (desk, lines) =
+        (Desk::new(), ["[\"a\"]", " padded ", "# note", "0.0.0.0 ads.example", "a\0b", "a,b", " ", "plain"]);
+    desk.write("filter", CuckooFilter::builder().false_positive_rate(1e-6).build_from(&lines).unwrap().to_bytes());
+    assert_eq!(desk.count("filter", lines.join("\n") + "\n plain\t\npadded\n"), lines.len() + 1);
+    assert_eq!(desk.ok("query filter", "[\"plain\", \"other\"]").output, b"plain\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn printing_into_a_list_that_is_read_is_refused() {
+    let desk = Desk::new();
+    desk.write("list", "a\n");
+    desk.ok("build list -o filter", "");
+    for line in ["coucal query filter list >> list", "coucal dedup < list >> list"] {
+        assert!(desk.shell(line).status.code() == Some(2) && desk.read("list") == b"a\n", "{line}");
+    }
 }
 
 #[test]

@@ -3,8 +3,10 @@
 mod choosing;
 mod dropping_repeats;
 mod key_lists;
+mod patching;
 mod published_lists;
 mod querying;
+mod tables;
 mod updating;
 
 use std::fs;
@@ -72,6 +74,23 @@ impl Desk {
     fn fails(&self, arguments: &str, input: impl AsRef<[u8]>, cause: &str) {
         let Outcome { status, message, .. } = self.run(arguments, input);
         assert!(status == 2 && message.contains(cause), "{arguments}: status {status}, {message}");
+    }
+
+    /// Runs a line in a shell that can find `coucal`.
+    #[cfg(unix)]
+    fn shell(&self, line: &str) -> std::process::Output {
+        let script = format!("coucal() {{ \"$0\" \"$@\"; }}; {line}");
+        Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_coucal")]).current_dir(&self.0).output().unwrap()
+    }
+
+    /// Runs the first command that a refusal prints.
+    #[cfg(unix)]
+    #[track_caller]
+    fn follow_advice(&self, arguments: &str, cause: &str) {
+        let Outcome { status, message, .. } = self.run(arguments, "");
+        assert!(status == 2 && message.contains(cause), "{arguments}: status {status}, {message}");
+        let followed = self.shell(message.lines().find(|line| line.starts_with("  coucal ")).expect(&message));
+        assert!(followed.status.success(), "{message}{}", String::from_utf8_lossy(&followed.stderr));
     }
 
     #[track_caller]

@@ -21,6 +21,7 @@ fn compressed_lists_read_as_plain_ones_and_cut_ones_fail() {
         desk.ok("build list list -o filter", "");
         assert!(desk.read("filter") == desk.read("clean"), "{format}");
         assert_eq!(desk.ok("query clean", bytes.repeat(2)).output, CLEAN.repeat(2).as_bytes(), "{format}");
+        assert_eq!(desk.count("clean", [bytes, &[0; 512]].concat()), 2, "{format}");
         for cut in [1, 5, bytes.len() / 2] {
             desk.fails("remove filter", &bytes[..bytes.len() - cut], &format!("its {format} data is cut short"));
         }
@@ -29,7 +30,10 @@ fn compressed_lists_read_as_plain_ones_and_cut_ones_fail() {
         desk.fails("remove filter", damaged, "damaged");
         assert!(desk.read("filter") == desk.read("clean"), "{format}");
     }
-    desk.fails("build -o filter", b"PK\x03\x04\x14\0", "zip archive");
+    desk.fails("build -o filter", b"PK\x03\x04\x14\0", "not a text list");
+    desk.fails("build -o filter", b"\x5d\0\0\x80\0\xff\xff", "not a text list");
+    let skippable = b"\x5e\x2a\x4d\x18\x02\0\0\0ab".as_slice();
+    assert_eq!(desk.count("clean", [skippable, COMPRESSED[3].1, skippable].concat()), 2);
     assert_eq!(desk.ok("dedup", "BZh9\nB\n").output, b"BZh9\nB\n");
 }
 
@@ -41,45 +45,110 @@ fn the_line_limit_holds_after_decompression() {
 }
 
 #[test]
-fn wide_encodings_are_named() {
+fn wide_encodings_are_not_text() {
     let desk = Desk::new();
     for text in [CLEAN, "word", "鳥類\n郭公\n"] {
         for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            desk.fails("build -o filter", text.encode_utf16().flat_map(order).collect::<Vec<_>>(), "UTF-16");
+            desk.fails("build -o filter", text.encode_utf16().flat_map(order).collect::<Vec<_>>(), "UTF-8");
         }
     }
     for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
         for order in [u32::to_le_bytes, u32::to_be_bytes] {
-            desk.fails("build -o filter", text.chars().map(u32::from).flat_map(order).collect::<Vec<_>>(), "UTF-32");
+            desk.fails("build -o filter", text.chars().map(u32::from).flat_map(order).collect::<Vec<_>>(), "UTF-8");
         }
     }
 }
 
 #[test]
-fn options_read_each_form_and_a_warning_names_them() {
+fn a_compressed_list_may_pause_anywhere() {
+    let desk = Desk::new();
+    for (format, bytes) in COMPRESSED {
+        let mut child = desk.start("dedup");
+        for byte in bytes.chunks(1) {
+            child.stdin.as_mut().unwrap().write_all(byte).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        assert_eq!(child.wait_with_output().unwrap().stdout, CLEAN.as_bytes(), "{format}");
+    }
+}
+
+#[test]
+fn a_list_with_one_meaning_is_read_alike_by_every_command() {
     let desk = Desk::new();
     desk.ok("build -o clean", CLEAN);
-    for (list, options, advice) in [
-        ("# hosts\n0.0.0.0 ads.example # why\n\n0.0.0.0 \t track.example\n", "--field 2 --comments", "--field N"),
-        ("ads.example:17\ntrack.example:2\n", "--field 1 --delimiter :", "--delimiter :"),
-        ("9\tads.example\n\ttrack.example\t\n", "--field 2 --delimiter tab", "--trim"),
-        (
-            "\u{feff}\"a, b\",Host\r\n,\r\n\"1,\"\"\",ads.example\r\n2,\"track.example\"\r\n",
-            "--csv --field host",
-            "--csv",
-        ),
-        ("{\"u\":{\"h\":\"ads\\u002eexample\"}}\n{\"u.h\":\"track.example\"}\n", "--json-field u.h", "--json-field"),
-        ("# a title\nads.example\ntrack.example  # why\n", "--comments", "--comments"),
-        ("host\n ads.example\u{a0}\n  \ntrack.example \n", "--trim --header", "--trim"),
+    for (list, options) in [
+        ("# hosts\n0.0.0.0 ads.example\ttrack.example # why\n#0.0.0.0 off.example\n", ""),
+        ("# a title\n#\n ads.example\u{a0}\n  \ntrack.example \t\n", ""),
+        ("[\"ads.example\", \"track\\u002eexample\"]", ""),
+        ("\u{feff}[\r\n  \"ads.example\",\r\n  \"track.example\"\r\n]\r\n", ""),
+        ("[{\"h\": \"ads.example\"},\n{\"h\": \"track.example\"}]", " --json-field h"),
+        ("# hosts\n0.0.0.0 ads.example # why\n\n0.0.0.0 \t track.example\n", " --field 2 --comments"),
+        ("ads.example:17\ntrack.example:2\n", " --field 1 --delimiter :"),
+        ("9\tads.example\n\ttrack.example\t\n", " --field 2 --delimiter tab"),
+        ("{\"u\":{\"h\":\"ads\\u002eexample\"}}\n{\"u.h\":\"track.example\"}\n", " --json-field u.h"),
+        ("#title\nads.example\ntrack.example  # why\n", " --comments"),
+        ("host\n ads.example\u{a0}\n  \ntrack.example \n", " --trim --header"),
     ] {
-        let message = desk.ok(&format!("build -o filter {options}"), list).message;
-        assert!(desk.read("filter") == desk.read("clean") && !message.contains("warning"), "{options}: {message}");
-        let message = desk.ok("build -o filter", list).message;
-        assert!(message.matches(advice).count() == 1, "{options}: {message}");
+        desk.ok(&format!("build -o filter{options}"), list);
+        assert!(desk.read("filter") == desk.read("clean"), "{list}");
+        assert_eq!(desk.run(&format!("query filter -vc{options}"), list).output, b"0\n", "{list}");
+        assert!(desk.ok(&format!("remove filter{options}"), list).message.contains("holds 0 keys"), "{list}");
+        desk.ok(&format!("add filter{options}"), list);
+        assert_eq!(desk.count("filter", CLEAN), 2, "{list}");
     }
-    assert!(desk.ok("build -o filter", "zoe\u{308}\n").message.contains("NFC"));
-    assert!(desk.ok("build -o filter", "some\0bytes here\n").message.contains("NUL"));
-    assert!(!desk.ok("build -o filter", "https://a.example\nhttps://b.example\n").message.contains("warning"));
+}
+
+#[test]
+fn ordinary_lists_need_no_option() {
+    let desk = Desk::new();
+    for list in [
+        "#1fan\n####\n[abc\np,ss;w|rd\n\"quoted\"\n123456\nqwerty\n10.0.0.1 x\n",
+        "Ada Lovelace\n221 Baker Street\nSmith, John\n",
+        "Smith, John\n",
+        "https://a.example/?at=1,2\nhttps://b.example/a;id=7\nhttps://c.example/#top\n",
+        "/usr/bin/env\n/home/a b/c.txt\nC:\\Users\\a\n",
+        "2001:db8::1\n::1\n[2001:db8::2]:80\nuser:17\n",
+        "[1] first\n[2] second\n",
+    ] {
+        desk.ok("build -o filter", list);
+        let filter = coucal::CuckooFilter::from_bytes(&desk.read("filter")).unwrap();
+        assert!(list.lines().all(|line| filter.contains(line)) && filter.len() == list.lines().count(), "{list}");
+    }
+    desk.ok("build -o filter", b"caf\xe9\ncaf\xe8\n");
+    desk.ok("build -o filter", (0..300).map(|n| format!("!,{n}\n")).collect::<String>() + &crate::numbered(0..9000));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_list_with_another_shape_is_refused_and_the_advice_works() {
+    let (desk, hash) = (Desk::new(), "5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8");
+    for (list, cause, key) in [
+        ("1,ads.example\n2,track.example\n", "separators", "ads.example"),
+        ("\"ads.example\";\"a b\"\n\"track.example\";c\n", "separators", "ads.example"),
+        ("ads.example|1\ntrack.example|2\n", "separators", "ads.example"),
+        ("1\tAda Lovelace\n", "tabs", "Ada Lovelace"),
+        (&format!("{hash}:17\r\n"), "a hash and a count", hash),
+        ("192.0.2.1 17\n192.0.2.2 US\n", "other fields", "192.0.2.1"),
+        ("{\"id\":\"a\",\"n\":1}\n", "JSON", "a"),
+        ("\"a\"\n\"b\"\n", "in quotes", "a"),
+        ("a # why\nb # because\n", "comments", "a"),
+        ("! title\n||ads.example^\n||track.example^$third-party\n", "adblock", "||ads.example^"),
+        ("192.0.2.0/24\n2001:db8::/32\n", "ranges", "192.0.2.0/24"),
+        ("<!DOCTYPE html>\n<html>\nNot here\n", "web page", "Not here"),
+        ("404: Not Found", "error message", "404: Not Found"),
+        ("[\"a\",\n\"b", "JSON array", "\"b"),
+    ] {
+        desk.write("a-list", list);
+        desk.ok("build -o filter", "old\n");
+        let before = desk.read("filter");
+        for command in ["build -o filter", "add filter", "remove filter"] {
+            desk.fails(command, list, cause);
+        }
+        assert!(desk.read("filter") == before);
+        desk.follow_advice("build a-list -o filter", cause);
+        assert!(coucal::CuckooFilter::from_bytes(&desk.read("filter")).unwrap().contains(key), "{list}");
+    }
+    assert!(!desk.run("build a-list -o filter --seed 987654", "").message.contains("987654"));
 }
 
 #[test]
@@ -88,9 +157,11 @@ fn whole_records_are_printed() {
     desk.ok("build -o filter", CLEAN);
     let record = format!("\"{}\",ads.example,\n", "a \"\"long\"\"\n\nnote".repeat(9000));
     let list = format!("note,host,\n{record}x,other.example,\n{record}");
-    assert!(desk.ok("query filter --csv --field host", &list).output == record.repeat(2).as_bytes());
+    assert!(
+        desk.ok("query filter --csv --field host", &list).output == format!("note,host,\n{record}{record}").as_bytes()
+    );
     desk.fails("query filter --csv --field 1", "a\n\"b\nc\n", "opens on line 2");
-    desk.fails("query filter --csv --field hots", list, "its header has [\"note\", \"host\", \"\"]");
+    desk.fails("query filter --csv --field hots", list, "its first row is \"note,host,\"");
     desk.fails("query filter --csv", "a,b\n", "several fields");
     desk.fails("query filter --field 3", "a b c\na b\n", "line 2 of standard input is \"a b\", but it has no field 3");
     desk.fails("query filter --json-field id", "{\"id\":null}\n", "not a string or a number");

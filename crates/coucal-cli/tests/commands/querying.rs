@@ -42,9 +42,21 @@ fn a_closed_pipe_ends_it_quietly() {
 #[test]
 fn every_command_has_examples_and_shells_have_completions() {
     let desk = Desk::new();
-    for command in
-        ["build", "query", "dedup", "add", "remove", "update", "merge", "info", "plan", "bench", "completions"]
-    {
+    for command in [
+        "build",
+        "query",
+        "dedup",
+        "add",
+        "remove",
+        "update",
+        "diff",
+        "apply",
+        "merge",
+        "info",
+        "plan",
+        "bench",
+        "completions",
+    ] {
         let help = String::from_utf8(desk.ok(&format!("{command} --help"), "").output).unwrap();
         assert!(help.contains("Example") && (command != "remove" || help.contains("never added")), "{command}");
     }

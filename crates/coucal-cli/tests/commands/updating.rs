@@ -24,7 +24,8 @@ fn every_kind_is_built_added_to_merged_and_removed_from() {
         if kind == "bloom" {
             desk.fails("remove all", "key 1\n", "cannot remove keys");
         } else {
-            assert!(desk.ok("remove all", numbered(2500..3007)).message.contains("removed 500 keys, 7 absent"));
+            desk.fails("remove all", numbered(2500..3007), "lacks 7 of the 507");
+            assert!(desk.ok("remove all --force", numbered(2500..3007)).message.contains("removed 500 keys, 7 absent"));
             assert_eq!(desk.count("all", numbered(0..4000)), 2500);
         }
     }
@@ -33,7 +34,7 @@ fn every_kind_is_built_added_to_merged_and_removed_from() {
 #[test]
 fn build_reports_room_that_is_really_there() {
     let desk = Desk::new();
-    assert!(desk.ok("build -o filter", "").message.contains("rate at most 0.1%, room to add 100 keys"));
+    assert!(desk.ok("build -o filter --min-keys 0", "").message.contains("rate at most 0.1%, room to add 100 keys"));
     assert!(desk.ok("add filter", numbered(0..100)).message.contains("room to add 0 keys"));
 }
 
@@ -112,6 +113,7 @@ fn update_does_both_or_neither() {
     desk.fails("update filter --remove - --add -", "", "only one list");
     assert!(desk.read("filter") == before);
     desk.ok("update filter --add - --remove old", numbered(1000..1500));
+    desk.fails("update filter --add - --remove old", numbered(1000..1500), "removed already");
     assert_eq!((desk.count("filter", numbered(0..500)), desk.count("filter", numbered(500..1500))), (0, 1000));
 }
 
@@ -141,6 +143,8 @@ fn keys_that_recur_fit_and_unique_skips_them() {
     assert_eq!(desk.json("info filter --json")["keys"], 3600);
     (0..12).for_each(|n| drop(desk.ok("add unique --unique", day(n))));
     assert_eq!(desk.json("info unique --json")["keys"], 1400);
+    desk.ok("merge unique unique -o merged", "");
+    ["unique", "merged"].iter().for_each(|name| desk.fails(&format!("remove {name}"), "key 1\n", "skipped keys"));
 }
 
 #[test]
@@ -155,12 +159,13 @@ fn a_list_removed_twice_is_refused() {
 }
 
 #[test]
-fn an_empty_list_is_a_warning_or_with_min_keys_an_error() {
+fn an_empty_or_short_list_keeps_the_old_filter() {
     let desk = Desk::new();
     desk.ok("build -o filter", "a\n");
     desk.fails("build -o filter --min-keys 2", "b\nb\n", "fewer than --min-keys 2");
+    desk.fails("build -o filter", "# nothing\n", "--min-keys 0");
+    desk.fails("build -o filter --capacity 9", "", "--min-keys 0");
     assert_eq!(desk.count("filter", "a\n"), 1);
-    assert!(desk.ok("build -o filter", "").message.contains("is replaced by an empty filter"));
 }
 
 #[test]

@@ -102,7 +102,8 @@ impl LineMapping {
         ((rate / self.collision_chance()) as u64).min(self.slots() - self.slots() / 100)
     }
 
-    fn largest_fingerprint(&self) -> u32 {
+    /// No key has a larger one.
+    pub fn largest_fingerprint(&self) -> u32 {
         self.shape.map_or(FINGERPRINT_MASK, |shape| shape.fingerprints() - 1)
     }
 

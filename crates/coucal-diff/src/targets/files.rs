@@ -63,7 +63,11 @@ fn check_error(error: &LoadError) {
 /// Whether the file opens. If it does, it is put to work.
 fn opens(file: &[u8]) -> bool {
     // On the system's clock, answers could change between two looks.
-    if matches!(file.get(10..17), Some([6, .., 1])) {
+    let has_system_clock = matches!(file.get(10..17), Some([6, .., 1]));
+    // An expiring filter takes the memory for its capacity when it next makes a table, as its builder would.
+    let is_vast =
+        FileHeader::from_bytes(file).is_ok_and(|header| header.kind().expires() && header.capacity() > 1 << 16);
+    if has_system_clock || is_vast {
         return AnyFilter::from_bytes(file).inspect_err(check_error).is_ok();
     }
     let unverified = AnyView::new_unverified(file).map(|view| check_lookups(&view));

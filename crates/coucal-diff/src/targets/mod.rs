@@ -6,6 +6,7 @@ mod files;
 pub(crate) mod filters;
 mod kernels;
 mod map;
+mod patches;
 
 use arbitrary::{Arbitrary, Unstructured};
 
@@ -15,6 +16,7 @@ pub use files::Files;
 pub use filters::{Blocked, Growth, NearlyFull, Operations, SortedLines};
 pub use kernels::Kernels;
 pub use map::Map;
+pub use patches::Patches;
 
 /// A fuzz target's input.
 pub trait Target: for<'a> Arbitrary<'a> + std::fmt::Debug {

@@ -8,13 +8,14 @@ use super::access::{Access, State};
 use super::parts::{Parts, PartsMut, Token};
 use super::saving::Stored;
 use crate::format::{Reader, SavedFilter};
-use crate::key::Labels;
+use crate::key::{Labels, ListFlags};
 use crate::kinds::kind::{Details, Kind, KindInfo, Table};
 use crate::kinds::params::{check_same, supported};
 use crate::kinds::state::{Lookups, PayloadIndex, Updates};
+use crate::kinds::threads::Threads;
 use crate::kinds::{self, with_every_kind};
 use crate::{Backend, BuildError, BuilderOf, Estimate, FileHeader, Filter, FilterMut, FilterOf, Key, Layout};
-use crate::{LoadError, MergeError, Stable};
+use crate::{InsertError, LoadError, MergeError, Stable};
 
 /// The settings of a filter whose kind is chosen while the program runs. A setting that the kind lacks is an error
 /// when the filter is built.
@@ -126,9 +127,9 @@ macro_rules! define {
             }
 
             #[inline]
-            fn table_mut(&mut self) -> (&mut dyn Table, &Labels) {
+            fn table_mut(&mut self) -> (&mut dyn Table, &mut Labels) {
                 match self {
-                    $(Self::$kind(filter) => (&mut filter.state.table, &filter.labels),)*
+                    $(Self::$kind(filter) => (&mut filter.state.table, &mut filter.labels),)*
                 }
             }
         }
@@ -311,6 +312,19 @@ impl AnyFilter {
     /// The filter, if it is an expiring one.
     pub fn as_expiring_mut(&mut self) -> Option<&mut crate::ExpiringFilter> {
         if let Self::Expiring(filter) = self { Some(filter) } else { None }
+    }
+
+    /// A filter with this one's settings that holds these hashes, which are distinct and in rising order.
+    #[doc(hidden)]
+    pub fn refilled(mut self, sorted: &[u64], threads: usize) -> Result<Self, InsertError> {
+        self.clear();
+        self.table_mut().1.note.clear();
+        self.table_mut().0.fill(sorted, Threads(threads).for_keys(sorted.len())).map(|()| self)
+    }
+
+    #[doc(hidden)]
+    pub fn set_list_flags(&mut self, flags: ListFlags) {
+        self.table_mut().1.set_flags(flags);
     }
 
     #[doc(hidden)]

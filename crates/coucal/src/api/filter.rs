@@ -180,6 +180,12 @@ pub trait Filter<H = Stable>: Parts<H> {
     fn given(&self) -> KeyForms {
         self.parts(TOKEN).1.given()
     }
+
+    /// What the command line remembers of the filter's lists.
+    #[doc(hidden)]
+    fn list_flags(&self) -> crate::key::ListFlags {
+        self.parts(TOKEN).1.flags()
+    }
 }
 
 impl<H, F: Filter<H>> Filter<H> for &F {}

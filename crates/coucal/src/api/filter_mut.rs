@@ -9,7 +9,7 @@ use super::Filter;
 use super::parts::{PartsMut, TOKEN};
 use crate::key::hashing::{check_answers, each_run, with_batch};
 use crate::key::reading::{self, Reading, Run};
-use crate::key::{KeyForms, Labels};
+use crate::key::{KeyForms, Labels, ListFlags};
 use crate::kinds::state::Updates;
 use crate::{BatchError, InsertError, KeyHasher, Stable};
 
@@ -202,7 +202,7 @@ pub trait FilterMut<H = Stable>: Filter<H> + PartsMut<H> {
     fn clear(&mut self) {
         // In this order, a key that another thread inserts meanwhile and that stays is recorded.
         self.update(TOKEN, |table, labels, _| {
-            labels.forget_given();
+            labels.set_history(KeyForms::NONE, ListFlags::default());
             table.clear();
         });
     }

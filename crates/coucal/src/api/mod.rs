@@ -13,6 +13,7 @@ mod filter_mut;
 mod iter;
 mod lookups;
 pub(crate) mod parts;
+mod patches;
 mod pieces;
 mod saving;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use super::reader::ReadFilter;
-pub(crate) use super::replace::replace;
+pub use super::replace::replace;
 use super::{FileHeader, LoadError, Reader, SavedFilter};
 
 /// Writes a filter to a stream.

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::error::{IMPOSSIBLE_GEOMETRY, LoadError, NEWEST_VERSION};
 use crate::FilterKind;
-use crate::key::{KeyForms, KeyParser, KeyType};
+use crate::key::{KeyForms, KeyParser, KeyType, ListFlags};
 use crate::kinds::params::FilterParams;
 
 const MAGIC: [u8; 8] = *b"\x89COUCAL\n";
@@ -42,6 +42,7 @@ pub struct HeaderFields {
 pub(super) struct FileFields {
     pub(super) parser: KeyParser,
     pub(super) given: KeyForms,
+    pub(super) flags: ListFlags,
     pub(super) note_bytes: u16,
     pub(super) payload_bytes: u64,
     pub(super) payload_checksum: u64,
@@ -161,7 +162,7 @@ impl FileHeader {
         let mut bytes: [u8; Self::BYTES] = bytemuck::cast([
             MAGIC,
             [version_low, version_high, kind, XXH3_64, key_type, file.given.to_byte(), note_low, note_high],
-            [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, 0, 0, 0],
+            [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, 0, file.flags.0, 0],
             fields.size.to_le_bytes(),
             fields.params.capacity.to_le_bytes(),
             fields.params.rate.to_le_bytes(),
@@ -198,7 +199,7 @@ impl FileHeader {
         // A reader of an older version ignored the fields that came later.
         let note_bytes = if version >= 2 { short(14) } else { 0 };
         let (given, flags) = if version >= 3 { (bytes[13], short(22)) } else { (0, 0) };
-        known("flags", flags, (flags == 0).then_some(()))?;
+        let flags = known("flags", flags, ListFlags::from_bits(flags))?;
         known("hash", bytes[11], (bytes[11] == XXH3_64).then_some(()))?;
         let params = FilterParams { capacity: long(32), rate: f64::from_bits(long(40)) };
         if !(params.rate > 0.0 && params.rate <= 1.0) {
@@ -229,7 +230,7 @@ impl FileHeader {
                 len,
                 memory_limit_or_counts,
             },
-            file: FileFields { parser, given, note_bytes, payload_bytes: long(72), payload_checksum: long(80) },
+            file: FileFields { parser, given, flags, note_bytes, payload_bytes: long(72), payload_checksum: long(80) },
         })
     }
 
@@ -283,6 +284,12 @@ impl FileHeader {
     #[doc(hidden)]
     pub fn given(&self) -> KeyForms {
         self.file.given
+    }
+
+    /// What the command line remembers of the filter's lists.
+    #[doc(hidden)]
+    pub fn list_flags(&self) -> ListFlags {
+        self.file.flags
     }
 
     /// Whether the filter was saved in a version that did not record the forms of its keys.

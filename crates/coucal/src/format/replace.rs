@@ -51,7 +51,10 @@ fn copy_access(old_path: &Path, old: &Metadata, new: &File) -> io::Result<()> {
 /// Replaces a file with what `write` writes. Whatever goes wrong, it holds either the old bytes or the new.
 ///
 /// The file is synced after `write` has returned, so a lock that `write` takes is not held for that.
-pub(crate) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
+///
+/// # Errors
+/// Those of `write`, and of the file system.
+pub fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) if old.is_file() => Some(old),
         Ok(_) => return Err(io::Error::new(ErrorKind::InvalidInput, "it exists and is not a regular file")),
@@ -74,7 +77,10 @@ pub(crate) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> i
         copy_access(&target, &old, temporary.as_file())?;
     }
     temporary.as_file().sync_all()?;
-    temporary.persist(&target)?;
+    // On Windows, the standard library's rename can replace a file that a reader has open, and `persist` cannot.
+    // `keep` clears the attribute that marks the file as temporary there.
+    let (_, written) = temporary.keep()?;
+    fs::rename(&written, &target).inspect_err(|_| _ = fs::remove_file(&written))?;
     // The new file is in place, so a file system that cannot sync a folder is no failure.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

@@ -6,7 +6,7 @@ use core::ops::ControlFlow;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::header::{FileFields, FileHeader, HeaderFields};
-use crate::key::{KeyForms, KeyParser, Labels};
+use crate::key::{KeyForms, KeyParser, Labels, ListFlags};
 
 /// Takes the next piece of a payload, and says whether it wants more.
 pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
@@ -25,18 +25,19 @@ pub(crate) struct SavedFilter<'a> {
     pub(crate) table: &'a dyn Save,
     pub(crate) parser: KeyParser,
     pub(crate) given: KeyForms,
+    pub(crate) flags: ListFlags,
     /// At most 65,535 bytes.
     pub(crate) note: &'a [u8],
 }
 
 impl<'a> SavedFilter<'a> {
     pub(crate) fn new(table: &'a dyn Save, labels: &'a Labels) -> Self {
-        Self { table, parser: labels.parser, given: labels.given(), note: &labels.note }
+        Self { table, parser: labels.parser, given: labels.given(), flags: labels.flags(), note: &labels.note }
     }
 
     /// The same table and settings, with no note and no record of what it was given.
     pub(crate) fn without_history(self) -> Self {
-        Self { given: KeyForms::NONE, note: &[], ..self }
+        Self { given: KeyForms::NONE, flags: ListFlags::default(), note: &[], ..self }
     }
 
     /// Hands over everything after the header.
@@ -54,7 +55,14 @@ impl<'a> SavedFilter<'a> {
             ControlFlow::Continue(())
         });
         let (note_bytes, payload_checksum) = (self.note.len() as u16, checksum.digest());
-        let file = FileFields { parser: self.parser, given: self.given, note_bytes, payload_bytes, payload_checksum };
+        let file = FileFields {
+            parser: self.parser,
+            given: self.given,
+            flags: self.flags,
+            note_bytes,
+            payload_bytes,
+            payload_checksum,
+        };
         FileHeader::new(self.table.header_fields(), file)
     }
 

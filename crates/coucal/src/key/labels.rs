@@ -4,26 +4,39 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::{KeyForms, KeyParser, KeyType};
+use super::{KeyForms, KeyParser, KeyType, ListFlags};
 use crate::kinds::params::check_same;
 use crate::{FileHeader, MergeError};
 
 /// How a filter hashes keys, what it was given, and the caller's note. All of it is saved.
 pub struct Labels {
     pub(crate) parser: KeyParser,
-    /// [`KeyForms`]. With no atomic in the filter itself, the compiler knows that a `&` filter does not change, and
-    /// keeps its constants in registers over a loop of lookups.
-    given: Box<AtomicU8>,
+    /// With no atomic in the filter itself, the compiler knows that a `&` filter does not change, and keeps its
+    /// constants in registers over a loop of lookups.
+    history: Box<History>,
     pub(crate) note: Vec<u8>,
+}
+
+/// [`KeyForms`] and [`ListFlags`].
+#[derive(Default)]
+struct History {
+    given: AtomicU8,
+    flags: AtomicU8,
+}
+
+impl History {
+    fn boxed(given: KeyForms, flags: ListFlags) -> Box<Self> {
+        Box::new(Self { given: given.0.into(), flags: flags.0.into() })
+    }
 }
 
 impl Labels {
     pub(crate) fn new(parser: KeyParser) -> Self {
-        Self { parser, given: Box::default(), note: Vec::new() }
+        Self { parser, history: Box::default(), note: Vec::new() }
     }
 
     pub(crate) fn of_file(header: &FileHeader, note: Vec<u8>) -> Self {
-        Self { parser: header.parser(), given: Box::new(header.given().0.into()), note }
+        Self { parser: header.parser(), history: History::boxed(header.given(), header.list_flags()), note }
     }
 
     #[inline(always)]
@@ -33,7 +46,7 @@ impl Labels {
 
     #[inline(always)]
     pub(crate) fn given(&self) -> KeyForms {
-        KeyForms(self.given.load(Relaxed))
+        KeyForms(self.history.given.load(Relaxed))
     }
 
     /// Remembers the forms of keys that were inserted. A filter with a key type has no use for them.
@@ -47,14 +60,23 @@ impl Labels {
     #[cold]
     pub(crate) fn add_given(&self, forms: KeyForms) {
         #[cfg(target_has_atomic = "8")]
-        self.given.fetch_or(forms.0, Relaxed);
+        self.history.given.fetch_or(forms.0, Relaxed);
         // Such a target has no filter that threads share.
         #[cfg(not(target_has_atomic = "8"))]
-        self.given.store((self.given() | forms).0, Relaxed);
+        self.history.given.store((self.given() | forms).0, Relaxed);
     }
 
-    pub(crate) fn forget_given(&self) {
-        self.given.store(KeyForms::NONE.0, Relaxed);
+    pub(crate) fn flags(&self) -> ListFlags {
+        ListFlags(self.history.flags.load(Relaxed))
+    }
+
+    pub(crate) fn set_flags(&self, flags: ListFlags) {
+        self.history.flags.store(flags.0, Relaxed);
+    }
+
+    pub(crate) fn set_history(&self, given: KeyForms, flags: ListFlags) {
+        self.history.given.store(given.0, Relaxed);
+        self.set_flags(flags);
     }
 
     /// Checks that keys hash alike in both filters.
@@ -72,12 +94,15 @@ impl Labels {
         merge_tables: impl FnOnce() -> Result<(), MergeError>,
     ) -> Result<(), MergeError> {
         self.check_same_keys(other)?;
-        merge_tables().map(|()| self.add_given(other.given()))
+        merge_tables()?;
+        self.add_given(other.given());
+        self.set_flags(self.flags().merged(other.flags()));
+        Ok(())
     }
 }
 
 impl Clone for Labels {
     fn clone(&self) -> Self {
-        Self { parser: self.parser, given: Box::new(self.given().0.into()), note: self.note.clone() }
+        Self { parser: self.parser, history: History::boxed(self.given(), self.flags()), note: self.note.clone() }
     }
 }

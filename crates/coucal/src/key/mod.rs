@@ -7,6 +7,7 @@ mod hasher;
 pub(crate) mod hashing;
 mod key_type;
 mod labels;
+mod list_flags;
 mod parser;
 #[allow(unsafe_code)]
 mod prehashed;
@@ -24,6 +25,7 @@ pub use forms::KeyForms;
 pub use hasher::{KeyHasher, Stable, TypedHasher};
 pub use key_type::KeyType;
 pub use labels::Labels;
+pub use list_flags::ListFlags;
 pub use parser::{InvalidKey, KeyParser};
 pub use prehashed::Prehashed;
 pub use reading::Spelling;

@@ -39,6 +39,7 @@ pub struct Details {
     pub grow_to: Option<usize>,
     pub memory_limit: Option<usize>,
     pub window: Option<core::time::Duration>,
+    pub has_manual_clock: bool,
 }
 
 /// The part of a kind that is used without knowing which kind it is.

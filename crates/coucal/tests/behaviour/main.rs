@@ -13,6 +13,7 @@ mod key_types;
 mod keys;
 mod map;
 mod merging;
+mod patches;
 mod repeats;
 mod saving;
 

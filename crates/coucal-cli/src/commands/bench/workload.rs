@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use coucal::{Key, KeyType};
 
-use crate::input::{KeyReader, Lists, ReadOptions};
+use crate::input::{KeyReader, Lists, Purpose, ReadOptions};
 use crate::report;
 
 /// Enough to measure a rate of 0.1% within a few percent.
@@ -46,11 +46,11 @@ impl Workload<Vec<u8>> {
     /// The first `most` distinct lines of a list.
     pub fn lines(path: &Path, most: usize) -> Result<Self> {
         let (parser, mut seen, mut keys) = (KeyReader { key_type: KeyType::Text, seed: 0 }, HashSet::new(), Vec::new());
-        let list = Lists { paths: &[path.to_owned()], options: &ReadOptions::default(), parser, shows_progress: true };
-        list.for_each_block(|mut block| {
-            block.trust_whole_lines();
-            let new = block.records.iter().zip(block.hashes).filter(|(_, hash)| seen.insert(hash.0));
-            keys.extend(new.take(most - keys.len()).map(|(record, _)| record.bytes.to_vec()));
+        let purpose = Purpose::Compare { time_field: None };
+        let list = Lists { paths: &[path.to_owned()], options: &ReadOptions::default(), purpose, shows_progress: true };
+        list.for_each_block(&parser, |block| {
+            let new = block.records.iter().zip(&block.hashes).filter(|(_, hash)| seen.insert(hash.0));
+            keys.extend(new.take(most - keys.len()).map(|(record, _)| record.to_vec()));
             Ok(keys.len() < most)
         })?;
         ensure!(!keys.is_empty(), "{} has no keys", path.display());

@@ -3,30 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use coucal::{AnyFilter, DEFAULT_SEED, Filter, FilterMut, KeyType, Prehashed};
+use coucal::front_end::ListFlags;
+use coucal::{AnyFilter, Filter, FilterMut, Prehashed};
 
 use crate::filter::{self, STEP};
 use crate::report;
-
-/// A shorter removal list is taken on trust.
-const LONG_LIST: usize = 100;
-
-/// The flags of `build` that repeat a filter's settings, with room for twice `keys` and never less than now.
-fn rebuild_flags(filter: &AnyFilter, keys: usize) -> String {
-    let layout = filter.details().layout.map(|layout| format!(" --layout {layout}")).unwrap_or_default();
-    let shape = format!("--kind {}{layout}", filter.kind());
-    let key_type = match filter.key_type() {
-        KeyType::TextIgnoreCase => "--ignore-case".to_owned(),
-        key_type => format!("--key-type {key_type}"),
-    };
-    let seed = match filter.seed() {
-        DEFAULT_SEED => "",
-        0 => " --seed 0",
-        _may_be_secret => " --seed SEED",
-    };
-    let capacity = keys.saturating_mul(2).max(filter.capacity());
-    format!("--capacity {capacity} --fpr {} {shape} {key_type}{seed}", filter.false_positive_rate())
-}
 
 /// Adds all the keys, and says so. After an error, the filter must not be saved.
 pub fn add(path: &Path, filter: &mut AnyFilter, mut keys: Vec<Prehashed>, unique: bool) -> Result<String> {
@@ -37,6 +18,7 @@ pub fn add(path: &Path, filter: &mut AnyFilter, mut keys: Vec<Prehashed>, unique
         filter.contains_many(&keys, &mut seems_present);
         let mut seems_present = seems_present.into_iter();
         keys.retain(|_| seems_present.next() == Some(false));
+        filter.set_list_flags(filter.list_flags().with(ListFlags::SKIPPED_KEYS, keys.len() < listed));
     }
     let (added, wanted) = (report::keys(keys.len()), held.saturating_add(keys.len()));
     let problem = match filter::insert_all(filter, &keys) {
@@ -55,25 +37,30 @@ pub fn add(path: &Path, filter: &mut AnyFilter, mut keys: Vec<Prehashed>, unique
         "{} {problem}. The file is unchanged.\nRebuild it with room, from a list of all its keys, old and new:\n  \
          coucal build KEYS -o FILTER {}\nA cuckoo filter built with --growing makes its own room.",
         path.display(),
-        rebuild_flags(filter, wanted)
+        filter::rebuild_flags(filter, wanted)
     )
 }
 
-/// Removes one copy of each key, and says how many were there.
+/// Removes one copy of each key, and says so. After an error, the filter must not be saved.
 pub fn remove(path: &Path, filter: &mut AnyFilter, keys: &[Prehashed], force: bool) -> Result<String> {
-    let by_chance = keys.len() as f64 * filter.expected_false_positive_rate();
+    let name = path.display();
+    let anyway =
+        || format!("The file is unchanged. To remove the keys at that risk, run:{}", report::command_with("--force"));
+    ensure!(
+        force || keys.is_empty() || !filter.list_flags().has(ListFlags::SKIPPED_KEYS),
+        "{name} skipped keys that seemed present, in add --unique or dedup. Removing such a key loses another, so \
+         build it again from the keys that should stay. {}",
+        anyway()
+    );
     let progress = report::progress("removing", Some(keys.len().div_ceil(STEP) as u64));
     let removed: usize = progress.wrap_iter(keys.chunks(STEP)).map(|keys| filter.remove_many(keys)).sum();
-    // False positives are a Poisson count. Five standard deviations take in nearly every such count.
-    let is_within_chance = removed as f64 <= by_chance + 5.0 * by_chance.sqrt();
+    let absent = report::number(keys.len() - removed);
     ensure!(
-        force || keys.len() < LONG_LIST || removed == 0 || removed == keys.len() || !is_within_chance,
-        "only {} of the {} to remove seem to be in {}, and false positives alone would match about {by_chance:.0}. \
-         Was this list removed already, or never added? Removing it would lose other keys, so the file is unchanged. \
-         --force removes it anyway",
-        report::number(removed),
+        force || removed == keys.len(),
+        "{name} lacks {absent} of the {} to remove. Was this list removed already, or never added? Others on it may be \
+         false positives, and removing those loses keys. {}",
         report::keys(keys.len()),
-        path.display()
+        anyway()
     );
-    Ok(format!("removed {}, {} absent", report::keys(removed), report::number(keys.len() - removed)))
+    Ok(format!("removed {}, {absent} absent", report::keys(removed)))
 }

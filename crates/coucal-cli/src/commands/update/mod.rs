@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueHint;
+use coucal::front_end::ListFlags;
 use coucal::{Filter, FilterMut, Prehashed};
 
-use crate::input::{self, KeyReader, KeyTypeName, Lists, Order, ReadOptions};
+use crate::input::{self, KeyReader, KeyTypeName, Lists, Order, Purpose, ReadOptions};
 use crate::lock::Lock;
 use crate::store;
 
@@ -35,8 +36,8 @@ pub struct AddArgs {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Only remove keys that you added. A key that was never added may be a false positive, and removing
-it takes out the entry of another key, which is then no longer found. The filter cannot tell, but
-it refuses a long list that matches no more often than chance would.
+it takes out the entry of another key, which is then no longer found. So a list is refused if any
+of its keys is absent. To follow a list that changes, diff and apply are safer.
 
 Examples:
   coucal remove blocked.coucal pardoned.txt
@@ -88,14 +89,14 @@ struct Target {
 
 #[derive(clap::Args)]
 struct Adding {
-    /// Skip keys that seem present. A few of those are false positives, so do not remove such keys later
+    /// Skip keys that seem present. A few of those are false positives, so the filter then refuses removals
     #[arg(long, help_heading = None)]
     unique: bool,
 }
 
 #[derive(clap::Args)]
 struct Removing {
-    /// Remove a long list even if its few matches could all be false positives
+    /// Remove keys even if some are absent, or the filter has skipped keys. This can lose others
     #[arg(long, help_heading = None)]
     force: bool,
 }
@@ -112,16 +113,17 @@ impl Target {
              --kind cuckoo or --kind counting-bloom, which can remove",
             header.kind()
         );
-        let parser = KeyReader::of_header(&header, self.key_type)?;
+        let parser = KeyReader::of_header(&header, self.key_type, &self.reading)?;
+        let purpose = Purpose::Change { tidies: header.list_flags().has(ListFlags::TIDIED) };
         let read = |paths: &[PathBuf]| -> Result<Vec<Prehashed>> {
-            Lists { paths, options: &self.reading, parser, shows_progress: true }.distinct(Order::Scattered)
+            Lists { paths, options: &self.reading, purpose, shows_progress: true }.distinct(parser, Order::Scattered)
         };
         let remove = remove.map(|(lists, removing)| read(lists).map(|keys| (keys, removing.force))).transpose()?;
         let add = add.map(|(lists, adding)| read(lists).map(|keys| (keys, adding.unique))).transpose()?;
 
         let (lock, mut filter) = (Lock::take(&self.filter)?, store::load(&self.filter, None)?);
-        let same =
-            KeyReader::of(&filter, self.key_type).is_ok_and(|now| now == parser) && filter.kind() == header.kind();
+        let same = KeyReader::of(&filter, self.key_type, &self.reading).is_ok_and(|now| now == parser)
+            && filter.kind() == header.kind();
         ensure!(same, "{name} was rebuilt with other settings while the keys were read; run this again");
         let (held, mut done) = (filter.len(), Vec::new());
         if let Some((keys, force)) = remove {
@@ -129,7 +131,7 @@ impl Target {
         }
         if let Some((keys, unique)) = add {
             if !keys.is_empty() {
-                filter.record_given(parser.forms());
+                filter.record_given(parser.forms(&self.reading));
             }
             done.push(changes::add(&self.filter, &mut filter, keys, unique)?);
         }

@@ -89,12 +89,11 @@ impl Blocked {
             check_same("quotients", ours.quotients(), theirs.quotients())?;
         }
         let len = self.len.checked_add(other.len).ok_or(InsertError::TooManyCopies)?;
-        let (lines, counts) = (self.lines.try_clone()?, self.counts.try_clone()?);
-        let mut merged = Self::new(self.scanner.clone(), lines, counts, self.params, self.len);
+        let mut merged = self.try_clone()?;
         other.scanner.run_on_baseline(MergeJob(&mut merged, other))?;
         for (number, mut copies) in other.counts.iter() {
             // The other table's spills had no slot.
-            let hash = ours.hash_of(Home { group: (number >> 32) as u32, fingerprint: number as u32 });
+            let hash = ours.hash_of(Home::numbered(number));
             if !merged.contains(hash) {
                 merged.insert(hash)?;
                 copies -= 1;

@@ -5,6 +5,7 @@ pub(super) mod filter;
 mod jobs;
 mod saved;
 mod state;
+mod tags;
 mod updates;
 
 use alloc::boxed::Box;

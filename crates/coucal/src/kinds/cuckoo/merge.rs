@@ -51,21 +51,6 @@ fn join_buckets(codec: impl Codec, tables: [&Table; 2], merged: &mut Table) -> R
 }
 
 impl Cuckoo {
-    /// Hands over a hash for each slot in use, until that fails.
-    pub(super) fn try_each_entry(
-        &self,
-        take: &mut dyn FnMut(u64) -> Result<(), InsertError>,
-    ) -> Result<(), InsertError> {
-        let geometry = self.table.geometry();
-        (0..geometry.buckets()).map(|bucket| bucket as u32).try_for_each(|bucket| {
-            let slots = with_codec!(self.searcher.codec, |codec| codec.read(self.table.bytes(), bucket));
-            let homes = slots.into_iter().take(geometry.shape().slots() as usize).filter(|&slot| slot != 0);
-            homes
-                .map(|slot| geometry.mapping().home_of_entry(bucket, slot))
-                .try_for_each(|home| take(geometry.mapping().hash_of(home)))
-        })
-    }
-
     /// The fast way to join two tables, which gives every entry a slot.
     fn joined_table(&self, other: &Self) -> Result<Table, InsertError> {
         let geometry = self.table.geometry();
@@ -82,8 +67,9 @@ impl Cuckoo {
 
     /// A copy in which the other table's entries were inserted one by one, which counts repeats where need be.
     pub(super) fn with_entries_of(&self, other: &Self) -> Result<Self, InsertError> {
-        let mut merged = Self { table: self.table.try_clone()?, counts: self.counts.try_clone()?, ..*self };
-        other.try_each_entry(&mut |hash| merged.insert(hash)).map(|()| merged)
+        let (mut merged, mapping) = (self.try_clone()?, self.table.geometry().mapping());
+        other.try_each_entry(&mut |tags| tags.iter().try_for_each(|&tag| merged.insert(mapping.hash_of(tag))))?;
+        Ok(merged)
     }
 
     /// Adds the counts of `other`, whose entries this table has been given. `own_len` is what it held before.

@@ -8,6 +8,7 @@ pub(crate) mod search;
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 mod shared;
 mod state;
+mod tags;
 mod updates;
 
 use alloc::boxed::Box;

@@ -92,6 +92,7 @@ impl Table for Expiring {
             buckets: Some(to_usize(self.tables.iter().map(|table| 2 * table.outline.shape.groups()).sum())),
             memory_limit: self.memory_limit.map(to_usize),
             window: Some(Duration::from_nanos(self.clock.window)),
+            has_manual_clock: matches!(self.clock.source, clock::Source::Manual),
             ..Details::default()
         }
     }

@@ -11,7 +11,7 @@ use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 
 use super::clock::{Clock, Source};
-use super::sizing::MOST_TABLES;
+use super::sizing::{LOWEST_RATE, MOST_TABLES};
 use super::state::{Expiring, Moment};
 use super::table::{Outline, Table};
 use crate::format::{HeaderFields, IMPOSSIBLE_GEOMETRY, Load, Reader, Save, Sink, WRONG_LENGTH};
@@ -90,7 +90,9 @@ impl SavedExpiring {
             })
         };
         let outlines: Option<Vec<Outline>> = records.as_chunks().0.iter().map(outline).collect();
-        let outlines = outlines.filter(|_| count <= MOST_TABLES).ok_or(IMPOSSIBLE_GEOMETRY)?;
+        let outlines = outlines
+            .filter(|_| count <= MOST_TABLES && fields.params.rate >= LOWEST_RATE)
+            .ok_or(IMPOSSIBLE_GEOMETRY)?;
         let table_bytes: u64 = outlines.iter().map(|outline| outline.shape.table_bytes()).sum();
         if Self::length(count) as u64 + table_bytes != header.filter_payload_bytes() {
             return Err(WRONG_LENGTH);

@@ -13,6 +13,7 @@ use super::shrink;
 use super::tag_list::TagList;
 use crate::kinds::params::check_same;
 use crate::kinds::state::Lookups;
+use crate::patch::scattered;
 use crate::{InsertError, MergeError};
 
 /// The part of the rate that a merged filter's layers may be given. The rest is for layers that follow.
@@ -137,12 +138,4 @@ impl Growing {
         }
         Ok(())
     }
-}
-
-/// The numbers below `count`, in an order whose every prefix is spread evenly over them.
-///
-/// In table order, tags would fill one end of a segment while the rest is empty, and it would grow without need.
-fn scattered(count: usize) -> impl Iterator<Item = usize> {
-    let bits = count.next_power_of_two().trailing_zeros();
-    (0..1usize << bits).map(move |at| at.reverse_bits().unbounded_shr(usize::BITS - bits)).filter(move |&at| at < count)
 }

@@ -25,6 +25,7 @@ mod shared;
 mod shrink;
 mod sizes;
 mod tag_list;
+mod tags;
 mod totals;
 
 use alloc::boxed::Box;

@@ -42,7 +42,8 @@ impl Paused<'_> {
         check_same_geometry(self.filter.geometry, other.table.geometry())?;
         let Cuckoo { counts, len, .. } =
             self.copy()?.with_entries_of(other)?.with_counts_of(other, self.filter.len())?;
-        other.try_each_entry(&mut |hash| self.insert(hash))?;
+        let mapping = self.filter.geometry.mapping();
+        other.try_each_entry(&mut |tags| tags.iter().try_for_each(|&tag| self.insert(mapping.hash_of(tag))))?;
         self.counting(|ours| *ours = counts);
         self.set_len(len);
         Ok(())

@@ -1,0 +1,51 @@
+//! 128-bit digests of keys. Without the secret, nobody can choose two keys that share one.
+
+use anyhow::{Context, Result};
+use coucal::KeyType;
+use siphasher::sip128::SipHasher13;
+
+use crate::input::{Hasher, KeyReader};
+
+/// The lowest bit of its first half is set, so that zero can mark an empty slot.
+pub type Digest = [u64; 2];
+
+#[derive(Clone, Copy)]
+pub struct Digester {
+    pub key_type: KeyType,
+    pub(super) secret: [u64; 2],
+}
+
+impl Digester {
+    pub(super) fn random(key_type: KeyType) -> Result<Self> {
+        let half = || getrandom::u64().context("cannot draw a secret");
+        Ok(Self { key_type, secret: [half()?, half()?] })
+    }
+
+    #[inline]
+    fn of_bytes(&self, bytes: &[u8]) -> Digest {
+        let digest = SipHasher13::new_with_keys(self.secret[0], self.secret[1]).hash(bytes);
+        [digest.h1 | 1, digest.h2]
+    }
+}
+
+impl Hasher for Digester {
+    type Hash = Digest;
+
+    fn key_type(&self) -> KeyType {
+        self.key_type
+    }
+
+    /// The library parses and folds other key types only into 64-bit hashes, so two of those stand for such a key.
+    #[inline]
+    fn hash(&self, text: &[u8]) -> Result<Digest, String> {
+        if self.key_type == KeyType::Text {
+            return Ok(self.of_bytes(text));
+        }
+        let [first, second] = self.secret.map(|seed| KeyReader { key_type: self.key_type, seed }.hash(text));
+        Ok(self.of_bytes([first?, second?].map(|hash| hash.0.to_le_bytes()).as_flattened()))
+    }
+
+    fn tuple(&self, fields: &[Digest]) -> Digest {
+        self.of_bytes(&Vec::from_iter(fields.as_flattened().iter().flat_map(|half| half.to_le_bytes())))
+    }
+}

@@ -1,0 +1,178 @@
+//! Patches: the tags to remove from one filter and to add to it, so that it holds what another does.
+//!
+//! A *tag* is all that a table keeps of a key: its home and its fingerprint. A table is an exact multiset of tags,
+//! wherever its entries lie. So is each layer of a growing filter. `docs/format.md` specifies a patch's bytes.
+
+mod bits;
+mod digest;
+mod error;
+mod file;
+
+use alloc::vec::Vec;
+
+use coucal_core::error::OutOfMemory;
+use coucal_core::mapping::Home;
+
+pub(crate) use digest::Digester;
+pub use error::PatchError;
+pub use file::MAGIC;
+use file::{LayerEdits, Patch};
+
+use crate::InsertError;
+use crate::key::Labels;
+use crate::kinds::kind::Kind;
+use crate::kinds::params::check_same;
+
+/// The tags that one layer can hold. A table of fixed size is one layer.
+#[derive(Clone, Copy)]
+pub struct TagSpace {
+    pub(crate) homes: u64,
+    pub(crate) fingerprints: u64,
+    /// The most distinct tags in a layer of a growing filter, and otherwise 0.
+    pub(crate) ceiling: u64,
+}
+
+impl TagSpace {
+    pub(crate) fn has_same_tags(&self, other: &Self) -> bool {
+        (self.homes, self.fingerprints) == (other.homes, other.fingerprints)
+    }
+
+    /// Tags are numbered from 0 without gaps, which makes their differences short.
+    fn number(self, tag: Home) -> u64 {
+        u64::from(tag.group) * self.fingerprints + u64::from(tag.fingerprint)
+    }
+
+    fn tag(self, number: u64) -> Home {
+        Home { group: (number / self.fingerprints) as u32, fingerprint: (number % self.fingerprints) as u32 }
+    }
+}
+
+/// A kind that can list its tags and edit them.
+pub trait HoldsTags: Kind {
+    /// Oldest first, and never empty.
+    fn tag_spaces(&self) -> Vec<TagSpace>;
+
+    /// Hands over tags and their copies, in any order. One tag may come several times.
+    fn each_tag(&self, layer: usize, take: impl FnMut(Home, u64)) -> Result<(), OutOfMemory>;
+
+    /// A copy to edit, with these layers. The first has the tags of our first. One that we lack is empty.
+    fn copy_with(&self, layers: &[TagSpace]) -> Result<Self, PatchError>;
+
+    /// Says whether there were that many. If not, the table is thrown away.
+    fn remove_copies(&mut self, layer: usize, tag: Home, copies: u64) -> bool;
+
+    fn add_copies(&mut self, layer: usize, tag: Home, copies: u64) -> Result<(), InsertError>;
+
+    /// Follows the last edit.
+    fn finish_edits(&mut self) -> Result<(), InsertError> {
+        Ok(())
+    }
+}
+
+/// The numbers below `count`, in an order whose every prefix is spread evenly over them.
+///
+/// In table order, tags would fill one end of a table while the rest is empty.
+pub(crate) fn scattered(count: usize) -> impl Iterator<Item = usize> {
+    let bits = count.next_power_of_two().trailing_zeros();
+    (0..1usize << bits).map(move |at| at.reverse_bits().unbounded_shr(usize::BITS - bits)).filter(move |&at| at < count)
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), OutOfMemory> {
+    list.try_reserve(1).map(|()| list.push(item)).map_err(|_| OutOfMemory(2 * size_of_val(list.as_slice()) as u64))
+}
+
+/// A layer's single copies, in rising order. Tags with more go to `changes`, with their copies times `sign`.
+fn sorted_tags<K: HoldsTags>(
+    table: &K,
+    (layer, space): (usize, TagSpace),
+    sign: i128,
+    changes: &mut Vec<(u64, i128)>,
+) -> Result<Vec<u64>, OutOfMemory> {
+    let (mut singles, mut outcome) = (Vec::new(), Ok(()));
+    table.each_tag(layer, |tag, copies| {
+        // Only a forged file has a tag outside its space.
+        if outcome.is_ok() && u64::from(tag.group) < space.homes && u64::from(tag.fingerprint) < space.fingerprints {
+            outcome = match copies {
+                1 => push(&mut singles, space.number(tag)),
+                _ => push(changes, (space.number(tag), sign * i128::from(copies))),
+            };
+        }
+    })?;
+    singles.sort_unstable();
+    outcome.map(|()| singles)
+}
+
+fn edits_of_layer<K: HoldsTags>(old: &K, new: &K, layer: usize, space: TagSpace) -> Result<LayerEdits, OutOfMemory> {
+    let (mut changes, is_kept) = (Vec::new(), old.tag_spaces().get(layer).is_some_and(|old| old.has_same_tags(&space)));
+    let before = if is_kept { sorted_tags(old, (layer, space), -1, &mut changes)? } else { Vec::new() };
+    let mut before = before.into_iter().peekable();
+    for tag in sorted_tags(new, (layer, space), 1, &mut changes)? {
+        core::iter::from_fn(|| before.next_if(|&old| old < tag)).try_for_each(|old| push(&mut changes, (old, -1)))?;
+        if before.next_if_eq(&tag).is_none() {
+            push(&mut changes, (tag, 1))?;
+        }
+    }
+    before.try_for_each(|old| push(&mut changes, (old, -1)))?;
+    changes.sort_unstable();
+    let mut edits = LayerEdits { space, removed: Vec::new(), added: Vec::new() };
+    for of_one_tag in changes.chunk_by(|a, b| a.0 == b.0) {
+        let change: i128 = of_one_tag.iter().map(|&(_, change)| change).sum();
+        if change != 0 {
+            let copies = change.unsigned_abs().try_into().unwrap_or(u64::MAX);
+            push(if change < 0 { &mut edits.removed } else { &mut edits.added }, (of_one_tag[0].0, copies))?;
+        }
+    }
+    Ok(edits)
+}
+
+/// The bytes of the patch that turns `old` into `new`.
+pub(crate) fn diff<K: HoldsTags>(old: (&K, &Labels), new: (&K, &Labels)) -> Result<Vec<u8>, PatchError> {
+    old.1.check_same_keys(new.1)?;
+    check_same("false-positive rate", old.0.params().rate, new.0.params().rate)?;
+    check_same("layout", old.0.details().layout.unwrap_or_default(), new.0.details().layout.unwrap_or_default())?;
+    let (ours, theirs) = (old.0.tag_spaces()[0], new.0.tag_spaces());
+    check_same("size", ours.homes, theirs[0].homes)?;
+    check_same("fingerprints", ours.fingerprints, theirs[0].fingerprints)?;
+
+    let layers = theirs.into_iter().enumerate().map(|(layer, space)| edits_of_layer(old.0, new.0, layer, space));
+    let (before, after) = (Digester::new(old.0, old.1).of_table(old.0)?, Digester::new(new.0, new.1).of_table(new.0)?);
+    let (given, flags) = (new.1.given(), new.1.flags());
+    Ok(Patch { before, after, given, flags, layers: layers.collect::<Result<_, _>>()? }.to_bytes()?)
+}
+
+/// Applies a patch, or changes nothing.
+pub(crate) fn apply<K: HoldsTags>(table: &mut K, labels: &Labels, patch: &[u8]) -> Result<(), PatchError> {
+    let (patch, digester, ours) = (Patch::from_bytes(patch)?, Digester::new(table, labels), table.tag_spaces());
+    let sums = digester.of_layers(table)?;
+    match digester.total(sums.iter().copied()) {
+        digest if digest == patch.before => {}
+        digest if digest == patch.after => return Err(PatchError::AlreadyApplied),
+        _ => return Err(PatchError::OtherContents),
+    }
+    let sums_after = patch.layers.iter().enumerate().map(|(layer, LayerEdits { space, removed, added })| {
+        let is_kept = ours.get(layer).is_some_and(|ours| ours.has_same_tags(space));
+        let sum = |edits: &[(u64, u64)]| digester.of_tags(layer, *space, edits);
+        (if is_kept { sums[layer] } else { 0 }).wrapping_sub(sum(removed)).wrapping_add(sum(added))
+    });
+    let does_not_add_up = PatchError::Damaged("its changes do not give the contents that it promises");
+    let has_possible_layers =
+        patch.layers[0].space.has_same_tags(&ours[0]) && (K::INFO.grows || patch.layers.len() == 1);
+    if !has_possible_layers || digester.total(sums_after) != patch.after {
+        return Err(does_not_add_up);
+    }
+
+    let mut edited = table.copy_with(&Vec::from_iter(patch.layers.iter().map(|edits| edits.space)))?;
+    for (layer, LayerEdits { space, removed, added }) in patch.layers.iter().enumerate() {
+        if !removed.iter().all(|&(number, copies)| edited.remove_copies(layer, space.tag(number), copies)) {
+            return Err(does_not_add_up);
+        }
+        for (number, copies) in scattered(added.len()).map(|at| added[at]) {
+            edited.len().checked_add(copies).ok_or(InsertError::TooManyCopies)?;
+            edited.add_copies(layer, space.tag(number), copies)?;
+        }
+    }
+    edited.finish_edits()?;
+    *table = edited;
+    labels.set_history(patch.given, patch.flags);
+    Ok(())
+}

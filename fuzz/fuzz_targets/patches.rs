@@ -1,0 +1,5 @@
+#![no_main]
+
+use coucal_diff::targets::{Patches, Target};
+
+libfuzzer_sys::fuzz_target!(|input: Patches| input.check());
