@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 import coucal
-import fastbloom_rs  # type: ignore[import-untyped]
+import fastbloom_rs
 import numpy as np
 import rbloom
 

@@ -71,6 +71,7 @@ impl ExpiringFilter {
     #[pyo3(signature = (key, lifetime, /))]
     fn add_for(this: &Bound<'_, Self>, key: &Bound<'_, PyAny>, lifetime: &Bound<'_, PyAny>) -> PyResult<()> {
         let (read, lifetime) = (keys::read(key, this.as_super().get().parser.seed)?, duration(lifetime)?);
+        let Some(read) = read else { return Ok(()) };
         change(this, |filter| filter.insert_for(&read, lifetime).map_err(errors::of_insert))
     }
 
@@ -86,11 +87,11 @@ impl ExpiringFilter {
 
     /// How long a key lives, in seconds.
     #[getter]
-    fn window(this: &Bound<'_, Self>) -> Option<f64> {
+    fn window(this: &Bound<'_, Self>) -> PyResult<Option<f64>> {
         let window = this.as_super().get().store.read_briefly(this.py(), |contents| match contents {
             Contents::Owned(filter) => filter.details().window,
             Contents::Mapped(view) => view.window(),
         });
-        window.map(|window| window.as_secs_f64())
+        Ok(window?.map(|window| window.as_secs_f64()))
     }
 }

@@ -5,9 +5,11 @@ use std::net::IpAddr;
 
 use coucal::Key;
 use coucal::front_end::{KeyForms, Spelling};
-use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTuple, PyType};
 
 /// Tuples are hashed by recursion, which must not run out of stack.
 const MOST_NESTING: u32 = 32;
@@ -55,10 +57,35 @@ impl Key for PyKey<'_> {
     }
 }
 
+/// The key of `digits / 10^places`, which is a decimal or a time in nanoseconds. `docs/python.md` gives the rule.
+pub fn exact_number(mut digits: i128, mut places: i32, seed: u64) -> PyKey<'static> {
+    while places > 0 && digits % 10 == 0 {
+        (digits, places) = (digits / 10, if digits == 0 { 0 } else { places - 1 });
+    }
+    while let Some(more) = digits.checked_mul(10).filter(|_| places < 0) {
+        (digits, places) = (more, if more == 0 { 0 } else { places + 1 });
+    }
+    match places {
+        0 if (i64::MIN.into()..=u64::MAX.into()).contains(&digits) => PyKey::of(digits as u64, seed),
+        0 => PyKey::of(digits, seed),
+        // Both are exact as doubles, so the quotient is the nearest double, and no other such decimal has it.
+        1..=22 if digits.unsigned_abs() < 10u128.pow(15) => {
+            PyKey::of(digits as f64 / 10u128.pow(places as u32) as f64, seed)
+        }
+        _ => PyKey::of((digits, places), seed),
+    }
+}
+
+/// The key that a tuple is, from the hashes of its fields.
+pub fn tuple(fields: &[[u8; 8]], seed: u64) -> PyKey<'static> {
+    PyKey::Hashed(fields.as_flattened().stable_hash(seed), KeyForms::OTHER)
+}
+
+/// A missing value is no key, and nor is a tuple that holds one.
 #[inline(always)]
-pub fn read<'a>(key: &'a Bound<'_, PyAny>, seed: u64) -> PyResult<PyKey<'a>> {
+pub fn read<'a>(key: &'a Bound<'_, PyAny>, seed: u64) -> PyResult<Option<PyKey<'a>>> {
     match key.cast_exact::<PyString>() {
-        Ok(text) => Ok(PyKey::Text(text.to_str()?.as_bytes().into())),
+        Ok(text) => Ok(Some(PyKey::Text(text.to_str()?.as_bytes().into()))),
         Err(_) => read_any(key, seed, 0),
     }
 }
@@ -73,41 +100,36 @@ fn integer(key: &Bound<'_, PyAny>, seed: u64) -> PyResult<PyKey<'static>> {
     })
 }
 
-/// Whether `key` is of a class of this module. A module that nobody has imported has no instances.
-fn is_instance(key: &Bound<'_, PyAny>, module: &str, class: &str) -> PyResult<bool> {
-    let module = key.py().import("sys")?.getattr("modules")?.call_method1("get", (module,))?;
-    Ok(!module.is_none() && key.is_instance(&module.getattr(class)?)?)
-}
-
-fn read_any<'a>(key: &'a Bound<'_, PyAny>, seed: u64, depth: u32) -> PyResult<PyKey<'a>> {
-    if key.is_instance_of::<PyInt>() {
-        integer(key, seed)
+fn read_any<'a>(key: &'a Bound<'_, PyAny>, seed: u64, depth: u32) -> PyResult<Option<PyKey<'a>>> {
+    static CLASSES: [PyOnceLock<Py<PyType>>; 3] = [const { PyOnceLock::new() }; 3];
+    let is_a = |at: usize, module: &str, class: &str| key.is_instance(CLASSES[at].import(key.py(), module, class)?);
+    Ok(Some(if key.is_instance_of::<PyInt>() {
+        integer(key, seed)?
     } else if let Ok(bytes) = key.cast::<PyBytes>() {
-        Ok(PyKey::Bytes(bytes.as_bytes().into()))
+        PyKey::Bytes(bytes.as_bytes().into())
     } else if let Ok(text) = key.cast::<PyString>() {
-        Ok(PyKey::Text(text.to_str()?.as_bytes().into()))
+        PyKey::Text(text.to_str()?.as_bytes().into())
+    } else if key.is_none() {
+        return Ok(None);
     } else if let Ok(number) = key.cast::<PyFloat>() {
-        Ok(PyKey::of(number.value(), seed))
+        PyKey::of(number.value(), seed)
+    } else if depth >= MOST_NESTING {
+        return Err(PyValueError::new_err(format!("a key's tuples are nested more than {MOST_NESTING} deep")));
     } else if let Ok(fields) = key.cast::<PyTuple>() {
-        if depth >= MOST_NESTING {
-            return Err(PyValueError::new_err(format!("a key's tuples are nested more than {MOST_NESTING} deep")));
-        }
-        let hashes = fields.iter().map(|field| Ok(read_any(&field, seed, depth + 1)?.stable_hash(seed).to_le_bytes()));
-        Ok(PyKey::Hashed(hashes.collect::<PyResult<Vec<_>>>()?.as_flattened().stable_hash(seed), KeyForms::OTHER))
+        let hash = |field| Ok(read_any(&field, seed, depth + 1)?.map(|field| field.stable_hash(seed).to_le_bytes()));
+        return Ok(fields.iter().map(hash).collect::<PyResult<Option<Vec<_>>>>()?.map(|fields| tuple(&fields, seed)));
     } else if key.is_instance_of::<PyByteArray>() || key.is_instance_of::<PyMemoryView>() {
-        Ok(PyKey::Bytes(PyByteArray::from(key)?.to_vec().into()))
-    } else if is_instance(key, "uuid", "UUID")? {
-        Ok(PyKey::Hashed(key.getattr("bytes")?.extract::<&[u8]>()?.stable_hash(seed), KeyForms::UUIDS))
-    } else if is_instance(key, "ipaddress", "IPv4Address")? || is_instance(key, "ipaddress", "IPv6Address")? {
-        Ok(PyKey::of(key.extract::<IpAddr>()?, seed))
-    } else if is_instance(key, "numpy", "floating")? {
-        Ok(PyKey::of(key.extract::<f64>()?, seed))
-    } else if is_instance(key, "numpy", "integer")? || is_instance(key, "numpy", "bool_")? {
-        integer(&key.call_method0("__int__")?, seed)
+        PyKey::Bytes(PyByteArray::from(key)?.to_vec().into())
+    } else if is_a(0, "uuid", "UUID")? {
+        PyKey::Hashed(key.getattr(intern!(key.py(), "bytes"))?.extract::<&[u8]>()?.stable_hash(seed), KeyForms::UUIDS)
+    } else if is_a(1, "ipaddress", "IPv4Address")? || is_a(2, "ipaddress", "IPv6Address")? {
+        PyKey::of(key.extract::<IpAddr>()?, seed)
     } else {
-        let name = key.get_type().name()?;
-        Err(PyTypeError::new_err(format!(
-            "a key cannot be a {name}; use str, bytes, int, float, a UUID, an IP address, or a tuple of those"
-        )))
-    }
+        static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let simpler = SIMPLIFY.import(key.py(), "coucal._values", "simplify")?.call1((key,))?;
+        match simpler.extract::<(Bound<'_, PyAny>, Option<i32>)>()? {
+            (digits, Some(places)) => exact_number(digits.extract()?, places, seed),
+            (simpler, None) => return Ok(read_any(&simpler, seed, depth + 1)?.map(|key| PyKey::of(key, seed))),
+        }
+    }))
 }

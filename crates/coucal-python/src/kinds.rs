@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use coucal::{AnyBuilder, AnyFilter, FilterKind, KeyType, Layout};
+use coucal::front_end::KeyParser;
+use coucal::{AnyBuilder, AnyFilter, Filter, FilterKind, FilterMut, KeyType, Layout, LoadError};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::errors;
 use crate::expiring::ExpiringFilter;
 use crate::filter::PyFilter;
+use crate::hashes::Hashes;
 use crate::store::Contents;
+use crate::{batch, errors};
 
 /// The one of `choices` that is displayed as `name`.
 fn choose<T: Copy + ToString>(setting: &str, choices: &[T], name: &str) -> PyResult<T> {
@@ -18,6 +20,21 @@ fn choose<T: Copy + ToString>(setting: &str, choices: &[T], name: &str) -> PyRes
         let names: Vec<String> = choices.iter().map(T::to_string).collect();
         PyValueError::new_err(format!("{setting} must be one of {}, not {name:?}", names.join(", ")))
     })
+}
+
+fn from_keys<'py>(
+    keys: &Bound<'py, PyAny>,
+    builder: AnyBuilder,
+    capacity: Option<usize>,
+) -> PyResult<Bound<'py, PyAny>> {
+    // Wrong settings are refused before any key is read.
+    let empty = builder.clone().capacity(0).build().map_err(errors::of_build)?;
+    let mut hashes = Hashes::new(KeyParser { key_type: empty.key_type(), seed: empty.seed() })?;
+    hashes.update(keys)?;
+    let builder = capacity.into_iter().fold(builder.threads(batch::cores()), AnyBuilder::capacity);
+    let mut filter = keys.py().detach(|| builder.build_from(&hashes.rows.hashes)).map_err(errors::of_build)?;
+    filter.record_given(hashes.rows.forms);
+    wrap(keys.py(), Contents::Owned(filter))
 }
 
 /// Defines a class for each kind. They differ only in their names, and in whether a capacity must be given.
@@ -47,6 +64,25 @@ macro_rules! classes {
                     let builder = AnyBuilder::new(FilterKind::$kind).capacity(capacity).grow_to(grow_to);
                     let builder = Settings { false_positive_rate, key_type, ignore_case, layout, seed }.apply(builder)?;
                     Ok((Self, PyFilter::new(Contents::Owned(builder.build().map_err(errors::of_build)?))))
+                }
+
+                /// Make a filter that holds each distinct key once. It sizes itself, and uses all cores.
+                #[staticmethod]
+                #[pyo3(signature = (
+                    keys, /, false_positive_rate = 0.001, *,
+                    capacity = None, key_type = "text", ignore_case = false, layout = None, seed = None,
+                ))]
+                fn from_keys<'py>(
+                    keys: &Bound<'py, PyAny>,
+                    false_positive_rate: f64,
+                    capacity: Option<usize>,
+                    key_type: &str,
+                    ignore_case: bool,
+                    layout: Option<&str>,
+                    seed: Option<u64>,
+                ) -> PyResult<Bound<'py, PyAny>> {
+                    let settings = Settings { false_positive_rate, key_type, ignore_case, layout, seed };
+                    from_keys(keys, settings.apply(AnyBuilder::new(FilterKind::$kind))?, capacity)
                 }
             }
         )*
@@ -104,7 +140,11 @@ impl Settings<'_> {
 pub fn load(py: Python<'_>, path: PathBuf, mmap: bool, verify: bool) -> PyResult<Bound<'_, PyAny>> {
     let contents =
         py.detach(|| if mmap { Contents::map(&path, verify) } else { AnyFilter::load(&path).map(Contents::Owned) });
-    wrap(py, contents.map_err(errors::of_load)?)
+    let contents = contents.map_err(|error| match error {
+        LoadError::Io(cause) => errors::of_io(cause, &path),
+        error => errors::of_load(error),
+    });
+    wrap(py, contents?)
 }
 
 /// Open the bytes of a filter file of any kind.

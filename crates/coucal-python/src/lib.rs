@@ -1,15 +1,20 @@
-//! coucal for Python. `docs/python.md` is its manual, and `coucal.pyi` has its types.
+//! coucal for Python. `docs/python.md` is its manual, and `python/coucal` has its types and the parts in Python.
 
 #[allow(unsafe_code)]
 mod arrow;
 mod batch;
+mod changes;
+mod columns;
 mod errors;
 mod expiring;
 mod filter;
+mod hashes;
 mod keys;
 mod kinds;
 #[allow(unsafe_code)]
-mod numpy;
+mod lists;
+mod rows;
+#[allow(unsafe_code)]
 mod store;
 
 use pyo3::prelude::*;
@@ -18,11 +23,13 @@ use pyo3::prelude::*;
 #[pymodule(name = "coucal")]
 mod module {
     #[pymodule_export]
-    use super::errors::{DamagedFileError, FullError};
+    use super::errors::{DamagedFileError, FullError, PatchError};
     #[pymodule_export]
     use super::expiring::ExpiringFilter;
     #[pymodule_export]
     use super::filter::PyFilter;
+    #[pymodule_export]
+    use super::hashes::Hashes;
     #[pymodule_export]
     use super::kinds::{
         BlockedFilter, BloomFilter, CountingBloomFilter, CuckooFilter, GrowingFilter, from_bytes, load,

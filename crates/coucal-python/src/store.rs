@@ -2,13 +2,15 @@
 //!
 //! Work under the lock never needs the GIL, and no thread waits for the lock while it holds the GIL.
 
+use std::cell::UnsafeCell;
 use std::fs::File;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
 
-use coucal::{AnyFilter, AnyView, FilterKind, LoadError};
+use coucal::{AnyFilter, AnyView, Filter, FilterKind, LoadError};
 use memmap2::Mmap;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 
 use crate::errors;
@@ -31,7 +33,6 @@ macro_rules! with_filter {
 pub(crate) use with_filter;
 
 impl Contents {
-    #[allow(unsafe_code)]
     pub fn map(path: &Path, verify: bool) -> Result<Self, LoadError> {
         // SAFETY: a mapped file must not change. coucal only ever renames a new file over an old one, and
         // the docstring of `load` tells users not to write into one.
@@ -48,8 +49,23 @@ impl Contents {
 
     pub fn to_owned_filter(&self) -> PyResult<AnyFilter> {
         match self {
-            Self::Owned(filter) => Ok(filter.clone()),
+            Self::Owned(filter) => try_clone(filter),
             Self::Mapped(view) => AnyFilter::from_bytes(view.get_ref()).map_err(errors::of_load),
+        }
+    }
+
+    /// Runs `work` on the filter, which for a mapped one is a copy.
+    pub fn with_owned<T>(&self, work: impl FnOnce(&AnyFilter) -> T) -> PyResult<T> {
+        match self {
+            Self::Owned(filter) => Ok(work(filter)),
+            Self::Mapped(_) => Ok(work(&self.to_owned_filter()?)),
+        }
+    }
+
+    pub fn write_to(&self, mut output: impl std::io::Write) -> std::io::Result<()> {
+        match self {
+            Self::Owned(filter) => filter.write_to(output),
+            Self::Mapped(view) => output.write_all(view.get_ref()),
         }
     }
 
@@ -61,34 +77,81 @@ impl Contents {
     }
 }
 
-pub struct Store(RwLock<Contents>);
+/// A copy. `clone` would end the process if it had no memory, so that is asked for first.
+pub fn try_clone(filter: &AnyFilter) -> PyResult<AnyFilter> {
+    let mut room = Vec::<u8>::new();
+    errors::reserve(&mut room, filter.size_in_bytes() / 8 * 9)?;
+    drop(std::hint::black_box(room));
+    Ok(filter.clone())
+}
+
+pub struct Store {
+    contents: UnsafeCell<Contents>,
+    /// Taken by calls that have released the GIL.
+    lock: RwLock<()>,
+    /// How many such calls are under way, and in which process. These change only under the GIL.
+    detached: AtomicUsize,
+    process: AtomicU32,
+}
+
+// SAFETY: the contents are used either under `lock`, or under the GIL while `detached` is zero. The module does not
+// declare itself free of the GIL, so Python keeps one.
+unsafe impl Sync for Store {}
 
 impl Store {
     pub fn new(contents: Contents) -> Self {
-        Self(RwLock::new(contents))
+        Self { contents: contents.into(), lock: RwLock::new(()), detached: 0.into(), process: 0.into() }
     }
 
-    /// Reads with the GIL released.
-    pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
-        py.detach(|| work(&self.0.read().unwrap_or_else(PoisonError::into_inner)))
+    /// Runs `work` with the GIL released. It is told whether it may wait for the lock, which it may not in the child
+    /// of a fork that left behind a thread that had it.
+    fn detach<T: Send>(&self, py: Python<'_>, work: impl FnOnce(bool) -> Option<T> + Send) -> PyResult<T> {
+        let process = std::process::id();
+        if self.process.load(Relaxed) != process && (self.detached.load(Relaxed) == 0 || self.lock.try_write().is_ok())
+        {
+            self.process.store(process, Relaxed);
+        }
+        let may_wait = self.process.load(Relaxed) == process;
+        self.detached.fetch_add(1, Relaxed);
+        let outcome = py.detach(|| work(may_wait));
+        self.detached.fetch_sub(1, Relaxed);
+        outcome.ok_or_else(|| {
+            PyRuntimeError::new_err("the process was forked while another thread was using this filter; load it again")
+        })
     }
 
-    /// Writes with the GIL released.
+    pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> PyResult<T> {
+        self.detach(py, |may_wait| {
+            let _held = if may_wait {
+                self.lock.read().unwrap_or_else(PoisonError::into_inner)
+            } else {
+                self.lock.try_read().ok()?
+            };
+            // SAFETY: the lock is held for reading.
+            Some(work(unsafe { &*self.contents.get() }))
+        })
+    }
+
     pub fn write<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&mut AnyFilter) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        py.detach(|| work(self.0.write().unwrap_or_else(PoisonError::into_inner).writable()?))
+        self.detach(py, |may_wait| {
+            let _held = may_wait.then(|| self.lock.write().unwrap_or_else(PoisonError::into_inner))?;
+            // SAFETY: the lock is held for writing.
+            Some(unsafe { &mut *self.contents.get() }.writable().and_then(work))
+        })?
     }
 
-    /// For work that is shorter than releasing the GIL would be.
+    /// For work that is shorter than releasing the GIL would be, or even than taking a lock.
     #[inline(always)]
-    pub fn read_briefly<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
-        match self.0.try_read() {
-            Ok(contents) => work(&contents),
-            Err(_) => self.read(py, work),
+    pub fn read_briefly<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> PyResult<T> {
+        if self.detached.load(Relaxed) != 0 {
+            return self.read(py, work);
         }
+        // SAFETY: the GIL is held, no call has released it, and `work` runs no Python code.
+        Ok(work(unsafe { &*self.contents.get() }))
     }
 
     #[inline(always)]
@@ -97,9 +160,10 @@ impl Store {
         py: Python<'_>,
         work: impl FnOnce(&mut AnyFilter) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        if let Ok(mut contents) = self.0.try_write() {
-            return work(contents.writable()?);
+        if self.detached.load(Relaxed) != 0 {
+            return self.write(py, work);
         }
-        self.write(py, work)
+        // SAFETY: as for a brief read.
+        unsafe { &mut *self.contents.get() }.writable().and_then(work)
     }
 }

@@ -117,7 +117,7 @@ def test_failures_raise_and_change_nothing(tmp_path):
     for keys, error in [
         (range(500, 5000), coucal.FullError),
         (["new", [1]], TypeError),
-        (["new", None], TypeError),
+        (bytearray(b"ab"), TypeError),
         ("new", TypeError),
         ([2**64], OverflowError),
         ([-(2**63) - 1], OverflowError),
@@ -162,8 +162,8 @@ def test_files_go_both_ways_with_the_command_line(tmp_path):
     hosts.add(ipaddress.ip_address("2001:db8::1"))
     hosts.save(tmp_path / "hosts")
     assert run("query", "hosts", text="2001:DB8::1\n::2\n") == "2001:DB8::1\n"
-    for golden in (ROOT / "crates/coucal/tests/golden").glob("v?-*"):
-        if not re.search("raw-text|integers|full-counters", golden.name):
+    for golden in (ROOT / "crates/coucal/tests/golden").glob("v?-*.coucal"):
+        if not re.search("raw-text|expiring|integers|full-counters", golden.name):
             assert all(coucal.load(golden).contains_many(f"key {n}" for n in range(500)))
 
 

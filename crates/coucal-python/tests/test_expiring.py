@@ -18,7 +18,7 @@ def test_keys_live_for_their_window_by_a_manual_clock():
     seen = pickle.loads(pickle.dumps(seen))
     assert type(seen) is coucal.ExpiringFilter and seen.window == 600
     assert all(seen.contains_many(range(5000))) and "brief" not in seen and not seen.add_unique(7)
-    seen.advance_to(datetime(2029, 12, 31, 22, 12))  # noqa: DTZ001
+    seen.advance_to(datetime(2029, 12, 31, 22, 12))
     assert len(seen) == 0 and seen.add_unique(7)
 
 

@@ -78,6 +78,7 @@ pub mod front_end {
     pub use crate::api::PieceLoader;
     #[cfg(feature = "std")]
     pub use crate::format::file::replace as replace_file;
+    pub use crate::key::distinct::sort_distinct;
     pub use crate::key::{KeyForms, KeyParser, ListFlags, Spelling};
     pub use crate::patch::MAGIC as PATCH_MAGIC;
     pub use coucal_core::memory::prefetch;

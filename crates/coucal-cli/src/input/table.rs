@@ -207,7 +207,22 @@ impl<'a> Table<'a> {
         };
         (self.cells, self.doubts_tabs) =
             (Cells::new(delimiter, has_quotes), regular.contains(&b'\t') && !self.options.csv);
-        Ok(())
+        let mut filled = |row| {
+            self.cells.split(row, 2).map_or(0, |()| self.cells.fields.iter().filter(|field| !field.is_empty()).count())
+        };
+        match rows {
+            [first, .., last]
+                if self.options.csv
+                    && self.options.header
+                    && !SEPARATORS.contains(&first[0])
+                    && filled(first) == 1
+                    && filled(last) > 1 =>
+            {
+                Err("starts with a title, and a header may or may not follow; give --field a name from the header"
+                    .to_owned())
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline]

@@ -36,6 +36,7 @@ fn a_numbered_field_gives_the_right_keys_or_advice_that_does() {
     }
     desk.write("list", "a;1,5\nb;2,5\n");
     desk.follow_advice("build list -o filter --csv --field 1", "two possible separators");
+    desk.fails("build -o filter --csv --header --field 2", "Report,\nid,name\n1,a\n", "title");
     let log = "2026-01-01 10:00:00,123 ada said hello, world\n2026-01-01 10:00:01,456 ada left, at last\n";
     assert_eq!(desk.ok("dedup --field 3", log).output, log.split_inclusive('\n').next().unwrap().as_bytes());
 }

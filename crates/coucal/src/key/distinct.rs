@@ -9,9 +9,9 @@ use coucal_core::memory::Words;
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 
-use crate::KeyHasher;
 use crate::key::hashing::{CHUNK, with_batch};
 use crate::kinds::threads::Threads;
+use crate::{InsertError, KeyHasher, Prehashed, Stable};
 
 /// The hashes are split by up to this many top bits. Writing to more places at once is slow.
 const MOST_PART_BITS: u32 = 10;
@@ -52,6 +52,19 @@ pub(crate) fn sorted_hashes<'a, K: Sync, H: KeyHasher<K> + Sync>(
     let shares: Vec<&[K]> = keys.chunks(keys.len().div_ceil(threads.0).max(1)).collect();
     sort(keys.len(), shares.len(), threads, &|share, take| each_chunk(hasher, shares[share], seed, backend, take))
         .map(Cow::Owned)
+}
+
+/// Sorts hashes and drops their repeats.
+///
+/// # Errors
+/// If there is no memory for a second list.
+pub fn sort_distinct(hashes: &mut Vec<Prehashed>, threads: usize) -> Result<(), InsertError> {
+    let threads = Threads(threads).for_keys(hashes.len());
+    if let Cow::Owned(sorted) = sorted_hashes(&Stable, hashes, 0, SupportedBackend::detect(), threads)? {
+        hashes.clear();
+        hashes.extend(sorted.into_iter().map(Prehashed));
+    }
+    Ok(())
 }
 
 /// Hands over the hashes of one share of the keys.

@@ -63,11 +63,12 @@ impl KeyForms {
     }
 
     /// The byte in a file, which is zero in versions 1 and 2.
-    pub(crate) fn to_byte(self) -> u8 {
+    pub fn to_byte(self) -> u8 {
         self.0 ^ Self::UNKNOWN.0
     }
 
-    pub(crate) fn from_byte(byte: u8) -> Option<Self> {
+    /// There are none if the byte is from a later release.
+    pub fn from_byte(byte: u8) -> Option<Self> {
         const UNUSED: u8 = 64;
         (byte & UNUSED == 0).then_some(Self(byte ^ Self::UNKNOWN.0))
     }
