@@ -89,7 +89,10 @@ impl Users {
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
         ensure!(self.guard.filter().len() == emails.len(), "the filter has too many or too few keys");
-        emails.iter().try_for_each(|email| Ok(ensure!(self.visits(email)?.is_some(), "the filter hid a row")))
+        for email in &emails {
+            ensure!(self.visits(email)?.is_some(), "the filter hid a row");
+        }
+        Ok(())
     }
 }
 

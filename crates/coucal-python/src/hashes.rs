@@ -81,7 +81,7 @@ impl Hashes {
         self.rows.hashes.iter_mut().for_each(|hash| hash.0 = hash.0.rotate_left(32));
         self.sort()?;
         let hashes = std::mem::take(&mut self.rows.hashes);
-        let start = |part: u64| hashes.partition_point(|hash| (hash.0 >> 32) * parts >> 32 < part);
+        let start = |part: u64| hashes.partition_point(|hash| ((hash.0 >> 32) * parts) >> 32 < part);
         let packed = |hashes: &[Prehashed]| {
             PyBytes::new_with(py, 8 * hashes.len(), |bytes| {
                 bytes
