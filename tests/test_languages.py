@@ -8,6 +8,7 @@ import ctypes
 import ipaddress
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -118,6 +119,9 @@ class C:
             ("grow_to", ctypes.c_size_t),
             ("seed", ctypes.c_uint64),
             ("exact_seed", ctypes.c_bool),
+            ("window_nanoseconds", ctypes.c_uint64),
+            ("manual_clock", ctypes.c_bool),
+            ("memory_limit", ctypes.c_size_t),
         )
 
     class Bytes(ctypes.Structure):
@@ -181,9 +185,9 @@ class CommandLine:
     def call(self, *arguments, text="", check=True):
         return run(os.environ["COUCAL_PROGRAM"], *arguments, text=text, check=check)
 
-    def create(self, path, key_type):
-        options = ["--ignore-case"] if key_type == "text-ignore-case" else ["--key-type", key_type]
-        self.call("build", "-o", path, "--growing", "--capacity", 100, *options)
+    def create(self, path, key_type, *options):
+        typed = ["--ignore-case"] if key_type == "text-ignore-case" else ["--key-type", key_type]
+        self.call("build", "-o", path, "--growing", "--capacity", 100, *typed, *options)
 
     def key_type(self, path):
         return json.loads(self.call("info", path, "--json").stdout)["key_type"]
@@ -281,7 +285,9 @@ def test_what_one_stores_the_others_find_by_any_spelling(ends, writer, reader, k
     writer.create(path, key_type)
     assert reader.key_type(path) == key_type and writer.add(path, written)
     assert reader.contains(path, [written, other, read, invalid or other]) == [True, False, True, False]
-    assert not reader.add_unique(path, read)
+    # The command line would not remove from a filter that has skipped a key, so this takes a copy.
+    copy = Path(shutil.copy(path, tmp_path / "copy"))
+    assert not reader.add_unique(copy, read) and len(coucal.load(copy)) == 1
 
     writer.add_many(path, [written, other])
     reader.remove(path, read)
@@ -348,7 +354,8 @@ def test_a_mixture_and_an_old_file_take_the_key_type_from_the_user(ends, tmp_pat
 def test_default_filters_of_every_language_but_redis_have_the_same_bytes(ends, tmp_path):
     files = set()
     for name in NAMES[:-1]:
-        ends[name].create(tmp_path / name, "text")
+        # Programs take keys exactly, and the command line records whether it does.
+        ends[name].create(tmp_path / name, "text", *(["--lines"] if name == "CommandLine" else []))
         ends[name].add(tmp_path / name, "key")
         files.add((tmp_path / name).read_bytes())
     assert len(files) == 1

@@ -95,7 +95,7 @@ enum Comparison {
     Map,
     /// What slots, candidates and fingerprint width do to load, rate and insert time
     Shapes,
-    /// The command line beside awk. Needs GNU time
+    /// The command line beside other ways to drop repeats. Needs GNU time, gawk, huniq and runiq
     CommandLine {
         /// The binary to measure
         #[arg(long, default_value = "target/release/coucal")]

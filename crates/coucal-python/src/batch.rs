@@ -9,7 +9,7 @@ use arrow_array::{Array, ArrayRef};
 use coucal::Filter;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyByteArray, PyList, PyMemoryView, PyTuple};
+use pyo3::types::{PyByteArray, PyList, PyTuple};
 
 use crate::rows::{Reader, Rows};
 use crate::{arrow, columns, lists};
@@ -169,7 +169,7 @@ impl<'py> Answers<'py> {
             && py.import("coucal._pieces")?.call_method1("is_column", (keys,))?.is_truthy()?;
         match is_column.then(|| py.import("numpy")) {
             Some(Ok(numpy)) => numpy.call_method1("frombuffer", (self.0, "bool")),
-            _ => PyMemoryView::from(&self.0)?.call_method1("cast", ("?",))?.call_method0("tolist"),
+            _ => lists::of_answers(&self.0),
         }
     }
 }

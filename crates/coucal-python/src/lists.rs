@@ -1,11 +1,11 @@
-//! Reading a Python list, whose objects lie all over memory.
+//! Reading a Python list, whose objects lie all over memory, and making one of answers.
 
 use std::ops::Range;
 
 use coucal::front_end::prefetch;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyBool, PyByteArray, PyList, PyString};
 
 use crate::keys;
 use crate::rows::{Reader, Rows};
@@ -36,4 +36,20 @@ pub fn read(list: &Bound<'_, PyList>, range: Range<usize>, reader: Reader) -> Py
         }
     }
     Ok(rows)
+}
+
+/// A list of `bool`, from a byte for each.
+pub fn of_answers<'py>(answers: &Bound<'py, PyByteArray>) -> PyResult<Bound<'py, PyAny>> {
+    let py = answers.py();
+    // SAFETY: `PyList_New` returns a new reference, or null with an error set. `PyList::new` would panic on that.
+    let list = unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyList_New(answers.len() as ffi::Py_ssize_t)) }?;
+    // A branch on each answer would often be mispredicted.
+    let objects = [false, true].map(|answer| PyBool::new(py, answer));
+    // SAFETY: no Python code runs in this loop, so the bytes stay as they are.
+    for (at, &answer) in unsafe { answers.as_bytes() }.iter().enumerate() {
+        let object = objects[usize::from(answer & 1)].to_owned();
+        // SAFETY: the list has a place for each answer, and takes over the reference.
+        unsafe { ffi::PyList_SetItem(list.as_ptr(), at as ffi::Py_ssize_t, object.into_ptr()) };
+    }
+    Ok(list)
 }

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+from pyspark.sql.pandas.functions import arrow_udf
 
 import coucal
 
@@ -131,5 +131,7 @@ def might_contain(keys: coucal.Filter, columns: _Columns) -> Column:
             holder[0].contains_many(pa.table(list(fields), [f"field{at}" for at in range(len(fields))])), pa.bool_()
         )
 
-    found: Column = arrow_udf(look_up, "boolean", ArrowUDFType.SCALAR)(*_listed(columns))
+    # PySpark warns if it is told the kind of function, though its type stubs ask for that.
+    make_function: Any = arrow_udf
+    found: Column = make_function(look_up, "boolean")(*_listed(columns))
     return found
