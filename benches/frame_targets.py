@@ -53,6 +53,7 @@ def run(kind: str, percent: int) -> None:
 
     def in_duckdb(probes: pl.DataFrame) -> object:
         db = duckdb.connect()
+        db.sql("set enable_progress_bar = false")
         db.register("probes", probes)
         db.register("small", small)
         return db.sql("select count(*) from probes semi join small using (key)").fetchall()
