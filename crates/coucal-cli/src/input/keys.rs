@@ -74,7 +74,7 @@ impl Hasher for KeyReader {
         self.key_type
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(&self, text: &[u8]) -> Result<Prehashed, String> {
         let (Self { key_type, seed }, text) = (*self, if self.is_text() { text } else { trim(before_comment(text)) });
         KeyParser { key_type, seed }.hash(text).map(Prehashed).map_err(|problem| problem.to_string())

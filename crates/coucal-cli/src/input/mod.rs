@@ -38,6 +38,14 @@ pub struct Block<'a, T> {
     pub times: Vec<i64>,
 }
 
+impl<H> Block<'_, H> {
+    /// An empty block, with room for the lines of a text if they are of a usual length.
+    fn for_text(text: &[u8]) -> Self {
+        let lines = (text.len() / 16).min(1 << 13);
+        Self { header: None, records: Vec::with_capacity(lines), hashes: Vec::with_capacity(lines), times: Vec::new() }
+    }
+}
+
 /// What the keys are for, which decides what is done unasked.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {

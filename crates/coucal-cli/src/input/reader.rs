@@ -87,7 +87,7 @@ impl<'a, H: Hasher> ListReader<'a, H> {
                 return self.read_array(&text, take).inspect(|_| self.report_skipped());
             }
             if let Some(last) = memchr::memrchr(b'\n', &text[held..]).filter(|_| is_array.is_some() || is_end) {
-                let mut block = Block { header: None, records: Vec::new(), hashes: Vec::new(), times: Vec::new() };
+                let mut block = Block::for_text(&text);
                 let outcome = self.read_records(&text[..held + last + 1], is_end, &mut block);
                 block.header.take_if(|_| std::mem::replace(has_header, true));
                 if !take(&block)? {
@@ -138,7 +138,7 @@ impl<'a, H: Hasher> ListReader<'a, H> {
             anyhow!("{name} starts as a JSON array, but {problem}. If each whole line is a key, run:{command}")
         })?;
         self.table = Table::of_json(self.options, self.time_field());
-        let mut block = Block { header: None, records: Vec::new(), hashes: Vec::new(), times: Vec::new() };
+        let mut block = Block::for_text(text);
         for item in items.iter().map(|item| item.as_bytes()) {
             let outcome =
                 if self.table.is_some() { self.read_row(item, &mut block) } else { self.add(item, item, &mut block) };
@@ -176,7 +176,10 @@ impl<'a, H: Hasher> ListReader<'a, H> {
         });
         while let Some(mut end) = ends.next() {
             let (mut record, mut lines) = (bare(&text[start..end]), 1);
-            while !self.is_comment(record) && self.table.as_mut().is_some_and(|table| table.has_open_quote(record)) {
+            while !is_plain
+                && !self.is_comment(record)
+                && self.table.as_mut().is_some_and(|table| table.has_open_quote(record))
+            {
                 // Quotes within quotes come in pairs, so only a line with an odd number can close it.
                 let mut line_start = end;
                 let closes = |&line_end: &usize| {
