@@ -37,16 +37,38 @@ pub fn before_comment(line: &[u8]) -> &[u8] {
     memchr::memchr(b'#', line).map_or(line, |at| line[..at].trim_ascii_end())
 }
 
-/// A quick test that a line is a key as it stands, which most lines pass. Only a line with blanks is a hosts line.
+/// A quick test that a line is a key as it stands, which most lines pass. Only a line with blanks is a hosts line, or
+/// has a comment.
 #[inline(always)]
 pub fn is_bare_key(line: &[u8], may_have_blanks: bool) -> bool {
     let is_of_address = |byte: &&u8| byte.is_ascii_hexdigit() || b".:".contains(byte);
+    let may_be_hosts_line = || matches!(line.iter().find(|byte| !is_of_address(byte)), Some(b' ' | b'\t' | b'%'));
     matches!(line, [b'$'..=b'~', .., b'!'..=b'~'])
-        && !(may_have_blanks && matches!(line.iter().find(|byte| !is_of_address(byte)), Some(b' ' | b'\t' | b'%')))
+        && !(may_have_blanks && (may_be_hosts_line() || line.contains(&b'#')))
 }
 
 pub fn address(word: &[u8]) -> Option<IpAddr> {
     str::from_utf8(word).ok()?.split('%').next()?.parse().ok()
+}
+
+fn is_name(word: &[u8]) -> bool {
+    word.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".-_*".contains(byte))
+}
+
+/// Whether a name has the form of a domain, and not of a plain word or a number.
+fn is_domain(name: &[u8]) -> bool {
+    name.contains(&b'.') && name.last().is_some_and(|last| !last.is_ascii_digit())
+}
+
+/// The key on a line that has a domain, an email or IP address or a URL, and then a comment. Such a key holds no blank,
+/// so the comment cannot be a part of it, as it can of a password or of `notes.txt #2`.
+pub fn key_before_comment(line: &[u8]) -> Option<&[u8]> {
+    let mut words = words(trim(line));
+    let (key, comment) = (words.next()?, words.next()?.strip_prefix(b"#")?);
+    let is_numbering = comment.first().is_some_and(u8::is_ascii_digit);
+    let is_url = key.starts_with(b"http://") || key.starts_with(b"https://");
+    let is_domain_or_email = key.split(|&byte| byte == b'@').all(is_name) && is_domain(key) && !key.ends_with(b".");
+    (is_url || is_domain_or_email && !is_numbering || address(key).is_some()).then_some(key)
 }
 
 #[derive(Default)]
@@ -59,10 +81,6 @@ impl Hosts {
     pub fn names<'a>(&mut self, line: &'a [u8]) -> Option<impl Iterator<Item = &'a [u8]> + use<'a>> {
         let mut names = words(trim(before_comment(line)));
         let address = address(names.next()?)?;
-        let is_name = |word: &[u8]| {
-            word.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".-_*".contains(byte))
-        };
-        let is_domain = |word: &[u8]| word.contains(&b'.') && word.last().is_some_and(|last| !last.is_ascii_digit());
         let is_certain =
             self.were_seen || address.is_unspecified() || address.is_loopback() || is_domain(names.clone().next()?);
         let is_hosts_line = is_certain && names.clone().next().is_some() && names.clone().all(is_name);

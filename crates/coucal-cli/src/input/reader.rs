@@ -259,11 +259,12 @@ impl<'a, H: Hasher> ListReader<'a, H> {
         }
         let line = if self.options.comments { lines::before_comment(record) } else { record };
         let is_query = matches!(self.purpose, Purpose::Query { .. }) && !self.options.lines;
-        if let Some(mut names) =
-            (self.hasher.is_text() && (self.tidies || is_query)).then(|| self.hosts.names(line)).flatten()
-        {
+        let looks_within = self.hasher.is_text() && (self.tidies || is_query);
+        let names = looks_within.then(|| self.hosts.names(line)).flatten();
+        let commented = looks_within.then(|| lines::key_before_comment(line)).flatten();
+        if names.is_some() || commented.is_some() {
             self.shapes.iter_mut().for_each(|shapes| shapes.look_at(b"name"));
-            names.try_for_each(|name| self.push(name, record, block))?;
+            names.into_iter().flatten().chain(commented).try_for_each(|key| self.push(key, record, block))?;
             if !is_query {
                 return Ok(());
             }

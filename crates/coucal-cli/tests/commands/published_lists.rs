@@ -79,6 +79,8 @@ fn a_list_with_one_meaning_is_read_alike_by_every_command() {
     for (list, options) in [
         ("# hosts\n0.0.0.0 ads.example\ttrack.example # why\n#0.0.0.0 off.example\n", ""),
         ("# a title\n#\n ads.example\u{a0}\n  \ntrack.example \t\n", ""),
+        ("ads.example\ntrack.example  # why, and when\n", ""),
+        ("ads.example\t#why\r\n track.example # why\r\n", ""),
         ("[\"ads.example\", \"track\\u002eexample\"]", ""),
         ("\u{feff}[\r\n  \"ads.example\",\r\n  \"track.example\"\r\n]\r\n", ""),
         ("[{\"h\": \"ads.example\"},\n{\"h\": \"track.example\"}]", " --json-field h"),
@@ -99,12 +101,25 @@ fn a_list_with_one_meaning_is_read_alike_by_every_command() {
 }
 
 #[test]
+fn a_comment_after_an_address_or_a_url_is_dropped_unless_lines_are_exact() {
+    let desk = Desk::new();
+    let keys = "192.0.2.1\n2001:db8::1\nhttps://a.example/#top\nada@a.example\n";
+    let list = keys.replace('\n', " # seen today\n");
+    desk.ok("build -o clean", keys);
+    desk.ok("build -o filter", &list);
+    assert!(desk.read("filter") == desk.read("clean"));
+    desk.ok("build -o exact --lines", &list);
+    assert_eq!((desk.count("exact", &list), desk.count("exact", keys)), (4, 0));
+}
+
+#[test]
 fn ordinary_lists_need_no_option() {
     let desk = Desk::new();
     for list in [
         "#1fan\n####\n[abc\np,ss;w|rd\n\"quoted\"\n123456\nqwerty\n10.0.0.1 x\n",
         "Ada Lovelace\n221 Baker Street\nSmith, John\n",
         "Smith, John\n",
+        "Room #12\nNo. #one\nnotes.txt #2\nv1.2 # final\nme.too#1\nhunter2\n",
         "https://a.example/?at=1,2\nhttps://b.example/a;id=7\nhttps://c.example/#top\n",
         "/usr/bin/env\n/home/a b/c.txt\nC:\\Users\\a\n",
         "2001:db8::1\n::1\n[2001:db8::2]:80\nuser:17\n",
