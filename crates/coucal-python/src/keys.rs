@@ -91,12 +91,15 @@ pub fn read<'a>(key: &'a Bound<'_, PyAny>, seed: u64) -> PyResult<Option<PyKey<'
 }
 
 fn integer(key: &Bound<'_, PyAny>, seed: u64) -> PyResult<PyKey<'static>> {
-    let signed = key.extract::<i64>().map(|number| PyKey::of(number, seed));
-    signed.or_else(|_| key.extract::<u64>().map(|number| PyKey::of(number, seed))).map_err(|error| {
+    if let Ok(number) = key.extract::<i64>().or_else(|_| key.extract::<u64>().map(u64::cast_signed)) {
+        return Ok(PyKey::of(number, seed));
+    }
+    let wide = key.extract::<i128>().or_else(|_| key.extract::<u128>().map(u128::cast_signed));
+    wide.map(|number| PyKey::of(number, seed)).map_err(|error| {
         if !error.is_instance_of::<PyOverflowError>(key.py()) {
             return error;
         }
-        PyOverflowError::new_err("an integer key must be from -2**63 to 2**64 - 1; give a larger one as bytes or str")
+        PyOverflowError::new_err("an integer key must be from -2**127 to 2**128 - 1; give a larger one as bytes")
     })
 }
 

@@ -97,6 +97,16 @@ def test_dates_and_decimals_are_the_keys_that_the_manual_says():
     assert holding(keys).digest() == holding([86400 * 10**9, 0.1, 700, wide, 5]).digest()
 
 
+def test_an_integer_past_64_bits_is_the_same_key_by_every_route():
+    keys = [5, -5, 2**64 - 2, 2**64, -(2**63) - 1, 10**37]
+    expected = holding([*keys[:3], *(key.to_bytes(16, "little", signed=True) for key in keys[3:])]).digest()
+    decimals = [Decimal(key) for key in keys]
+    huge = duckdb.sql(f"select unnest({[str(key) for key in keys]})::hugeint")
+    for column in [keys, decimals, pa.array(decimals), pd.Series(keys), pl.Series(keys, dtype=pl.Int128), huge]:
+        assert holding(column).digest() == expected, column
+    assert b"\xff" * 16 in holding(pl.Series([2**128 - 1], dtype=pl.UInt128))
+
+
 def test_text_is_parsed_by_every_route():
     for keys in [["042", None, "7"], pa.array(["042", None, "7"]).dictionary_encode(), np.array([42, np.nan, 7])]:
         ids = holding(keys, key_type="u64")
@@ -116,6 +126,8 @@ def test_odd_columns_give_answers_or_name_the_cause():
     assert seen.contains_many(np.array([b"a", b"bc"])).tolist() == [True, False]
     with pytest.raises(ValueError, match="V2"):
         seen.update(np.array([b"\xff\0", b"\xfe\1"]))
+    with pytest.raises(TypeError, match="collect"):
+        seen.update(pl.LazyFrame({"a": [5]}))
     seen.add(None)
     assert None not in seen and pd.NA not in seen and len(seen) == 2
 

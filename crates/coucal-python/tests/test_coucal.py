@@ -119,8 +119,8 @@ def test_failures_raise_and_change_nothing(tmp_path):
         (["new", [1]], TypeError),
         (bytearray(b"ab"), TypeError),
         ("new", TypeError),
-        ([2**64], OverflowError),
-        ([-(2**63) - 1], OverflowError),
+        ([2**128], OverflowError),
+        ([-(2**127) - 1], OverflowError),
         (np.zeros((2, 2)), ValueError),
         (pa.array([[1]]), TypeError),
     ]:

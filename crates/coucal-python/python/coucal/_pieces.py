@@ -106,6 +106,8 @@ def of_polars(column: Any) -> object:
 def pieces(keys: Any) -> Iterator[object]:
     if isinstance(keys, str | bytes | bytearray) or isinstance(keys, memoryview) and keys.itemsize == 1:
         raise TypeError("this takes many keys, and a string is one; put it in a list")
+    if is_a(keys, "polars", "LazyFrame"):
+        raise TypeError("a LazyFrame has no rows yet; call its collect() first")
     if is_a(keys, "pandas", "MultiIndex"):
         keys = keys.to_frame(index=False, allow_duplicates=True)
     if is_a(keys, "pandas", "DataFrame"):
