@@ -53,16 +53,6 @@ need_crate() {
     CARGO_PROFILE_DEV_DEBUG=false cargo install -q --debug --locked --root "$tools/cargo" "$1@$2"
 }
 
-# cargo-fuzz, with Debian's build of libFuzzer, which would otherwise be compiled for each target folder.
-# The sanitizer's runtime ships with stable Rust, and only its flag is unstable.
-need_fuzzer() {
-    need_crate cargo-fuzz 0.13.2
-    need_debian g++ libclang-rt-dev
-    CUSTOM_LIBFUZZER_PATH=$(find /usr/lib/llvm-* -name "libclang_rt.fuzzer-$(uname -m).a" | sort -V | tail -n 1)
-    # Line tables take long to build. A panic names its line without them, and a replay builds them.
-    export CUSTOM_LIBFUZZER_PATH RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Cdebuginfo=0 -Zshare-generics"
-}
-
 rustup_has() {
     rustup "$1" list --installed 2>/dev/null | grep -x "$2" >/dev/null
 }

@@ -136,7 +136,7 @@ fn a_snapshot_keeps_its_instant_while_the_filter_moves_on() {
 fn writers_that_fill_and_empty_a_filter_at_its_memory_limit_lose_no_key() {
     let filter = &ConcurrentGrowingFilter::builder().capacity(50).grow_to(2000).memory_limit(20_000).build().unwrap();
     let write = |writer: u64| {
-        for round in 0..scaled(10).max(2) as u64 {
+        for round in 0..10 {
             let keys =
                 Vec::from_iter((writer << 32 | round << 16..).take(8000).filter(|key| filter.insert(key).is_ok()));
             assert!(filter.size_in_bytes() <= 20_000 && keys.iter().all(|key| filter.remove(key)));
