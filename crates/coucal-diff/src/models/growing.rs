@@ -1,4 +1,4 @@
-//! The model of a growing filter: for each layer, an identity, a ceiling and a multiset of tags.
+//! The model of a growing filter: for each layer, a hash space, a ceiling and a multiset of tags.
 
 use coucal::{AnyFilter, Filter, InsertError};
 
@@ -7,7 +7,7 @@ use crate::reference::{Geometry, Tag, growing, number};
 
 #[derive(Debug, PartialEq)]
 struct Layer {
-    identity: Geometry,
+    hash_space: Geometry,
     ceiling: u64,
     tags: Copies<Tag>,
 }
@@ -21,7 +21,7 @@ pub(crate) struct GrowingModel {
 /// A file's layers. Every tag in a layer is that of some key that is held, so asking for those finds them all.
 fn read_layers(held: &Copies<u64>, file: &[u8]) -> Vec<Layer> {
     let read = |layer: &growing::Layer<'_>| {
-        let counts = held.0.keys().map(|&hash| (layer.identity.tag(hash), layer.count(hash) as usize));
+        let counts = held.0.keys().map(|&hash| (layer.hash_space.tag(hash), layer.count(hash) as usize));
         let tags = Copies(counts.filter(|&(_, copies)| copies != 0).collect());
         assert_eq!(
             layer.segments.iter().map(|segment| segment.distinct).sum::<u64>(),
@@ -29,36 +29,36 @@ fn read_layers(held: &Copies<u64>, file: &[u8]) -> Vec<Layer> {
             "distinct tags"
         );
         assert!(tags.0.len() as u64 <= layer.ceiling, "a layer is over its ceiling");
-        Layer { identity: layer.identity, ceiling: layer.ceiling, tags }
+        Layer { hash_space: layer.hash_space, ceiling: layer.ceiling, tags }
     };
     growing::layers(file).iter().map(read).collect()
 }
 
 impl Model for GrowingModel {
     fn count(&self, hash: u64) -> usize {
-        self.layers.iter().map(|layer| layer.tags.count(layer.identity.tag(hash))).sum()
+        self.layers.iter().map(|layer| layer.tags.count(layer.hash_space.tag(hash))).sum()
     }
 
     fn insert(&mut self, hash: u64, filter: &AnyFilter) {
-        let holder = self.layers.iter().rposition(|layer| layer.tags.count(layer.identity.tag(hash)) != 0);
+        let holder = self.layers.iter().rposition(|layer| layer.tags.count(layer.hash_space.tag(hash)) != 0);
         let index = holder.or_else(|| self.layers.iter().position(|layer| (layer.tags.0.len() as u64) < layer.ceiling));
         if index.is_none() {
             let file = filter.to_bytes();
             let (new, last) =
-                (&growing::layers(&file)[self.layers.len()], &self.layers[self.layers.len() - 1].identity);
+                (&growing::layers(&file)[self.layers.len()], &self.layers[self.layers.len() - 1].hash_space);
             assert!(
-                new.identity.groups % last.groups == 0 && new.identity.bits >= last.bits,
+                new.hash_space.groups % last.groups == 0 && new.hash_space.bits >= last.bits,
                 "a new layer does not nest"
             );
-            self.layers.push(Layer { identity: new.identity, ceiling: new.ceiling, tags: Copies::default() });
+            self.layers.push(Layer { hash_space: new.hash_space, ceiling: new.ceiling, tags: Copies::default() });
         }
         let index = index.unwrap_or(self.layers.len() - 1);
-        let Layer { identity, tags, .. } = &mut self.layers[index];
-        tags.add(identity.tag(hash), 1);
+        let Layer { hash_space, tags, .. } = &mut self.layers[index];
+        tags.add(hash_space.tag(hash), 1);
     }
 
     fn remove(&mut self, hash: u64) -> bool {
-        let holder = self.layers.iter_mut().rposition(|layer| layer.tags.remove(layer.identity.tag(hash)));
+        let holder = self.layers.iter_mut().rposition(|layer| layer.tags.remove(layer.hash_space.tag(hash)));
         let in_use = self.layers.iter().rposition(|layer| !layer.tags.0.is_empty()).unwrap_or(0);
         if holder > Some(in_use) {
             self.layers.truncate(in_use + 1);

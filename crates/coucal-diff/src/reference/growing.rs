@@ -44,7 +44,7 @@ pub(super) fn count_in_version_1(first: Geometry, layers: u8, mut payload: &[u8]
 /// A layer of a file of version 2 or 3.
 pub struct Layer<'a> {
     /// The geometry that gives a key its tag.
-    pub identity: Geometry,
+    pub hash_space: Geometry,
     /// The most distinct tags that it may hold.
     pub ceiling: u64,
     /// In the order of their positions.
@@ -76,20 +76,21 @@ pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
     let (segment_records, mut data) = rest.split_at(24 * segment_count as usize);
     let mut segment_records = segment_records.chunks(24);
     let layer = |record: &[u8]| {
-        let identity = Geometry { groups: number(record, 0), bits: small_number(record, 16), ..Geometry::of(file) };
+        let hash_space = Geometry { groups: number(record, 0), bits: small_number(record, 16), ..Geometry::of(file) };
         let segment = |record: &[u8]| {
             let [depth, groups, _limit, entries, distinct, count_records] =
                 [0, 4, 8, 12, 16, 20].map(|at| small_number(record, at));
             let enough =
-                |extra: &u64| u128::from(groups) << (extra + depth + 16) >= u128::from(identity.groups) * 65_537;
-            let geometry = Geometry { groups, bits: identity.bits + (0..).find(enough).expect("a width"), ..identity };
+                |extra: &u64| u128::from(groups) << (extra + depth + 16) >= u128::from(hash_space.groups) * 65_537;
+            let geometry =
+                Geometry { groups, bits: hash_space.bits + (0..).find(enough).expect("a width"), ..hash_space };
             let (table, rest) = data.split_at(geometry.table_bytes());
             let counts;
             (counts, data) = rest.split_at(16 * count_records as usize);
             Segment { depth, entries, distinct, geometry, table, counts }
         };
         let segments = segment_records.by_ref().take(small_number(record, 20) as usize).map(segment).collect();
-        Layer { identity, ceiling: number(record, 8), segments }
+        Layer { hash_space, ceiling: number(record, 8), segments }
     };
     layer_records.chunks(24).map(layer).collect()
 }
@@ -97,7 +98,7 @@ pub fn layers(file: &[u8]) -> Vec<Layer<'_>> {
 impl Layer<'_> {
     /// How many copies of a key's tag the layer holds.
     pub fn count(&self, hash: u64) -> u64 {
-        let ((home, fingerprint), groups) = (self.identity.tag(hash), u128::from(self.identity.groups));
+        let ((home, fingerprint), groups) = (self.hash_space.tag(hash), u128::from(self.hash_space.groups));
         let rotation = u128::from(fingerprint) * 0x9E37_79B9_7F4A_7C15 % (1 << 64) * groups / (1 << 32);
         let scrambled = (u128::from(home) * (1 << 32) + rotation) % (groups << 32);
         let mut position = scrambled * (u128::from(u64::MAX) / groups) / (1 << 32);
@@ -109,7 +110,7 @@ impl Layer<'_> {
             }
             let (geometry, scrambled_home) = (segment.geometry, (scrambled >> 32) as u64);
             let group = (position * u128::from(geometry.groups) / width) as u64;
-            let stored = ((scrambled_home << self.identity.bits) + u64::from(fingerprint)) % (1 << geometry.bits);
+            let stored = ((scrambled_home << self.hash_space.bits) + u64::from(fingerprint)) % (1 << geometry.bits);
             let slots = geometry.count(segment.table, (group, stored as u32));
             let counted =
                 segment.counts.chunks(16).find(|pair| number(pair, 0) == scrambled_home << 32 | u64::from(fingerprint));

@@ -144,7 +144,7 @@ impl Run {
         }
         for table in &tables {
             let ends = BTreeSet::from_iter(
-                self.stored.iter().map(|&(key, until)| (table.identity.tag(key.stable_hash(seed)), until)),
+                self.stored.iter().map(|&(key, until)| (table.hash_space.tag(key.stable_hash(seed)), until)),
             );
             for (&tag, expiry) in &table.entries {
                 let gone = expiry * tick_length;

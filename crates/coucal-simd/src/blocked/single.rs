@@ -7,14 +7,14 @@ use super::select::{Broadword, Select};
 use super::sorted::SortedLines;
 use crate::backend::SupportedBackend;
 
-/// [`SortedLines::glance`] for a hash. Its arguments travel in registers, which those of a job would not.
+/// [`SortedLines::look_in_short_run`] for a hash. Its arguments travel in registers, which those of a job would not.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct HomeLookup(unsafe fn(&RunReader, &Line, u64) -> (bool, bool));
 
 #[inline(always)]
 fn look<S: Select>(reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
     let codec = SortedLines::<u64, S>::new(reader);
-    codec.glance(line, codec.fingerprint(hash))
+    codec.look_in_short_run(line, codec.fingerprint(hash))
 }
 
 #[cfg(pdep)]

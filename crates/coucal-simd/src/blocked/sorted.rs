@@ -84,7 +84,7 @@ impl<'a, V: Lanes, S: Select> SortedLines<'a, V, S> {
 
     /// [`look_at_home`](LineCodec::look_at_home), except that it is also unsure of a key whose run is long.
     #[inline(always)]
-    pub(super) fn glance(self, line: &Line, fingerprint: u32) -> (bool, bool) {
+    pub(super) fn look_in_short_run(self, line: &Line, fingerprint: u32) -> (bool, bool) {
         let (run, remainder) = self.locate(line, Entry::resident(fingerprint));
         let Some(equal) = self.reader.compare(line, run, remainder) else { return (false, true) };
         (

@@ -4,7 +4,7 @@
 
 use coucal_core::codec::Codec;
 use coucal_core::error::NoRoom;
-use coucal_core::scouts::{self, Scouts};
+use coucal_core::interleaved::{self, InterleavedSearches};
 use coucal_core::{engine, repeats};
 use coucal_simd::batch::Batch;
 
@@ -15,28 +15,28 @@ use crate::key::hashing::CHUNK;
 use crate::kinds::state::{Lookups, Updates};
 use crate::{BatchError, InsertError};
 
-/// From this size on, a search's reads miss the cache. Builds with debug assertions scout in small tables too,
+/// From this size on, a search's reads miss the cache. Builds with debug assertions interleave in small tables too,
 /// so that the tests and the fuzzer get there.
-const SCOUT_ABOVE_BYTES: usize = if cfg!(debug_assertions) { 200 } else { 4 << 20 };
+const INTERLEAVE_ABOVE_BYTES: usize = if cfg!(debug_assertions) { 200 } else { 4 << 20 };
 
-/// With fewer keys, too few searches overlap to pay for setting up the scouts.
-const SCOUT_FROM_KEYS: usize = 16;
+/// With fewer keys, too few searches overlap to pay for setting them up.
+const INTERLEAVE_FROM_KEYS: usize = 16;
 
 /// From this load on, in percent, enough inserts have to search.
-const SCOUT_ABOVE_LOAD: u64 = 88;
+const INTERLEAVE_ABOVE_LOAD: u64 = 88;
 
 impl Cuckoo {
     fn prefetch(&self, hash: u64) {
         self.searcher.prefetch(self.table.bytes(), hash);
     }
 
-    /// Whether inserts gain from [`Scouts`] once `more` keys have been added.
-    fn needs_scouts(&self, more: usize) -> bool {
+    /// Whether inserts gain from [`InterleavedSearches`] once `more` keys have been added.
+    fn gains_from_interleaving(&self, more: usize) -> bool {
         let geometry = self.table.geometry();
-        self.table.bytes().len() > SCOUT_ABOVE_BYTES
+        self.table.bytes().len() > INTERLEAVE_ABOVE_BYTES
             && geometry.shape().is_standard()
             && !repeats::are_common(geometry.mapping(), &self.counts)
-            && self.slots_in_use().saturating_add(more as u64) > geometry.slots() * SCOUT_ABOVE_LOAD / 100
+            && self.slots_in_use().saturating_add(more as u64) > geometry.slots() * INTERLEAVE_ABOVE_LOAD / 100
     }
 
     /// An error comes with the position of the key that was refused.
@@ -63,9 +63,9 @@ impl Cuckoo {
         ))
     }
 
-    /// The same, with each block of keys scouted for first.
-    fn insert_scouting(&mut self, hashes: &[u64]) -> Result<(), (usize, NoRoom)> {
-        let (bytes, mut scouts) = (self.table.bytes_mut(), Scouts::default());
+    /// The same, with the searches of each block of keys run side by side first.
+    fn insert_interleaved(&mut self, hashes: &[u64]) -> Result<(), (usize, NoRoom)> {
+        let (bytes, mut searches) = (self.table.bytes_mut(), InterleavedSearches::default());
         let backend = self.searcher.scanner.chosen_backend();
         with_codec!(self.searcher.codec, |codec| run_updates(
             codec,
@@ -74,19 +74,19 @@ impl Cuckoo {
             || {
                 let home = |&hash: &u64| codec.mapping().home(hash);
                 let mut counted = 0;
-                hashes.iter().take(scouts::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
+                hashes.iter().take(interleaved::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
                 for (at, hash) in hashes.iter().enumerate() {
-                    if at % scouts::KEYS == 0 {
+                    if at % interleaved::KEYS == 0 {
                         counted = self.counts.copies();
-                        scouts.scout(codec, bytes, hashes[at..].iter().map(home));
+                        searches.find_paths(codec, bytes, hashes[at..].iter().map(home));
                     }
-                    if let Some(later) = hashes.get(at + scouts::KEYS) {
+                    if let Some(later) = hashes.get(at + interleaved::KEYS) {
                         engine::prefetch(codec, bytes, home(later));
                     }
                     // Counting a copy changes what a single insert would do, so the paths no longer hold after one.
                     let paths_hold =
                         counted == self.counts.copies() && !repeats::are_common(codec.mapping(), &self.counts);
-                    if !(paths_hold && scouts.insert(at % scouts::KEYS, codec, bytes, home(hash))) {
+                    if !(paths_hold && searches.insert(at % interleaved::KEYS, codec, bytes, home(hash))) {
                         repeats::insert(codec, bytes, &mut self.counts, home(hash)).map_err(|cause| (at, cause))?;
                     }
                     self.len = self.len.wrapping_add(1);
@@ -111,14 +111,14 @@ impl Updates for Cuckoo {
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        if batch.len() < SCOUT_FROM_KEYS || !self.needs_scouts(batch.len()) {
+        if batch.len() < INTERLEAVE_FROM_KEYS || !self.gains_from_interleaving(batch.len()) {
             return self.insert_prefetching(batch).map_err(batch_error);
         }
         let mut buffer = [0; CHUNK];
         (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
             let hashes = batch.hashes(start, &mut buffer);
-            let outcome = if self.needs_scouts(0) {
-                self.insert_scouting(hashes)
+            let outcome = if self.gains_from_interleaving(0) {
+                self.insert_interleaved(hashes)
             } else {
                 self.insert_prefetching(Batch::Hashes(hashes))
             };

@@ -35,7 +35,7 @@ impl Layer {
     #[inline(always)]
     fn add_while_new(&mut self, hashes: &[u64], were_present: &[bool], seen: &mut SeenPositions) -> usize {
         let (tags, find, segments, mut stored) =
-            (self.identity.tags, self.directory.finder(), self.segments.as_mut_slice(), 0);
+            (self.hash_space.tags, self.directory.finder(), self.segments.as_mut_slice(), 0);
         for (&hash, &was_present) in hashes.iter().zip(were_present) {
             let tag = tags.tag(hash);
             let segment = &mut segments[find(tag.position)];

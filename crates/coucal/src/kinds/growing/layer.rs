@@ -1,4 +1,4 @@
-//! One layer of a growing filter: an identity, and a directory of the segments that store its tags.
+//! One layer of a growing filter: a hash space, and a directory of the segments that store its tags.
 
 use alloc::vec::Vec;
 
@@ -8,7 +8,7 @@ use coucal_core::tags::{SegmentMapping, Tag, TagMapping};
 use coucal_simd::segments::LayerReader;
 
 use super::contents::{Removed, Slot};
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::{Placement, directory_index};
 use super::segment::Segment;
 use super::totals::LayerTotals;
@@ -45,7 +45,7 @@ impl Directory {
 
 #[derive(Clone)]
 pub(crate) struct Layer {
-    pub(crate) identity: Identity,
+    pub(crate) hash_space: HashSpace,
     pub(super) directory: Directory,
     /// In no particular order.
     pub(super) segments: Vec<Segment>,
@@ -53,15 +53,15 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    pub(super) fn new(identity: Identity, segments: Vec<Segment>) -> Self {
+    pub(super) fn new(hash_space: HashSpace, segments: Vec<Segment>) -> Self {
         let directory = Directory::new(segments.iter().map(|segment| &segment.placement));
         let mut totals = LayerTotals::default();
         segments.iter().for_each(|segment| totals.add(&segment.placement, &segment.contents));
-        Self { identity, directory, segments, totals }
+        Self { hash_space, directory, segments, totals }
     }
 
     pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
-        Ok(Self::new(self.identity, self.segments.iter().map(Segment::try_clone).collect::<Result<_, _>>()?))
+        Ok(Self::new(self.hash_space, self.segments.iter().map(Segment::try_clone).collect::<Result<_, _>>()?))
     }
 
     /// The segments in the order of their positions.
@@ -90,13 +90,13 @@ impl Layer {
     }
 
     pub(super) fn room(&self) -> u64 {
-        self.identity.ceiling.saturating_sub(self.totals.distinct)
+        self.hash_space.ceiling.saturating_sub(self.totals.distinct)
     }
 
     /// Gives a tag one more slot, and says whether there was room without rebuilding its segment.
     pub(super) fn take_slot(&mut self, tag: Tag, slot: Slot) -> bool {
         let segment = &mut self.segments[self.directory.find(tag.position)];
-        let stored = segment.take_slot_for(&self.identity, tag, slot);
+        let stored = segment.take_slot_for(&self.hash_space, tag, slot);
         self.totals.distinct += u64::from(stored && slot.is_new);
         stored
     }
@@ -145,11 +145,11 @@ impl Layer {
 
     pub(super) fn slots_held(&self, tag: Tag) -> u32 {
         let segment = self.segment_at(tag.position);
-        segment.slots_held(segment.placement.home(&self.identity, tag))
+        segment.slots_held(segment.placement.home(&self.hash_space, tag))
     }
 
     pub(super) fn count(&self, hash: u64) -> u64 {
-        let tag = self.identity.tags.tag(hash);
+        let tag = self.hash_space.tags.tag(hash);
         match self.slots_held(tag) {
             0 => 0,
             slots => self.segment_at(tag.position).contents.counted_copies(tag).saturating_add(slots.into()),
@@ -158,8 +158,8 @@ impl Layer {
 
     /// Removes one copy of a tag.
     pub(super) fn remove(&mut self, tag: Tag) -> Option<Removed> {
-        let identity = self.identity;
-        let removed = self.segment_mut(tag).remove(&identity, tag);
+        let hash_space = self.hash_space;
+        let removed = self.segment_mut(tag).remove(&hash_space, tag);
         self.totals.distinct -= u64::from(removed == Some(Removed::Tag));
         self.totals.counts -= u64::from(removed == Some(Removed::Count));
         removed
@@ -171,12 +171,12 @@ impl<'a> LayerReader for &'a Layer {
 
     #[inline(always)]
     fn tags(&self) -> &TagMapping {
-        &self.identity.tags
+        &self.hash_space.tags
     }
 
     #[inline(always)]
     fn encoding(&self) -> Encoding {
-        self.identity.geometry.shape().encoding()
+        self.hash_space.geometry.shape().encoding()
     }
 
     #[inline(always)]

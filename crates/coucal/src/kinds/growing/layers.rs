@@ -15,7 +15,7 @@ use coucal_simd::batch::Batch;
 use coucal_simd::segments;
 
 use super::contents::{Fill, Slot};
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::layer::Layer;
 use super::placement::Placement;
 use super::policy::{self, Place};
@@ -59,7 +59,7 @@ impl Growing {
     fn statistics(&self) -> Statistics {
         let entries = |layer: &Layer| layer.segments().map(|segment| u64::from(segment.contents.entries)).sum();
         Statistics::of(
-            self.layers.iter().map(|layer| (layer.identity, layer.totals, entries(layer))),
+            self.layers.iter().map(|layer| (layer.hash_space, layer.totals, entries(layer))),
             self.settings.key_bound(),
         )
     }
@@ -67,13 +67,13 @@ impl Growing {
     /// A key's place in a layer.
     #[inline(always)]
     pub(super) fn place(&mut self, layer: usize, hash: u64) -> impl Place {
-        TagPlace { tag: self.layers[layer].identity.tags.tag(hash), table: self, layer }
+        TagPlace { tag: self.layers[layer].hash_space.tags.tag(hash), table: self, layer }
     }
 
     /// The layer that takes new keys, and how many it takes. There is none if a layer must be added first.
     #[inline]
     pub(super) fn room(&self) -> Result<Option<(usize, u64)>, InsertError> {
-        let layers = self.layers.iter().map(|layer| (layer.identity.ceiling, layer.totals.distinct));
+        let layers = self.layers.iter().map(|layer| (layer.hash_space.ceiling, layer.totals.distinct));
         Ok(policy::room(&self.settings, layers)?.enumerate().find(|&(_, room)| room != 0))
     }
 
@@ -107,7 +107,7 @@ impl Growing {
     fn add_repeat(&mut self, layer: usize, hash: u64) -> Result<(), InsertError> {
         let need = |table: &Self| {
             let holder = &table.layers[layer];
-            Need::Repeat { layer, slots_held: holder.slots_held(holder.identity.tags.tag(hash)) }
+            Need::Repeat { layer, slots_held: holder.slots_held(holder.hash_space.tags.tag(hash)) }
         };
         self.within_limit(hash, need, |table| table.place(layer, hash).add_repeats(1))
     }
@@ -115,10 +115,10 @@ impl Growing {
     /// Removes one copy of a key from a layer, and says whether there was one.
     fn remove_from(&mut self, index: usize, hash: u64) -> bool {
         let layer = &mut self.layers[index];
-        let tag = layer.identity.tags.tag(hash);
+        let tag = layer.hash_space.tags.tag(hash);
         let Some(removed) = layer.remove(tag) else { return false };
         let Segment { placement, contents, .. } = layer.segment_at(tag.position);
-        if shrink::is_untidy(&self.settings, (index, &layer.identity), (placement, contents.fill()), removed) {
+        if shrink::is_untidy(&self.settings, (index, &layer.hash_space), (placement, contents.fill()), removed) {
             shrink::tidy(self, index, tag.position);
         }
         true
@@ -133,8 +133,8 @@ impl Growing {
 
     #[cold]
     fn add_layer(&mut self) -> Result<usize, InsertError> {
-        let identities = self.layers.iter().map(|layer| layer.identity);
-        let layer = policy::next_layer(&self.settings, identities, &|bytes| self.check_memory(bytes, 0))?;
+        let hash_spaces = self.layers.iter().map(|layer| layer.hash_space);
+        let layer = policy::next_layer(&self.settings, hash_spaces, &|bytes| self.check_memory(bytes, 0))?;
         self.layers.push(layer);
         Ok(self.layers.len() - 1)
     }
@@ -161,7 +161,7 @@ impl Place for TagPlace<'_> {
         let (table, tag) = (&*self.table, self.tag);
         let (layer, split_entries) = (&table.layers[self.layer], table.settings.split_entries);
         let growth =
-            Growth { identity: &layer.identity, split_entries, segments: layer.segment_count(), tag, is_new, pace };
+            Growth { hash_space: &layer.hash_space, split_entries, segments: layer.segment_count(), tag, is_new, pace };
         let full = layer.segment_at(tag.position);
         table.check_memory(growth.expected_bytes(&full.placement, full.contents.fill()), 0)?;
         let grown = growth.run(full, table.backend)?;
@@ -187,8 +187,8 @@ impl Segments for Growing {
         Usage::of(self.layers.iter().map(|layer| layer.totals), self.settings.spare_counts)
     }
 
-    fn layer(&self, layer: usize) -> Option<(Identity, usize)> {
-        self.layers.get(layer).map(|layer| (layer.identity, layer.segment_count()))
+    fn layer(&self, layer: usize) -> Option<(HashSpace, usize)> {
+        self.layers.get(layer).map(|layer| (layer.hash_space, layer.segment_count()))
     }
 
     fn outline(&self, layer: usize, position: u64) -> (Placement, Fill) {

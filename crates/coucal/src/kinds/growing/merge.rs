@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use coucal_core::geometry::Geometry;
 
-use super::identity::{Identity, MOST_LAYERS};
+use super::hash_space::{HashSpace, MOST_LAYERS};
 use super::layer::Layer;
 use super::layers::Growing;
 use super::policy::{self, Place};
@@ -25,7 +25,7 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
 
 /// For layers that are sorted from coarse to fine, the finest geometries that they nest in, and that nest in each other.
 fn nested_geometries(layers: &[&Layer]) -> Vec<Geometry> {
-    let mut geometries = Vec::from_iter(layers.iter().map(|layer| layer.identity.geometry));
+    let mut geometries = Vec::from_iter(layers.iter().map(|layer| layer.hash_space.geometry));
     for at in (1..geometries.len()).rev() {
         let (coarse, fine) = (geometries[at - 1], geometries[at]);
         let (bits, groups) = (coarse.bits().min(fine.bits()), greatest_common_divisor(coarse.groups(), fine.groups()));
@@ -49,7 +49,7 @@ impl Growing {
         }
 
         let mut sources = Vec::from_iter(self.layers.iter().chain(&other.layers));
-        sources.sort_by_key(|layer| (layer.identity.geometry.groups(), layer.identity.geometry.bits()));
+        sources.sort_by_key(|layer| (layer.hash_space.geometry.groups(), layer.hash_space.geometry.bits()));
         let mut merged = Self { layers: Vec::new(), len: self.len.saturating_add(other.len), ..*self };
         merged.settings.memory_limit = None;
         for (&source, geometry) in sources.iter().zip(nested_geometries(&sources)) {
@@ -59,13 +59,13 @@ impl Growing {
             return Err(MergeError::Refused(InsertError::Full));
         }
         let is_as_before =
-            merged.layers.iter().map(|layer| layer.identity).eq(self.layers.iter().map(|layer| layer.identity))
-                && merged.layers.iter().all(|layer| layer.totals.distinct <= layer.identity.ceiling);
+            merged.layers.iter().map(|layer| layer.hash_space).eq(self.layers.iter().map(|layer| layer.hash_space))
+                && merged.layers.iter().all(|layer| layer.totals.distinct <= layer.hash_space.ceiling);
         if !is_as_before && !merged.share_out_the_rate() {
             return Err(too_coarse);
         }
 
-        merged.settings = self.settings.with_first(merged.layers[0].identity, coarser.settings.grow_to);
+        merged.settings = self.settings.with_first(merged.layers[0].hash_space, coarser.settings.grow_to);
         let check_size = |merged: &Self| self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes());
         if check_size(&merged).is_err() {
             shrink::tighten_all(&mut merged);
@@ -75,13 +75,13 @@ impl Growing {
 
     /// Adds the tags of `source` to the last layer, after starting one of this geometry if that has another.
     fn add_as_last_layer(&mut self, source: &Layer, geometry: Geometry) -> Result<(), InsertError> {
-        if self.layers.last().is_none_or(|last| last.identity.geometry != geometry) {
-            if source.identity.geometry == geometry {
+        if self.layers.last().is_none_or(|last| last.hash_space.geometry != geometry) {
+            if source.hash_space.geometry == geometry {
                 self.layers.push(source.try_clone()?);
                 return Ok(());
             }
-            let identity = Identity::new(geometry, 0);
-            self.layers.push(Layer::new(identity, resize::fitted(&identity, source.totals.distinct)?));
+            let hash_space = HashSpace::new(geometry, 0);
+            self.layers.push(Layer::new(hash_space, resize::fitted(&hash_space, source.totals.distinct)?));
         }
         let last = self.layers.len() - 1;
         self.absorb(source, |_, _| Some(last))
@@ -89,16 +89,17 @@ impl Growing {
 
     /// Sets ceilings that allow for the tags that are held, and that keep the rate. It says whether there are any.
     fn share_out_the_rate(&mut self) -> bool {
-        let share_of = |layer: &Layer, tags: u64| tags as f64 * layer.identity.share_of_a_tag();
+        let share_of = |layer: &Layer, tags: u64| tags as f64 * layer.hash_space.share_of_a_tag();
         let used: f64 = self.layers.iter().map(|layer| share_of(layer, layer.totals.distinct)).sum();
         let wanted: f64 = self.layers.iter().map(|layer| share_of(layer, layer.room())).sum();
         let spare = self.settings.params.rate * MERGED_SHARE - used;
         // If not all of their room can stay, the layers keep equal parts of it, and leave half for later ones.
         let kept = if wanted <= spare { 1.0 } else { spare / 2.0 / wanted };
         for layer in &mut self.layers {
-            layer.identity.ceiling = layer.totals.distinct + (layer.room() as f64 * kept) as u64;
+            layer.hash_space.ceiling = layer.totals.distinct + (layer.room() as f64 * kept) as u64;
         }
-        let is_possible = |layer: &Layer| layer.identity.ceiling <= Identity::highest_ceiling(layer.identity.geometry);
+        let is_possible =
+            |layer: &Layer| layer.hash_space.ceiling <= HashSpace::highest_ceiling(layer.hash_space.geometry);
         spare >= 0.0 && self.layers.len() <= MOST_LAYERS.into() && self.layers.iter().all(is_possible)
     }
 
@@ -120,21 +121,21 @@ impl Growing {
 
     /// Adds every copy that `source` holds. `layer_for` chooses a layer for a hash, among those that `source` nests in.
     fn absorb(&mut self, source: &Layer, layer_for: impl Fn(&Self, u64) -> Option<usize>) -> Result<(), InsertError> {
-        let (identity, backend) = (&source.identity, self.backend);
+        let (hash_space, backend) = (&source.hash_space, self.backend);
         let mut add = |tag, copies| {
-            let hash = identity.tags.hash_of(tag);
+            let hash = hash_space.tags.hash_of(tag);
             let mut place = self.place(layer_for(self, hash).ok_or(InsertError::Full)?, hash);
             if place.slots_held() == 0 { place.add_slot(true) } else { place.add_repeats(copies) }
         };
         let segments: Vec<_> = source.segments().collect();
         for segment in scattered(segments.len()).map(|at| segments[at]) {
-            let tags = TagList::of(identity, backend, &[segment])?;
+            let tags = TagList::of(hash_space, backend, &[segment])?;
             scattered(tags.len()).try_for_each(|at| add(tags.get(at), 1))?;
             segment
                 .contents
                 .counts
                 .iter()
-                .try_for_each(|(number, copies)| add(identity.tags.numbered_tag(number), copies))?;
+                .try_for_each(|(number, copies)| add(hash_space.tags.numbered_tag(number), copies))?;
         }
         Ok(())
     }

@@ -1,13 +1,13 @@
 //! The filter that grows as keys arrive.
 //!
-//! A filter is a few [layers](layers). Each has an [identity], which fixes its share of the rate, and stores
+//! A filter is a few [layers](layers). Each has a [hash space](hash_space), which fixes its share of the rate, and stores
 //! its keys in [segments](placement) that are [rebuilt](resize) one at a time as they fill, and
 //! [shrunk](shrink) as they empty.
 
 mod batch_insert;
 mod contents;
 pub(super) mod filter;
-mod identity;
+mod hash_space;
 mod layer;
 mod layers;
 mod merge;

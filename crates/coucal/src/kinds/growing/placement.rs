@@ -7,7 +7,7 @@ use coucal_core::geometry::{Geometry, MAX_BITS};
 use coucal_core::mapping::Home;
 use coucal_core::tags::{SegmentMapping, Tag};
 
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 
 /// The most times that a layer's positions are halved. Segments then hold 16 billion keys.
 pub(crate) const MAX_DEPTH: u32 = 20;
@@ -63,28 +63,28 @@ pub(crate) struct Placement {
 }
 
 /// The homes of a span, times 2^16, with a margin for the rounding on the way from an entry back to its tag.
-fn scaled_homes(identity: &Identity, depth: u32) -> u64 {
-    (identity.geometry.groups() * ((1 << 16) + 1)).div_ceil(1 << depth)
+fn scaled_homes(hash_space: &HashSpace, depth: u32) -> u64 {
+    (hash_space.geometry.groups() * ((1 << 16) + 1)).div_ceil(1 << depth)
 }
 
 impl Placement {
     /// The fewest groups that a segment of this depth can have with fingerprints of at most `bits` bits.
-    pub(super) fn least_groups(identity: &Identity, depth: u32, bits: u32) -> u64 {
-        scaled_homes(identity, depth).div_ceil(1 << (16 + bits - identity.geometry.bits()))
+    pub(super) fn least_groups(hash_space: &HashSpace, depth: u32, bits: u32) -> u64 {
+        scaled_homes(hash_space, depth).div_ceil(1 << (16 + bits - hash_space.geometry.bits()))
     }
 
     /// A segment of exactly `groups` groups, with the narrowest fingerprints that identify its tags.
-    pub(super) fn new(identity: &Identity, span: Span, groups: u64) -> Option<Self> {
+    pub(super) fn new(hash_space: &HashSpace, span: Span, groups: u64) -> Option<Self> {
         let homes_per_group =
-            scaled_homes(identity, span.depth).div_ceil(groups.checked_mul(1 << 16).filter(|&n| n != 0)?);
-        let bits = identity.geometry.bits() + homes_per_group.next_power_of_two().trailing_zeros();
-        let geometry = Geometry::new(identity.geometry.shape(), bits, groups)?;
+            scaled_homes(hash_space, span.depth).div_ceil(groups.checked_mul(1 << 16).filter(|&n| n != 0)?);
+        let bits = hash_space.geometry.bits() + homes_per_group.next_power_of_two().trailing_zeros();
+        let geometry = Geometry::new(hash_space.geometry.shape(), bits, groups)?;
         Some(Self { span, geometry, fingerprint_mask: geometry.mapping().fingerprint_mask })
     }
 
     /// A segment of at least `groups` groups. It has more if fingerprints would otherwise be too wide.
-    pub(super) fn at_least(identity: &Identity, span: Span, groups: u64) -> Option<Self> {
-        Self::new(identity, span, groups.max(Self::least_groups(identity, span.depth, MAX_BITS)))
+    pub(super) fn at_least(hash_space: &HashSpace, span: Span, groups: u64) -> Option<Self> {
+        Self::new(hash_space, span, groups.max(Self::least_groups(hash_space, span.depth, MAX_BITS)))
     }
 
     #[inline(always)]
@@ -94,8 +94,8 @@ impl Placement {
 
     /// The group and the stored fingerprint of a tag.
     #[inline(always)]
-    pub(super) fn home(&self, identity: &Identity, tag: Tag) -> Home {
-        self.mapping().home(&identity.tags, tag)
+    pub(super) fn home(&self, hash_space: &HashSpace, tag: Tag) -> Home {
+        self.mapping().home(&hash_space.tags, tag)
     }
 }
 
@@ -114,37 +114,37 @@ mod tests {
             let groups = [1, 1 << 31, (1 << 31) - 1, 1 + (random(0) >> (33 + random(1) % 31))]
                 [case.min(3 + case % 2) as usize % 4];
             let geometry = Geometry::new(Shape::standard(Layout::Packed), 4 + random(2) as u32 % 29, groups).unwrap();
-            let (identity, depth) = (Identity::new(geometry, 0), random(3) as u32 % (MAX_DEPTH + 1));
+            let (hash_space, depth) = (HashSpace::new(geometry, 0), random(3) as u32 % (MAX_DEPTH + 1));
             for hash in (4..20).map(random).chain([0, u64::MAX]) {
-                let tag = identity.tags.tag(hash);
+                let tag = hash_space.tags.tag(hash);
                 let span = Span::nth(depth, directory_index(tag.position, depth) as u64);
                 // The tightest fit for a width is where rounding would show.
                 let bits = geometry.bits() + (hash % u64::from(33 - geometry.bits())) as u32;
-                for groups in [Placement::least_groups(&identity, depth, bits), 1 + hash % 5000] {
+                for groups in [Placement::least_groups(&hash_space, depth, bits), 1 + hash % 5000] {
                     let Some(placement) =
-                        Placement::at_least(&identity, span, groups).filter(|each| each.geometry.groups() < 1 << 22)
+                        Placement::at_least(&hash_space, span, groups).filter(|each| each.geometry.groups() < 1 << 22)
                     else {
                         continue;
                     };
-                    let (mapping, home) = (placement.mapping(), placement.home(&identity, tag));
+                    let (mapping, home) = (placement.mapping(), placement.home(&hash_space, tag));
                     let bucket = mapping.mapping().bucket(home, case as u32 / 2 % 2);
                     for backend in Backend::available().map(|backend| SupportedBackend::new(backend).unwrap()) {
                         // Five entries take both the vector and the remainder.
                         let (mut first, mut second) =
                             ([u64::from(bucket) << 32 | u64::from(home.fingerprint); 5], [0; 5]);
-                        backend.entries_to_tags(identity.tags, mapping, span.start, &mut first, &mut second);
+                        backend.entries_to_tags(hash_space.tags, mapping, span.start, &mut first, &mut second);
                         assert_eq!(
                             (first, second),
                             ([tag.number(); 5], [tag.position; 5]),
-                            "{identity:?} {placement:?}"
+                            "{hash_space:?} {placement:?}"
                         );
-                        backend.tags_to_homes(identity.tags, mapping, &mut first, &mut second);
+                        backend.tags_to_homes(hash_space.tags, mapping, &mut first, &mut second);
                         assert_eq!(first, [u64::from(home.group) << 32 | u64::from(home.fingerprint); 5]);
                         assert_eq!(second, [mapping.mapping().group(home, 1).into(); 5]);
                     }
                 }
                 assert_eq!(
-                    (identity.tags.tag(identity.tags.hash_of(tag)), identity.tags.numbered_tag(tag.number())),
+                    (hash_space.tags.tag(hash_space.tags.hash_of(tag)), hash_space.tags.numbered_tag(tag.number())),
                     (tag, tag)
                 );
             }

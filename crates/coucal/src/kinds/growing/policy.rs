@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use coucal_simd::segments::{self, LayerReader};
 
 use super::contents::Slot;
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::layer::Layer;
 use super::resize;
 use super::settings::GrowthSettings;
@@ -46,12 +46,12 @@ pub(super) fn room(
 /// The empty layer that follows these.
 pub(super) fn next_layer(
     settings: &GrowthSettings,
-    layers: impl Iterator<Item = Identity>,
+    layers: impl Iterator<Item = HashSpace>,
     may_grow: MayGrow<'_>,
 ) -> Result<Layer, InsertError> {
-    let identity = Identity::following(&Vec::from_iter(layers), settings).ok_or(InsertError::Full)?;
-    may_grow(sizes::empty_layer_bytes(&identity))?;
-    Ok(Layer::new(identity, resize::fitted(&identity, 0)?))
+    let hash_space = HashSpace::following(&Vec::from_iter(layers), settings).ok_or(InsertError::Full)?;
+    may_grow(sizes::empty_layer_bytes(&hash_space))?;
+    Ok(Layer::new(hash_space, resize::fitted(&hash_space, 0)?))
 }
 
 /// A tag's place in one layer.

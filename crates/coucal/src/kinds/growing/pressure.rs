@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::Placement;
 use super::resize::{self, Growth};
 use super::shrink::{Segments, smaller};
@@ -33,13 +33,13 @@ struct Donor {
 /// The donors near a key, with the one that has the most last. In `spared_layer`, the key's own segment is left out.
 fn donors(table: &impl Segments, hash: u64, spared_layer: Option<usize>) -> Vec<Donor> {
     let (mut donors, (settings, _)) = (Vec::new(), table.settings_and_backend());
-    for (layer, identity) in table.identities().enumerate() {
-        let outlines = table.outlines(layer, identity.tags.tag(hash).position);
+    for (layer, hash_space) in table.hash_spaces().enumerate() {
+        let outlines = table.outlines(layer, hash_space.tags.tag(hash).position);
         for (placement, fill) in outlines.take(SEGMENTS_ASKED).skip((spared_layer == Some(layer)).into()) {
             let groups = sizes::tight_groups(fill).max(settings.least_groups(layer, placement.span));
             // A smaller gain is not worth a rebuild.
             if 32 * groups < 31 * placement.geometry.groups() {
-                let tight = sizes::table_bytes(&identity, placement.span, groups);
+                let tight = sizes::table_bytes(&hash_space, placement.span, groups);
                 let saved_bytes = placement.geometry.table_bytes().saturating_sub(tight);
                 donors.push(Donor { layer, old: placement, groups, saved_bytes });
             }
@@ -79,9 +79,9 @@ fn free(table: &mut impl Segments, mut donors: Vec<Donor>, mut bytes: u64) -> Op
 
 /// Frees the memory for the tight growth of a key's segment.
 fn free_for_slot(table: &mut impl Segments, layer: usize, hash: u64, is_new: bool) -> Option<()> {
-    let ((settings, backend), (identity, segments)) = (table.settings_and_backend(), table.layer(layer)?);
-    let (tag, split_entries) = (identity.tags.tag(hash), settings.split_entries);
-    let growth = Growth { identity: &identity, split_entries, segments, tag, is_new, pace: Pace::Tight };
+    let ((settings, backend), (hash_space, segments)) = (table.settings_and_backend(), table.layer(layer)?);
+    let (tag, split_entries) = (hash_space.tags.tag(hash), settings.split_entries);
+    let growth = Growth { hash_space: &hash_space, split_entries, segments, tag, is_new, pace: Pace::Tight };
     let (full, fill) = table.outline(layer, tag.position);
     let (expected, donors) = (growth.expected_bytes(&full, fill), donors(table, hash, Some(layer)));
     if shortfall(table, table.usage().with_more(expected, 0)) > on_offer(&donors) {
@@ -101,7 +101,7 @@ pub(super) fn make_room(table: &mut impl Segments, hash: u64, need: Need) -> Res
         Need::Repeat { layer, slots_held: 1 } if free_for_slot(table, layer, hash, false).is_some() => return Ok(()),
         Need::Repeat { .. } => (0, 1),
         Need::Layer => {
-            let next = Identity::following(&Vec::from_iter(table.identities()), table.settings_and_backend().0);
+            let next = HashSpace::following(&Vec::from_iter(table.hash_spaces()), table.settings_and_backend().0);
             (sizes::empty_layer_bytes(&next.ok_or(InsertError::Full)?), 0)
         }
     };

@@ -6,7 +6,7 @@ use coucal_core::tags::Tag;
 use coucal_simd::SupportedBackend;
 
 use super::contents::Fill;
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::{MAX_DEPTH, Placement, Span};
 use super::segment::Segment;
 use super::sizes::{self, Pace};
@@ -17,15 +17,15 @@ use crate::InsertError;
 const ATTEMPTS: u32 = 8;
 
 /// An empty segment of at least `groups` groups, with the usual limit.
-fn growable(identity: &Identity, span: Span, groups: u64) -> Result<Segment, InsertError> {
-    let placement = Placement::at_least(identity, span, groups).ok_or(InsertError::Full)?;
-    Ok(Segment::empty(identity, placement, sizes::limit(&placement))?)
+fn growable(hash_space: &HashSpace, span: Span, groups: u64) -> Result<Segment, InsertError> {
+    let placement = Placement::at_least(hash_space, span, groups).ok_or(InsertError::Full)?;
+    Ok(Segment::empty(hash_space, placement, sizes::limit(&placement))?)
 }
 
 /// Empty segments for a layer that is about to be given `entries`.
-pub(super) fn fitted(identity: &Identity, entries: u64) -> Result<Vec<Segment>, InsertError> {
-    let (depth, groups) = sizes::fitted_dimensions(identity, entries);
-    (0..1 << depth).map(|index| growable(identity, Span::nth(depth, index), groups)).collect()
+pub(super) fn fitted(hash_space: &HashSpace, entries: u64) -> Result<Vec<Segment>, InsertError> {
+    let (depth, groups) = sizes::fitted_dimensions(hash_space, entries);
+    (0..1 << depth).map(|index| growable(hash_space, Span::nth(depth, index), groups)).collect()
 }
 
 /// A segment of at least `groups` groups that holds these tags and counts.
@@ -36,7 +36,7 @@ pub(super) fn build(
     counts: &mut dyn Iterator<Item = (u64, u64)>,
 ) -> Result<Segment, InsertError> {
     for _ in 0..ATTEMPTS {
-        let mut segment = growable(tags.identity, span, groups)?;
+        let mut segment = growable(tags.hash_space, span, groups)?;
         let filled = tags.fill(&mut segment);
         if filled != Err(InsertError::Full) {
             filled?;
@@ -53,7 +53,7 @@ pub(super) fn build(
 /// A full segment that must take one more slot for a tag.
 #[derive(Clone, Copy)]
 pub(super) struct Growth<'a> {
-    pub(super) identity: &'a Identity,
+    pub(super) hash_space: &'a HashSpace,
     pub(super) split_entries: u64,
     /// How many segments the layer has, which bounds the depth. Keys that are chosen to fall in one span
     /// could otherwise split it again and again, and each split may double the directory.
@@ -83,10 +83,10 @@ impl Growth<'_> {
         let [entries, distinct] = [fill.entries, fill.distinct].map(|count| count / 2 + count.isqrt());
         let half_bytes = |span| {
             let groups = sizes::grown_groups(span, Fill { entries, distinct }, self.pace, true);
-            sizes::table_bytes(self.identity, span, groups)
+            sizes::table_bytes(self.hash_space, span, groups)
         };
         let grown = match self.groups_if_whole(full, fill) {
-            Some(groups) => sizes::table_bytes(self.identity, full.span, groups),
+            Some(groups) => sizes::table_bytes(self.hash_space, full.span, groups),
             None => full.span.halves().into_iter().map(half_bytes).sum(),
         };
         grown.saturating_sub(full.geometry.table_bytes())
@@ -94,13 +94,13 @@ impl Growth<'_> {
 
     /// The one or two segments that replace the full one. They hold its tags, and one more slot for the tag.
     pub(super) fn run(&self, full: &Segment, backend: SupportedBackend) -> Result<Vec<Segment>, InsertError> {
-        let (identity, span, contents) = (self.identity, full.placement.span, &full.contents);
+        let (hash_space, span, contents) = (self.hash_space, full.placement.span, &full.contents);
         // Only keys chosen to collide are refused by a table this empty. They must not multiply the memory at will.
         let slots = full.placement.geometry.slots();
         if slots >= 1024 && contents.entries < contents.limit && u64::from(contents.entries) < slots / 4 {
             return Err(InsertError::Full);
         }
-        let mut tags = TagList::of(identity, backend, &[full])?;
+        let mut tags = TagList::of(hash_space, backend, &[full])?;
         tags.push(self.tag);
         let fill = Fill { entries: tags.len() as u64, ..self.with_the_tag(contents.fill()) };
         let (distinct, counts) = (fill.distinct.try_into().unwrap_or(u32::MAX), contents.counts.iter());
@@ -113,7 +113,7 @@ impl Growth<'_> {
         let mut halves = Vec::with_capacity(2);
         for (half, tags, wanted) in [(span.halves()[0], &tags, true), (span.halves()[1], &high, false)] {
             let is_here =
-                move |&(number, _): &(u64, u64)| is_low(identity.tags.numbered_tag(number).position) == wanted;
+                move |&(number, _): &(u64, u64)| is_low(hash_space.tags.numbered_tag(number).position) == wanted;
             let entries = tags.len() as u64;
             let share = Fill { entries, distinct: fill.distinct * entries / fill.entries };
             let groups = sizes::grown_groups(half, share, self.pace, true);

@@ -6,7 +6,7 @@ use coucal_core::memory::Words;
 use coucal_core::tags::Tag;
 
 use super::contents::{Contents, Removed, Slot, slots_held};
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::Placement;
 use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
 
@@ -27,12 +27,12 @@ impl Segment {
     }
 
     /// An empty segment that is rebuilt when it has `limit` entries.
-    pub(super) fn empty(identity: &Identity, placement: Placement, limit: u64) -> Result<Self, OutOfMemory> {
+    pub(super) fn empty(hash_space: &HashSpace, placement: Placement, limit: u64) -> Result<Self, OutOfMemory> {
         let contents = Contents {
             limit: limit.try_into().unwrap_or(u32::MAX),
             entries: 0,
             distinct: 0,
-            counts: identity.counts(),
+            counts: hash_space.counts(),
         };
         Ok(Self::new(placement, Words::zeroed(placement.geometry.table_bytes())?, contents))
     }
@@ -62,12 +62,12 @@ impl Segment {
 
     /// The same, out of line.
     #[inline(never)]
-    pub(super) fn take_slot_for(&mut self, identity: &Identity, tag: Tag, slot: Slot) -> bool {
-        self.take_slot(self.placement.home(identity, tag), slot)
+    pub(super) fn take_slot_for(&mut self, hash_space: &HashSpace, tag: Tag, slot: Slot) -> bool {
+        self.take_slot(self.placement.home(hash_space, tag), slot)
     }
 
-    pub(super) fn remove(&mut self, identity: &Identity, tag: Tag) -> Option<Removed> {
-        let home = self.placement.home(identity, tag);
+    pub(super) fn remove(&mut self, hash_space: &HashSpace, tag: Tag) -> Option<Removed> {
+        let home = self.placement.home(hash_space, tag);
         with_codec!(self.codec, |codec| self.contents.remove(codec, self.table.bytes_mut(), home, tag))
     }
 }

@@ -3,7 +3,7 @@
 use coucal_core::geometry::{Geometry, MAX_BITS, Shape};
 use coucal_core::sizing;
 
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::Span;
 use super::reservation::Reservation;
 use super::sizes::SPLIT_ENTRIES;
@@ -28,7 +28,7 @@ pub struct GrowthSettings {
     pub(super) memory_limit: Option<u64>,
     /// The most distinct tags in all layers.
     pub(super) max_keys: Option<u64>,
-    pub(super) first: Identity,
+    pub(super) first: HashSpace,
     pub(super) reservation: Reservation,
     pub(super) spare_counts: u64,
     /// The entries at which a segment is split.
@@ -58,7 +58,7 @@ fn fine_first_layer(settings: &Settings, plain: Geometry, share: f64) -> Option<
 
 impl GrowthSettings {
     /// Settings with no limits. A `grow_to` of zero is none.
-    pub(super) fn new(params: FilterParams, first: Identity, grow_to: u64) -> Self {
+    pub(super) fn new(params: FilterParams, first: HashSpace, grow_to: u64) -> Self {
         let grow_to = Some(grow_to).filter(|&keys| keys != 0);
         let for_first_capacity = || -> Option<Geometry> {
             Some(sizing::for_bits(first.geometry.shape(), params.capacity, first.geometry.bits()).ok()?.0)
@@ -87,16 +87,16 @@ impl GrowthSettings {
         let plain = sizing::for_rate(shape, params.capacity.max(settings.grow_to.unwrap_or(0)), share)?;
         let fine = settings.grow_to.is_none().then(|| fine_first_layer(settings, plain, share)).flatten();
         Ok(fine
-            .map(|geometry| Identity::at_rate(geometry, share))
+            .map(|geometry| HashSpace::at_rate(geometry, share))
             .map(|first| with(first, first.ceiling))
             .filter(|fine| fine.check_growth(0, fine.empty_size()).is_ok())
             .unwrap_or_else(|| {
-                with(Identity::at_rate(plain, share), settings.grow_to.unwrap_or(params.capacity.max(1)))
+                with(HashSpace::at_rate(plain, share), settings.grow_to.unwrap_or(params.capacity.max(1)))
             }))
     }
 
     /// The same settings for another first layer.
-    pub(super) fn with_first(&self, first: Identity, grow_to: Option<u64>) -> Self {
+    pub(super) fn with_first(&self, first: HashSpace, grow_to: Option<u64>) -> Self {
         let Self { memory_limit, max_keys, split_entries, .. } = *self;
         Self { memory_limit, max_keys, split_entries, ..Self::new(self.params, first, grow_to.unwrap_or(0)) }
     }

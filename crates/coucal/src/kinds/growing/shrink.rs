@@ -10,7 +10,7 @@ use coucal_core::error::OutOfMemory;
 use coucal_simd::SupportedBackend;
 
 use super::contents::{Fill, Removed};
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::{Placement, Span};
 use super::resize;
 use super::segment::Segment;
@@ -23,8 +23,8 @@ use super::totals::Usage;
 pub(super) trait Segments {
     fn settings_and_backend(&self) -> (&GrowthSettings, SupportedBackend);
     fn usage(&self) -> Usage;
-    /// A layer's identity and how many segments it has, if there is such a layer.
-    fn layer(&self, layer: usize) -> Option<(Identity, usize)>;
+    /// A layer's hash space and how many segments it has, if there is such a layer.
+    fn layer(&self, layer: usize) -> Option<(HashSpace, usize)>;
     fn outline(&self, layer: usize, position: u64) -> (Placement, Fill);
     fn segment(&self, layer: usize, position: u64) -> Result<Cow<'_, Segment>, OutOfMemory>;
     /// Puts a segment in the place of those that cover its span.
@@ -32,8 +32,8 @@ pub(super) trait Segments {
     /// Drops the layers after the first `count`.
     fn keep_layers(&mut self, count: usize);
 
-    fn identities(&self) -> impl Iterator<Item = Identity> {
-        (0..).map_while(|layer| self.layer(layer)).map(|(identity, _)| identity)
+    fn hash_spaces(&self) -> impl Iterator<Item = HashSpace> {
+        (0..).map_while(|layer| self.layer(layer)).map(|(hash_space, _)| hash_space)
     }
 
     /// Every segment of a layer once, from the one at `position` on and round the end.
@@ -50,14 +50,14 @@ pub(super) trait Segments {
 #[inline(always)]
 pub(super) fn is_untidy(
     settings: &GrowthSettings,
-    (layer, identity): (usize, &Identity),
+    (layer, hash_space): (usize, &HashSpace),
     (placement, fill): (&Placement, Fill),
     removed: Removed,
 ) -> bool {
     let can_shrink = || {
         let (span, least) = (placement.span, settings.least_groups(layer, placement.span));
         placement.geometry.groups() > least
-            && sizes::table_bytes(identity, span, sizes::shrunk_groups(fill).max(least))
+            && sizes::table_bytes(hash_space, span, sizes::shrunk_groups(fill).max(least))
                 < placement.geometry.table_bytes()
     };
     (layer != 0 && fill.entries == 0 && removed == Removed::Tag) || (sizes::is_sparse(placement, fill) && can_shrink())
@@ -72,17 +72,17 @@ pub(super) fn smaller(
     span: Span,
     groups: u64,
 ) -> Option<Segment> {
-    let ((settings, backend), (identity, _)) = (table.settings_and_backend(), table.layer(layer)?);
+    let ((settings, backend), (hash_space, _)) = (table.settings_and_backend(), table.layer(layer)?);
     let (least, old_bytes) =
         (settings.least_groups(layer, span), old.iter().map(|old| old.geometry.table_bytes()).sum());
-    if sizes::table_bytes(&identity, span, groups.max(least)) >= old_bytes {
+    if sizes::table_bytes(&hash_space, span, groups.max(least)) >= old_bytes {
         return None;
     }
     let old: Vec<_> = old.iter().map(|old| table.segment(layer, old.span.start).ok()).collect::<Option<_>>()?;
     let old = Vec::from_iter(old.iter().map(Cow::as_ref));
     let distinct = old.iter().fold(0, |sum, segment| segment.contents.distinct.saturating_add(sum));
     let counts = &mut old.iter().flat_map(|segment| segment.contents.counts.iter());
-    let tags = TagList::of(&identity, backend, &old).ok()?;
+    let tags = TagList::of(&hash_space, backend, &old).ok()?;
     let mut new = resize::build(span, groups.max(least), (&tags, distinct), counts).ok()?;
     if groups <= least {
         // As when the filter was new, the first capacity may fill the table.
@@ -114,7 +114,7 @@ fn shrink_segment(table: &mut impl Segments, layer: usize, position: u64) {
 #[cold]
 pub(super) fn tidy(table: &mut impl Segments, layer: usize, position: u64) {
     shrink_segment(table, layer, position);
-    let in_use = (1..table.identities().count())
+    let in_use = (1..table.hash_spaces().count())
         .rfind(|&layer| table.outlines(layer, 0).any(|(_, fill)| fill.entries != 0))
         .unwrap_or(0);
     if in_use < layer {
@@ -124,7 +124,7 @@ pub(super) fn tidy(table: &mut impl Segments, layer: usize, position: u64) {
 
 /// Runs `step` on each segment of each layer. It may replace the segment, and its neighbours.
 fn each_segment<T: Segments>(table: &mut T, step: impl Fn(&mut T, usize, u64)) {
-    for layer in 0..table.identities().count() {
+    for layer in 0..table.hash_spaces().count() {
         let mut position = Some(0);
         while let Some(here) = position {
             step(table, layer, here);

@@ -7,7 +7,7 @@ use coucal_core::mapping::scale;
 use coucal_simd::hash::of_word;
 
 use super::contents::Fill;
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::{MAX_DEPTH, Placement, Span};
 
 /// A segment that fills is split once it has this many entries, which bounds the time of a rebuild.
@@ -99,8 +99,8 @@ pub(super) fn grown_groups(span: Span, fill: Fill, pace: Pace, is_new_span: bool
 }
 
 /// The size of a segment of at least `groups` groups, or zero if there can be none.
-pub(super) fn table_bytes(identity: &Identity, span: Span, groups: u64) -> u64 {
-    Placement::at_least(identity, span, groups).map_or(0, |placement| placement.geometry.table_bytes())
+pub(super) fn table_bytes(hash_space: &HashSpace, span: Span, groups: u64) -> u64 {
+    Placement::at_least(hash_space, span, groups).map_or(0, |placement| placement.geometry.table_bytes())
 }
 
 /// The least depth at which `entries` make segments of at most `most` entries.
@@ -109,14 +109,14 @@ pub(super) fn depth_for(entries: u64, most: u64) -> u32 {
 }
 
 /// The depth and the groups of each segment of a layer that holds `entries` with little to spare.
-pub(super) fn fitted_dimensions(identity: &Identity, entries: u64) -> (u32, u64) {
+pub(super) fn fitted_dimensions(hash_space: &HashSpace, entries: u64) -> (u32, u64) {
     // With very wide fingerprints even an empty layer has many groups, and is split for their sake.
-    let depth = depth_for(entries.max(8 * Placement::least_groups(identity, 0, MAX_BITS)), SPLIT_ENTRIES);
+    let depth = depth_for(entries.max(8 * Placement::least_groups(hash_space, 0, MAX_BITS)), SPLIT_ENTRIES);
     (depth, groups_at(FITTED_PERCENT, (entries >> depth) + 8))
 }
 
 /// The size of a new layer's tables.
-pub(super) fn empty_layer_bytes(identity: &Identity) -> u64 {
-    let (depth, groups) = fitted_dimensions(identity, 0);
-    table_bytes(identity, Span::nth(depth, 0), groups) << depth
+pub(super) fn empty_layer_bytes(hash_space: &HashSpace) -> u64 {
+    let (depth, groups) = fitted_dimensions(hash_space, 0);
+    table_bytes(hash_space, Span::nth(depth, 0), groups) << depth
 }

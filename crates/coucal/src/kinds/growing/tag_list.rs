@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 
 use coucal_core::codec::Codec;
-use coucal_core::draft::Draft;
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
 use coucal_core::tags::Tag;
+use coucal_core::unencoded::UnencodedTable;
 use coucal_simd::SupportedBackend;
 
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::segment::Segment;
 use crate::InsertError;
 use crate::kinds::cuckoo::codecs::with_codec;
@@ -22,7 +22,7 @@ const SET_BITS_PER_TAG: usize = 16;
 
 /// Tags of one layer, with one element for each slot that they have.
 pub(super) struct TagList<'a> {
-    pub(super) identity: &'a Identity,
+    pub(super) hash_space: &'a HashSpace,
     backend: SupportedBackend,
     numbers: Vec<u64>,
     positions: Vec<u64>,
@@ -35,7 +35,7 @@ fn zeros(count: usize) -> Result<Vec<u64>, OutOfMemory> {
 impl<'a> TagList<'a> {
     /// The tags of some segments, with room for one more.
     pub(super) fn of(
-        identity: &'a Identity,
+        hash_space: &'a HashSpace,
         backend: SupportedBackend,
         segments: &[&Segment],
     ) -> Result<Self, OutOfMemory> {
@@ -51,11 +51,11 @@ impl<'a> TagList<'a> {
                 }
             });
             let (numbers, positions) = (&mut numbers[start..end], &mut positions[start..end]);
-            backend.entries_to_tags(identity.tags, placement.mapping(), placement.span.start, numbers, positions);
+            backend.entries_to_tags(hash_space.tags, placement.mapping(), placement.span.start, numbers, positions);
         }
         numbers.truncate(end);
         positions.truncate(end);
-        Ok(Self { identity, backend, numbers, positions })
+        Ok(Self { hash_space, backend, numbers, positions })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -94,17 +94,17 @@ impl<'a> TagList<'a> {
     pub(super) fn fill(&self, segment: &mut Segment) -> Result<(), InsertError> {
         let (mut homes, mut others, mapping) = ([0; CHUNK], [0; CHUNK], segment.placement.mapping());
         with_codec!(segment.codec, |codec| {
-            let mut draft = Draft::new(codec)?;
+            let mut unencoded = UnencodedTable::new(codec)?;
             for (numbers, positions) in self.numbers.chunks(CHUNK).zip(self.positions.chunks(CHUNK)) {
                 let (homes, others) = (&mut homes[..numbers.len()], &mut others[..numbers.len()]);
                 homes.copy_from_slice(numbers);
                 others.copy_from_slice(positions);
-                self.backend.tags_to_homes(self.identity.tags, mapping, homes, others);
-                draft.insert_all(homes.iter().zip(&*others).map(|(&home, &other)| {
+                self.backend.tags_to_homes(self.hash_space.tags, mapping, homes, others);
+                unencoded.insert_all(homes.iter().zip(&*others).map(|(&home, &other)| {
                     (Home { group: (home >> 32) as u32, fingerprint: home as u32 }, other as u32)
                 }))?;
             }
-            draft.encode(segment.table.bytes_mut());
+            unencoded.encode(segment.table.bytes_mut());
         });
         Ok(())
     }
@@ -118,7 +118,7 @@ impl<'a> TagList<'a> {
             let bit = (position << segment.placement.span.depth >> 40) as usize;
             let word = &mut seen[(bit / 64) & last_word];
             if core::mem::replace(word, *word | 1 << (bit % 64)) >> (bit % 64) & 1 != 0
-                && segment.slots_held(segment.placement.home(self.identity, self.get(at))) > 1
+                && segment.slots_held(segment.placement.home(self.hash_space, self.get(at))) > 1
             {
                 doubled.push(self.numbers[at]);
             }

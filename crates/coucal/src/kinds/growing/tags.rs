@@ -6,7 +6,7 @@ use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::Geometry;
 use coucal_core::mapping::Home;
 
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::layer::Layer;
 use super::layers::Growing;
 use super::policy::Place;
@@ -23,22 +23,22 @@ fn most_empty_layer_bytes(filter_bytes: u64) -> u64 {
 
 impl HoldsTags for Growing {
     fn tag_spaces(&self) -> Vec<TagSpace> {
-        let space = |Identity { geometry, ceiling, .. }| TagSpace {
+        let space = |HashSpace { geometry, ceiling, .. }| TagSpace {
             homes: geometry.groups(),
             fingerprints: 1 << geometry.bits(),
             ceiling,
         };
-        self.layers.iter().map(|layer| space(layer.identity)).collect()
+        self.layers.iter().map(|layer| space(layer.hash_space)).collect()
     }
 
     fn each_tag(&self, layer: usize, mut take: impl FnMut(Home, u64)) -> Result<(), OutOfMemory> {
-        let (identity, mut segments) = (&self.layers[layer].identity, self.layers[layer].segments());
+        let (hash_space, mut segments) = (&self.layers[layer].hash_space, self.layers[layer].segments());
         segments.try_for_each(|segment| {
             let counted =
-                segment.contents.counts.iter().map(|(number, copies)| (identity.tags.numbered_tag(number), copies));
-            let slots = TagList::of(identity, self.backend, &[segment])?;
+                segment.contents.counts.iter().map(|(number, copies)| (hash_space.tags.numbered_tag(number), copies));
+            let slots = TagList::of(hash_space, self.backend, &[segment])?;
             for (tag, copies) in counted.chain((0..slots.len()).map(|at| (slots.get(at), 1))) {
-                take(identity.tags.home_of(tag), copies);
+                take(hash_space.tags.home_of(tag), copies);
             }
             Ok(())
         })
@@ -47,36 +47,36 @@ impl HoldsTags for Growing {
     fn copy_with(&self, layers: &[TagSpace]) -> Result<Self, PatchError> {
         let (mut copy, shape) = (Self { layers: Vec::new(), ..*self }, self.settings.first.geometry.shape());
         for (at, space) in layers.iter().enumerate() {
-            let identity = Geometry::new(shape, space.fingerprints.ilog2(), space.homes)
+            let hash_space = Geometry::new(shape, space.fingerprints.ilog2(), space.homes)
                 .filter(|&geometry| {
-                    space.fingerprints.is_power_of_two() && space.ceiling <= Identity::highest_ceiling(geometry)
+                    space.fingerprints.is_power_of_two() && space.ceiling <= HashSpace::highest_ceiling(geometry)
                 })
-                .map(|geometry| Identity::new(geometry, space.ceiling))
-                .filter(|identity| copy.layers.last().is_none_or(|older| identity.nests_in(&older.identity)))
+                .map(|geometry| HashSpace::new(geometry, space.ceiling))
+                .filter(|hash_space| copy.layers.last().is_none_or(|older| hash_space.nests_in(&older.hash_space)))
                 .ok_or(PatchError::Damaged("its layers are impossible"))?;
-            let mut layer = match self.layers.get(at).filter(|ours| ours.identity.geometry == identity.geometry) {
+            let mut layer = match self.layers.get(at).filter(|ours| ours.hash_space.geometry == hash_space.geometry) {
                 Some(ours) => ours.try_clone()?,
-                None if sizes::empty_layer_bytes(&identity) > most_empty_layer_bytes(self.size_in_bytes()) => {
+                None if sizes::empty_layer_bytes(&hash_space) > most_empty_layer_bytes(self.size_in_bytes()) => {
                     return Err(InsertError::MemoryLimit.into());
                 }
-                None => Layer::new(identity, resize::fitted(&identity, 0)?),
+                None => Layer::new(hash_space, resize::fitted(&hash_space, 0)?),
             };
-            layer.identity = identity;
+            layer.hash_space = hash_space;
             copy.layers.push(layer);
         }
         for (at, ours) in self.layers.iter().enumerate() {
-            if copy.layers.get(at).is_none_or(|layer| layer.identity.geometry != ours.identity.geometry) {
+            if copy.layers.get(at).is_none_or(|layer| layer.hash_space.geometry != ours.hash_space.geometry) {
                 self.each_tag(at, |_, copies| copy.len = copy.len.saturating_sub(copies))?;
             }
         }
-        copy.settings = self.settings.with_first(copy.layers[0].identity, self.settings.grow_to);
+        copy.settings = self.settings.with_first(copy.layers[0].hash_space, self.settings.grow_to);
         self.settings.check_growth(self.size_in_bytes(), copy.size_in_bytes())?;
         Ok(copy)
     }
 
     fn remove_copies(&mut self, layer: usize, tag: Home, copies: u64) -> bool {
         let layer = &mut self.layers[layer];
-        let tag = layer.identity.tags.tag(layer.identity.tags.mapping.hash_of(tag));
+        let tag = layer.hash_space.tags.tag(layer.hash_space.tags.mapping.hash_of(tag));
         let counted = layer.segment_mut(tag).contents.counts.take_spare(tag.number(), copies);
         self.len = self.len.saturating_sub(copies);
         (counted..copies).all(|_| layer.remove(tag).is_some())
@@ -84,7 +84,7 @@ impl HoldsTags for Growing {
 
     fn add_copies(&mut self, layer: usize, tag: Home, copies: u64) -> Result<(), InsertError> {
         self.len += copies;
-        let mut place = self.place(layer, self.layers[layer].identity.tags.mapping.hash_of(tag));
+        let mut place = self.place(layer, self.layers[layer].hash_space.tags.mapping.hash_of(tag));
         let repeats = if place.slots_held() == 0 { place.add_slot(true).map(|()| copies - 1)? } else { copies };
         if repeats == 0 { Ok(()) } else { place.add_repeats(repeats) }
     }

@@ -4,7 +4,7 @@ use coucal_core::counts::COUNT_BYTES;
 use coucal_core::sizing;
 
 use super::contents::Contents;
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::placement::Placement;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl LayerTotals {
 /// Now and then three distinct keys have one tag, and the third needs a count. Without this room, a
 /// memory limit of the size as built would refuse keys within the capacity. The number of such tags is
 /// Poisson, with a mean of about `keys * share^2 / 6`.
-pub(super) fn spare_counts(keys: u64, first: &Identity) -> u64 {
+pub(super) fn spare_counts(keys: u64, first: &HashSpace) -> u64 {
     let share = sizing::expected_rate(first.geometry, keys);
     let mean = keys as f64 * share * share / 6.0;
     (mean + 6.0 * libm::sqrt(mean) + 1.0) as u64
@@ -77,14 +77,14 @@ pub(crate) struct Statistics {
 }
 
 impl Statistics {
-    /// `layers` gives each one's identity, totals and slots in use.
-    pub(super) fn of(layers: impl Iterator<Item = (Identity, LayerTotals, u64)>, key_bound: u64) -> Self {
+    /// `layers` gives each one's hash space, totals and slots in use.
+    pub(super) fn of(layers: impl Iterator<Item = (HashSpace, LayerTotals, u64)>, key_bound: u64) -> Self {
         let (mut capacity, mut slots, mut entries, mut expected_rate) = (0, 0, 0, 0.0);
-        for (identity, totals, in_use) in layers {
+        for (hash_space, totals, in_use) in layers {
             // A tag's second slot is often another key that collides, and takes none of the ceiling.
-            capacity += (identity.ceiling + in_use.saturating_sub(totals.distinct)).min(totals.limit.max(in_use));
+            capacity += (hash_space.ceiling + in_use.saturating_sub(totals.distinct)).min(totals.limit.max(in_use));
             (slots, entries) = (slots + totals.slots, entries + in_use);
-            expected_rate += (1.0 - expected_rate) * sizing::expected_rate(identity.geometry, totals.distinct);
+            expected_rate += (1.0 - expected_rate) * sizing::expected_rate(hash_space.geometry, totals.distinct);
         }
         Self { capacity: capacity.min(key_bound), load_and_rate: (entries as f64 / slots as f64, expected_rate) }
     }

@@ -8,7 +8,7 @@ use coucal_core::geometry::Geometry;
 
 use crate::format::{WRONG_LENGTH, counts};
 use crate::kinds::growing::contents::Contents;
-use crate::kinds::growing::identity::{Identity, MOST_LAYERS};
+use crate::kinds::growing::hash_space::{HashSpace, MOST_LAYERS};
 use crate::kinds::growing::placement::{MAX_DEPTH, Placement, Span};
 use crate::kinds::growing::settings::GrowthSettings;
 use crate::{FileHeader, LoadError};
@@ -27,9 +27,9 @@ pub(super) fn filter_record(settings: &GrowthSettings) -> Record {
     )
 }
 
-pub(super) fn layer_record(identity: &Identity, segments: usize) -> Record {
-    let bits_and_segments = u64::from(identity.geometry.bits()) | (segments as u64) << 32;
-    bytemuck::cast([identity.geometry.groups(), identity.ceiling, bits_and_segments].map(u64::to_le_bytes))
+pub(super) fn layer_record(hash_space: &HashSpace, segments: usize) -> Record {
+    let bits_and_segments = u64::from(hash_space.geometry.bits()) | (segments as u64) << 32;
+    bytemuck::cast([hash_space.geometry.groups(), hash_space.ceiling, bits_and_segments].map(u64::to_le_bytes))
 }
 
 pub(super) fn segment_record(placement: &Placement, contents: &Contents) -> Record {
@@ -56,7 +56,7 @@ pub(super) fn first_geometry(header: &FileHeader) -> Result<Geometry, LoadError>
 }
 
 /// The settings of a file whose record has this `grow_to` and `max_keys`.
-pub(super) fn settings(header: &FileHeader, first: Identity, grow_to: u64, max_keys: u64) -> GrowthSettings {
+pub(super) fn settings(header: &FileHeader, first: HashSpace, grow_to: u64, max_keys: u64) -> GrowthSettings {
     // Versions 1 and 2 limited the layers, and so the keys to what that many would hold if each were twice the last.
     let max_keys = match header.fields.max_layers {
         _ if header.version >= 3 => max_keys,
@@ -89,7 +89,7 @@ impl IndexedSegment {
 /// An index that has been checked against its header.
 pub(super) struct Index {
     pub(super) settings: GrowthSettings,
-    pub(super) layers: Vec<(Identity, Vec<IndexedSegment>)>,
+    pub(super) layers: Vec<(HashSpace, Vec<IndexedSegment>)>,
 }
 
 fn filter_record_bytes(header: &FileHeader) -> usize {
@@ -113,17 +113,17 @@ impl Index {
     pub(super) fn parse(header: &FileHeader, payload: &[u8]) -> Result<Self, LoadError> {
         let first = first_geometry(header)?;
         let (records, mut rest) = records(header, payload).ok_or(WRONG_LENGTH)?;
-        let (mut layers, mut offset) = (Vec::<(Identity, _)>::new(), Self::length(header, payload));
+        let (mut layers, mut offset) = (Vec::<(HashSpace, _)>::new(), Self::length(header, payload));
         for (groups, ceiling, bits, segments) in records.iter().copied().map(layer_fields) {
-            let identity = Geometry::new(first.shape(), bits, groups)
-                .filter(|&geometry| ceiling <= Identity::highest_ceiling(geometry))
-                .map(|geometry| Identity::new(geometry, ceiling))
-                .filter(|identity| {
-                    layers.last().map_or(identity.geometry == first, |(older, _)| identity.nests_in(older))
+            let hash_space = Geometry::new(first.shape(), bits, groups)
+                .filter(|&geometry| ceiling <= HashSpace::highest_ceiling(geometry))
+                .map(|geometry| HashSpace::new(geometry, ceiling))
+                .filter(|hash_space| {
+                    layers.last().map_or(hash_space.geometry == first, |(older, _)| hash_space.nests_in(older))
                 })
                 .ok_or(IMPOSSIBLE_LAYERS)?;
             let segments = rest.split_off(..segments as usize).ok_or(WRONG_LENGTH)?;
-            layers.push((identity, parse_segments(&identity, segments, &mut offset).ok_or(IMPOSSIBLE_LAYERS)?));
+            layers.push((hash_space, parse_segments(&hash_space, segments, &mut offset).ok_or(IMPOSSIBLE_LAYERS)?));
         }
         if offset != header.filter_payload_bytes() {
             return Err(WRONG_LENGTH);
@@ -139,7 +139,7 @@ impl Index {
 }
 
 /// The segments of a layer, whose spans must follow each other and cover every position once.
-fn parse_segments(identity: &Identity, records: &[Record], offset: &mut u64) -> Option<Vec<IndexedSegment>> {
+fn parse_segments(hash_space: &HashSpace, records: &[Record], offset: &mut u64) -> Option<Vec<IndexedSegment>> {
     // Positions are counted here in spans of the greatest depth.
     let (mut segments, mut covered) = (Vec::with_capacity(records.len()), 0u64);
     for &record in records {
@@ -149,11 +149,11 @@ fn parse_segments(identity: &Identity, records: &[Record], offset: &mut u64) -> 
         if !covered.is_multiple_of(width) || covered + width > 1 << MAX_DEPTH {
             return None;
         }
-        let placement = Placement::new(identity, Span::nth(depth, covered / width), groups.into())?;
+        let placement = Placement::new(hash_space, Span::nth(depth, covered / width), groups.into())?;
         if u64::from(limit.max(entries).max(distinct)) > placement.geometry.slots() {
             return None;
         }
-        let contents = Contents { limit, entries, distinct, counts: identity.counts() };
+        let contents = Contents { limit, entries, distinct, counts: hash_space.counts() };
         let segment = IndexedSegment { placement, contents, counts, offset: *offset };
         (*offset, covered) = (segment.end(), covered + width);
         segments.push(segment);

@@ -98,7 +98,7 @@ impl PayloadLoader {
     pub(crate) fn finish(self) -> Growing {
         let Index { settings, layers } = self.index.expect("the payload is whole");
         let layers =
-            layers.into_iter().zip(self.layers).map(|((identity, _), segments)| Layer::new(identity, segments));
+            layers.into_iter().zip(self.layers).map(|((hash_space, _), segments)| Layer::new(hash_space, segments));
         Growing { layers: layers.collect(), settings, len: self.header.keys(), backend: SupportedBackend::detect() }
     }
 }

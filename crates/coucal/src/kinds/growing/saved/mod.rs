@@ -11,7 +11,7 @@ pub(crate) use loader::PayloadLoader;
 pub(crate) use view::index_saved;
 
 use super::contents::Contents;
-use super::identity::Identity;
+use super::hash_space::HashSpace;
 use super::layers::Growing;
 use super::placement::Placement;
 use super::settings::GrowthSettings;
@@ -32,14 +32,14 @@ pub(crate) fn header_fields(settings: &GrowthSettings, len: u64, layers: usize) 
     fields
 }
 
-/// Writes the payload of layers that each have an identity and segments in the order of their positions.
+/// Writes the payload of layers that each have a hash space and segments in the order of their positions.
 pub(crate) fn write_payload<'a, S: SavedSegment + 'a>(
     settings: &GrowthSettings,
-    layers: impl Iterator<Item = (&'a Identity, impl Iterator<Item = &'a S>)> + Clone,
+    layers: impl Iterator<Item = (&'a HashSpace, impl Iterator<Item = &'a S>)> + Clone,
     sink: Sink<'_>,
 ) -> ControlFlow<()> {
     sink(&index::filter_record(settings))?;
-    layers.clone().try_for_each(|(identity, segments)| sink(&index::layer_record(identity, segments.count())))?;
+    layers.clone().try_for_each(|(hash_space, segments)| sink(&index::layer_record(hash_space, segments.count())))?;
     let segments = || layers.clone().flat_map(|(_, segments)| segments);
     for segment in segments() {
         sink(&segment.with_contents(|contents| index::segment_record(segment.placement(), contents)))?;
@@ -71,7 +71,7 @@ impl Save for Growing {
     }
 
     fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
-        write_payload(&self.settings, self.layers.iter().map(|layer| (&layer.identity, layer.segments())), sink)
+        write_payload(&self.settings, self.layers.iter().map(|layer| (&layer.hash_space, layer.segments())), sink)
     }
 }
 

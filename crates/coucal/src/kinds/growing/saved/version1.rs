@@ -1,4 +1,4 @@
-//! Version 1 of the payload, in which each layer is one table whose geometry is its identity.
+//! Version 1 of the payload, in which each layer is one table whose geometry is its hash space.
 
 use alloc::vec::Vec;
 
@@ -10,7 +10,7 @@ use coucal_simd::SupportedBackend;
 use super::index::{IMPOSSIBLE_LAYERS, first_geometry, settings};
 use crate::format::{Reader, counts};
 use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
-use crate::kinds::growing::identity::Identity;
+use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
 use crate::kinds::growing::policy::Place;
@@ -36,8 +36,8 @@ impl OldLayerRecord {
         Self { fingerprint_bits, ceiling, entries, doubles, counts }
     }
 
-    /// The layer's identity. It must have twice the groups of the one before, and no shorter fingerprints.
-    pub(super) fn identity(&self, header: &FileHeader, older: Option<&Identity>) -> Result<Identity, LoadError> {
+    /// The layer's hash space. It must have twice the groups of the one before, and no shorter fingerprints.
+    pub(super) fn hash_space(&self, header: &FileHeader, older: Option<&HashSpace>) -> Result<HashSpace, LoadError> {
         let first = first_geometry(header)?;
         let groups = older.map_or(first.groups(), |older| 2 * older.geometry.groups());
         let largest_number = self.ceiling.max(self.entries).max(self.doubles);
@@ -45,13 +45,13 @@ impl OldLayerRecord {
             .ok()
             .and_then(|bits| Geometry::new(first.shape(), bits, groups))
             .filter(|geometry| largest_number <= geometry.slots())
-            .map(|geometry| Identity::new(geometry, self.ceiling))
-            .filter(|identity| older.map_or(identity.geometry == first, |older| identity.nests_in(older)))
+            .map(|geometry| HashSpace::new(geometry, self.ceiling))
+            .filter(|hash_space| older.map_or(hash_space.geometry == first, |older| hash_space.nests_in(older)))
             .ok_or(IMPOSSIBLE_LAYERS)
     }
 }
 
-/// Every layer keeps its identity, its tags and their counts. Only the storage is new.
+/// Every layer keeps its hash space, its tags and their counts. Only the storage is new.
 pub(super) fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Growing, LoadError> {
     first_geometry(header)?;
     let mut filter: Option<Growing> = None;
@@ -59,23 +59,25 @@ pub(super) fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Grow
         let mut record = [0; _];
         payload.fill(&mut record)?;
         let record = OldLayerRecord::new(record);
-        let identity = record
-            .identity(header, filter.as_ref().and_then(|filter| filter.layers.last()).map(|layer| &layer.identity))?;
-        let table = payload.table_on_small_pages(identity.geometry.table_bytes())?;
+        let hash_space = record.hash_space(
+            header,
+            filter.as_ref().and_then(|filter| filter.layers.last()).map(|layer| &layer.hash_space),
+        )?;
+        let table = payload.table_on_small_pages(hash_space.geometry.table_bytes())?;
 
         let filter = filter.get_or_insert_with(|| {
             // A filter may be over its memory limit, so the limit is only set once it is loaded.
-            let mut settings = settings(header, identity, 0, 0);
+            let mut settings = settings(header, hash_space, 0, 0);
             settings.memory_limit = None;
             Growing { layers: Vec::new(), settings, len: header.keys(), backend: SupportedBackend::detect() }
         });
         let refused = |cause| match cause {
-            InsertError::OutOfMemory => LoadError::OutOfMemory { bytes: identity.geometry.table_bytes() },
+            InsertError::OutOfMemory => LoadError::OutOfMemory { bytes: hash_space.geometry.table_bytes() },
             _ => IMPOSSIBLE_LAYERS,
         };
-        add_layer(filter, identity, table.bytes(), record.entries).map_err(refused)?;
+        add_layer(filter, hash_space, table.bytes(), record.entries).map_err(refused)?;
 
-        let (mapping, index, mut last) = (identity.geometry.mapping(), filter.layers.len() - 1, None);
+        let (mapping, index, mut last) = (hash_space.geometry.mapping(), filter.layers.len() - 1, None);
         for _ in 0..record.counts {
             let [number, copies] = payload.numbers()?;
             let home = Home { group: (number >> 32) as u32, fingerprint: number as u32 };
@@ -83,7 +85,7 @@ pub(super) fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Grow
             if !in_range || copies == 0 || last.replace(number) >= Some(number) {
                 return Err(counts::IMPOSSIBLE);
             }
-            if filter.layers[index].slots_held(identity.tags.tag_of_home(home)) != 0 {
+            if filter.layers[index].slots_held(hash_space.tags.tag_of_home(home)) != 0 {
                 filter.place(index, mapping.hash_of(home)).add_repeats(copies).map_err(refused)?;
             }
         }
@@ -92,14 +94,17 @@ pub(super) fn read(header: &FileHeader, payload: &mut Reader<'_>) -> Result<Grow
     Ok(Growing { settings: settings(header, filter.settings.first, 0, 0), ..filter })
 }
 
-fn add_layer(filter: &mut Growing, identity: Identity, table: &[u8], entries: u64) -> Result<(), InsertError> {
+fn add_layer(filter: &mut Growing, hash_space: HashSpace, table: &[u8], entries: u64) -> Result<(), InsertError> {
     let index = filter.layers.len();
-    let segments =
-        if index == 0 { filter.settings.reservation.segments(&identity)? } else { resize::fitted(&identity, entries)? };
-    filter.layers.push(Layer::new(identity, segments));
-    let mapping = identity.geometry.mapping();
-    let codec = AnyCodec::new(identity.geometry);
-    for bucket in (0..identity.geometry.buckets()).map(|bucket| bucket as u32) {
+    let segments = if index == 0 {
+        filter.settings.reservation.segments(&hash_space)?
+    } else {
+        resize::fitted(&hash_space, entries)?
+    };
+    filter.layers.push(Layer::new(hash_space, segments));
+    let mapping = hash_space.geometry.mapping();
+    let codec = AnyCodec::new(hash_space.geometry);
+    for bucket in (0..hash_space.geometry.buckets()).map(|bucket| bucket as u32) {
         for fingerprint in
             with_codec!(codec, |codec| codec.read(table, bucket)).into_iter().take(4).filter(|&slot| slot != 0)
         {

@@ -14,7 +14,7 @@ use super::index::{Index, IndexedSegment, first_geometry};
 use super::version1::OldLayerRecord;
 use crate::format::{WRONG_LENGTH, counts};
 use crate::kinds::cuckoo::search::Searcher;
-use crate::kinds::growing::identity::Identity;
+use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Directory;
 use crate::kinds::growing::search;
 use crate::kinds::growing::totals::{LayerTotals, Statistics};
@@ -31,7 +31,7 @@ pub(crate) fn index_saved(header: &FileHeader, payload: &[u8]) -> Result<Box<dyn
 }
 
 struct SavedLayer {
-    identity: Identity,
+    hash_space: HashSpace,
     directory: Directory,
     segments: Vec<IndexedSegment>,
 }
@@ -45,14 +45,14 @@ struct SavedLayers {
 impl SavedLayers {
     fn new(header: &FileHeader, payload: &[u8]) -> Result<Self, LoadError> {
         let Index { settings, layers } = Index::parse(header, payload)?;
-        let sums = layers.iter().map(|(identity, segments)| {
+        let sums = layers.iter().map(|(hash_space, segments)| {
             let mut totals = LayerTotals::default();
             segments.iter().for_each(|segment| totals.add(&segment.placement, &segment.contents));
-            (*identity, totals, segments.iter().map(|segment| u64::from(segment.contents.entries)).sum())
+            (*hash_space, totals, segments.iter().map(|segment| u64::from(segment.contents.entries)).sum())
         });
         let statistics = Statistics::of(sums, settings.key_bound());
-        let layer = |(identity, segments): (_, Vec<IndexedSegment>)| SavedLayer {
-            identity,
+        let layer = |(hash_space, segments): (_, Vec<IndexedSegment>)| SavedLayer {
+            hash_space,
             directory: Directory::new(segments.iter().map(|segment| &segment.placement)),
             segments,
         };
@@ -72,12 +72,12 @@ impl<'a> LayerReader for LayerView<'a> {
 
     #[inline(always)]
     fn tags(&self) -> &TagMapping {
-        &self.layer.identity.tags
+        &self.layer.hash_space.tags
     }
 
     #[inline(always)]
     fn encoding(&self) -> Encoding {
-        self.layer.identity.geometry.shape().encoding()
+        self.layer.hash_space.geometry.shape().encoding()
     }
 
     #[inline(always)]
@@ -127,12 +127,12 @@ struct OldTables {
 impl OldTables {
     fn new(header: &FileHeader, payload: &[u8]) -> Result<Self, LoadError> {
         first_geometry(header)?;
-        let (mut tables, mut sums, mut rest) = (Vec::new(), Vec::<(Identity, _, _)>::new(), payload);
+        let (mut tables, mut sums, mut rest) = (Vec::new(), Vec::<(HashSpace, _, _)>::new(), payload);
         for _ in 0..header.fields.layer_count {
             let (&record, from_table) = rest.split_first_chunk().ok_or(WRONG_LENGTH)?;
             let record = OldLayerRecord::new(record);
-            let identity = record.identity(header, sums.last().map(|older| &older.0))?;
-            let (geometry, entries) = (identity.geometry, record.entries);
+            let hash_space = record.hash_space(header, sums.last().map(|older| &older.0))?;
+            let (geometry, entries) = (hash_space.geometry, record.entries);
             let length = record.counts.saturating_mul(counts::SAVED_BYTES).saturating_add(geometry.table_bytes());
             rest = usize::try_from(length).ok().and_then(|length| from_table.get(length..)).ok_or(WRONG_LENGTH)?;
             let start = payload.len() - from_table.len();
@@ -146,7 +146,7 @@ impl OldTables {
                 limit: geometry.slots(),
                 ..LayerTotals::default()
             };
-            sums.push((identity, totals, entries));
+            sums.push((hash_space, totals, entries));
         }
         rest.is_empty()
             .then(|| Self { tables, statistics: Statistics::of(sums.into_iter(), u64::MAX) })

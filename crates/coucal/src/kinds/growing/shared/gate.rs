@@ -7,7 +7,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::kinds::growing::identity::MOST_LAYERS;
+use crate::kinds::growing::hash_space::MOST_LAYERS;
 use crate::sync::locks::{AtomicU64, Mutex, MutexGuard, lock};
 
 const DOORS: usize = if cfg!(loom) { 2 } else { 32 };

@@ -51,7 +51,7 @@ pub struct SharedLayers {
 fn tree_of(layers: Vec<Layer>, settings: &GrowthSettings, generation: u64) -> Result<Arc<Tree>, OutOfMemory> {
     let layers: Vec<_> =
         layers.into_iter().map(|layer| SharedLayer::from_plain(layer, generation)).collect::<Result<_, _>>()?;
-    Ok(Arc::new(Tree { settings: settings.with_first(layers[0].identity, settings.grow_to), layers, generation }))
+    Ok(Arc::new(Tree { settings: settings.with_first(layers[0].hash_space, settings.grow_to), layers, generation }))
 }
 
 /// A shared table as it was at one instant.
@@ -69,7 +69,7 @@ impl Save for Frozen {
     fn payload(&self, sink: Sink<'_>) -> ControlFlow<()> {
         saved::write_payload(
             &self.tree.settings,
-            self.tree.layers.iter().map(|layer| (&layer.identity, layer.segments())),
+            self.tree.layers.iter().map(|layer| (&layer.hash_space, layer.segments())),
             sink,
         )
     }
@@ -165,9 +165,9 @@ impl SharedLayers {
 
     fn statistics(&self) -> Statistics {
         let tree = self.tree.load_full();
-        let layers = tree.layers.iter().map(|layer| (layer.identity, layer.totals()));
+        let layers = tree.layers.iter().map(|layer| (layer.hash_space, layer.totals()));
         Statistics::of(
-            layers.map(|(identity, (totals, entries))| (identity, totals, entries)),
+            layers.map(|(hash_space, (totals, entries))| (hash_space, totals, entries)),
             tree.settings.key_bound(),
         )
     }
@@ -176,9 +176,9 @@ impl SharedLayers {
 impl CountsCopies for SharedLayers {
     fn count(&self, hash: u64) -> u64 {
         let count_in = |layer: &SharedLayer| {
-            let tag = layer.identity.tags.tag(hash);
+            let tag = layer.hash_space.tags.tag(hash);
             let segment = layer.segment_at(tag.position);
-            let (guarded, home) = (lock(&segment.writer.lock), segment.placement.home(&layer.identity, tag));
+            let (guarded, home) = (lock(&segment.writer.lock), segment.placement.home(&layer.hash_space, tag));
             guarded.contents.counted_copies(tag).saturating_add(segment.slots_held(home).into())
         };
         let tree = self.tree.load();

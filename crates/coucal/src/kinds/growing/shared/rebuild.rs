@@ -15,7 +15,7 @@ use super::tree::Tree;
 use super::updates::Interrupted;
 use crate::InsertError;
 use crate::kinds::growing::contents::Slot;
-use crate::kinds::growing::identity::Identity;
+use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::policy::Place;
 use crate::kinds::growing::resize::{self, Growth};
 use crate::kinds::growing::segment::Segment;
@@ -31,13 +31,13 @@ pub(super) enum Change {
 }
 
 /// Makes a change in whichever of one or two new segments holds the tag, and says whether there was room.
-fn repeat(identity: &Identity, segments: &mut [Segment], tag: Tag, change: Change) -> bool {
+fn repeat(hash_space: &HashSpace, segments: &mut [Segment], tag: Tag, change: Change) -> bool {
     let index = segments.iter().rposition(|segment| segment.placement.span.start <= tag.position);
     let segment = &mut segments[index.unwrap_or(0)];
     match change {
-        Change::AddSlot(slot) => segment.take_slot_for(identity, tag, slot),
+        Change::AddSlot(slot) => segment.take_slot_for(hash_space, tag, slot),
         Change::CountCopies(copies) => segment.contents.count_copies(tag, copies, || Ok(())).is_ok(),
-        Change::Remove => segment.remove(identity, tag).is_some(),
+        Change::Remove => segment.remove(hash_space, tag).is_some(),
     }
 }
 
@@ -62,7 +62,7 @@ impl SharedLayers {
         let (layer, contents, split_entries) =
             (&tree.layers[locked.layer], &locked.guarded.contents, tree.settings.split_entries);
         let growth =
-            Growth { identity: &layer.identity, split_entries, segments: layer.segment_count, tag, is_new, pace };
+            Growth { hash_space: &layer.hash_space, split_entries, segments: layer.segment_count, tag, is_new, pace };
         self.may_grow(tree, growth.expected_bytes(&segment.placement, contents.fill()))?;
         Ok((growth, segment.to_plain(contents)?))
     }
@@ -99,8 +99,8 @@ impl SharedLayers {
         if locked.guarded.is_retired || changes.iter().any(|&(changed, _)| changed == tag) {
             return Err(Interrupted::Stale);
         }
-        let (identity, mut grown) = (&tree.layers[layer].identity, grown?);
-        if !changes.into_iter().all(|(tag, change)| repeat(identity, &mut grown, tag, change)) {
+        let (hash_space, mut grown) = (&tree.layers[layer].hash_space, grown?);
+        if !changes.into_iter().all(|(tag, change)| repeat(hash_space, &mut grown, tag, change)) {
             return Err(Interrupted::Stale);
         }
         match self.publish(&mut locked, grown) {

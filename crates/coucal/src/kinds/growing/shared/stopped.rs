@@ -12,7 +12,7 @@ use super::gate::Closed;
 use super::tree::{SharedLayer, Tree};
 use crate::InsertError;
 use crate::kinds::growing::contents::Fill;
-use crate::kinds::growing::identity::Identity;
+use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::placement::Placement;
 use crate::kinds::growing::policy;
 use crate::kinds::growing::pressure::{self, Need};
@@ -51,7 +51,7 @@ impl Stopped<'_> {
 
     fn add_layer(&mut self) -> Result<(), InsertError> {
         let may_grow = |bytes| self.table.may_grow(&self.tree, bytes);
-        let layer = policy::next_layer(&self.tree.settings, self.identities(), &may_grow)?;
+        let layer = policy::next_layer(&self.tree.settings, self.hash_spaces(), &may_grow)?;
         let (bytes, layer) = (layer.totals.table_bytes, SharedLayer::from_plain(layer, self.tree.generation)?);
         self.tree_mut().layers.push(layer);
         lock(&self.table.usage).table_bytes += bytes;
@@ -61,7 +61,7 @@ impl Stopped<'_> {
     /// Refills the pools for a new key, and adds a layer if none has room.
     pub(super) fn find_room(&mut self, hash: u64) -> Result<(), InsertError> {
         loop {
-            let layers = self.tree.layers.iter().map(|layer| (layer.identity.ceiling, layer.totals().0.distinct));
+            let layers = self.tree.layers.iter().map(|layer| (layer.hash_space.ceiling, layer.totals().0.distinct));
             let layers = Vec::from_iter(layers);
             let room = Vec::from_iter(policy::room(&self.tree.settings, layers.iter().copied())?);
             if room.iter().any(|&room| room != 0) {
@@ -86,8 +86,8 @@ impl Segments for Stopped<'_> {
         *lock(&self.table.usage)
     }
 
-    fn layer(&self, layer: usize) -> Option<(Identity, usize)> {
-        self.tree.layers.get(layer).map(|layer| (layer.identity, layer.segment_count))
+    fn layer(&self, layer: usize) -> Option<(HashSpace, usize)> {
+        self.tree.layers.get(layer).map(|layer| (layer.hash_space, layer.segment_count))
     }
 
     fn outline(&self, layer: usize, position: u64) -> (Placement, Fill) {

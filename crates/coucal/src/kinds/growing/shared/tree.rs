@@ -18,7 +18,7 @@ use super::rebuild::Change;
 use crate::format::Sink;
 use crate::kinds::cuckoo::codecs::PackedCodec;
 use crate::kinds::growing::contents::Contents;
-use crate::kinds::growing::identity::Identity;
+use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::placement::{Placement, directory_index};
 use crate::kinds::growing::saved::SavedSegment;
@@ -75,7 +75,7 @@ const PAGE_ENTRIES: usize = 1 << PAGE_DEPTH;
 
 #[derive(Clone)]
 pub(super) struct SharedLayer {
-    pub(super) identity: Identity,
+    pub(super) hash_space: HashSpace,
     /// The directory has 2^this entries. A segment that is less deep has several.
     depth: u32,
     pages: Vec<Arc<[Arc<SharedSegment>; PAGE_ENTRIES]>>,
@@ -84,30 +84,30 @@ pub(super) struct SharedLayer {
 
 impl SharedLayer {
     /// `segments` are in the order of their positions.
-    fn new(identity: Identity, segments: &[Arc<SharedSegment>]) -> Self {
+    fn new(hash_space: HashSpace, segments: &[Arc<SharedSegment>]) -> Self {
         let depth = segments.iter().map(|segment| segment.placement.span.depth).fold(PAGE_DEPTH, u32::max);
         let mut entries =
             segments.iter().flat_map(|segment| segment.placement.span.entries_in(depth).map(move |_| segment));
         let mut entry = || Arc::clone(entries.next().expect("the segments cover every position"));
         let pages = (0..1 << (depth - PAGE_DEPTH)).map(|_| Arc::new(core::array::from_fn(|_| entry()))).collect();
-        Self { identity, depth, pages, segment_count: segments.len() }
+        Self { hash_space, depth, pages, segment_count: segments.len() }
     }
 
     pub(super) fn from_plain(layer: Layer, generation: u64) -> Result<Arc<Self>, OutOfMemory> {
-        let identity = Identity::new(layer.identity.geometry.packed(), layer.identity.ceiling);
+        let hash_space = HashSpace::new(layer.hash_space.geometry.packed(), layer.hash_space.ceiling);
         let shared = |Segment { placement, table, contents, .. }| {
             let table = Table::new(placement.geometry, table).expect("a segment's table has its geometry");
-            let placement = Placement::new(&identity, placement.span, placement.geometry.groups())
+            let placement = Placement::new(&hash_space, placement.span, placement.geometry.groups())
                 .expect("only the layout differs");
             Ok(SharedSegment::new(Segment::new(placement, into_packed(table)?.into_words(), contents), generation))
         };
         let segments: Vec<_> = layer.into_segments().into_iter().map(shared).collect::<Result<_, _>>()?;
-        Ok(Arc::new(Self::new(identity, &segments)))
+        Ok(Arc::new(Self::new(hash_space, &segments)))
     }
 
     pub(super) fn to_plain(&self) -> Result<Layer, OutOfMemory> {
         let segments = self.segments().map(|segment| segment.to_plain(&lock(&segment.writer.lock).contents));
-        Ok(Layer::new(self.identity, segments.collect::<Result<_, _>>()?))
+        Ok(Layer::new(self.hash_space, segments.collect::<Result<_, _>>()?))
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ impl SharedLayer {
         if new[0].placement.span.depth > self.depth || (is_too_deep && self.depth > PAGE_DEPTH) {
             let before = self.segments().take_while(|old| old.placement.span.start < start);
             let after = self.segments_from(last).skip(1);
-            *self = Self::new(self.identity, &Vec::from_iter(before.chain(new).chain(after).cloned()));
+            *self = Self::new(self.hash_space, &Vec::from_iter(before.chain(new).chain(after).cloned()));
             return bytes;
         }
         for segment in new {
@@ -198,7 +198,7 @@ impl<'a> LayerReader for &'a SharedLayer {
 
     #[inline(always)]
     fn tags(&self) -> &TagMapping {
-        &self.identity.tags
+        &self.hash_space.tags
     }
 
     #[inline(always)]

@@ -67,10 +67,10 @@ struct Visit<'a> {
 impl SharedLayers {
     #[inline(always)]
     fn lock_segment<'a>(&'a self, tree: &'a Tree, layer: usize, hash: u64) -> Locked<'a> {
-        let identity = &tree.layers[layer].identity;
-        let tag = identity.tags.tag(hash);
+        let hash_space = &tree.layers[layer].hash_space;
+        let tag = hash_space.tags.tag(hash);
         let segment = tree.layers[layer].segment_at(tag.position);
-        let home = segment.placement.home(identity, tag);
+        let home = segment.placement.home(hash_space, tag);
         Locked { table: self, tree, layer, tag, home, segment, guarded: lock(&segment.writer.lock) }
     }
 
@@ -161,7 +161,7 @@ impl SharedLayers {
             }
             pass.add_to_len(-1);
             let segment = (&locked.segment.placement, locked.guarded.contents.fill());
-            if shrink::is_untidy(&tree.settings, (layer, &tree.layers[layer].identity), segment, removed) {
+            if shrink::is_untidy(&tree.settings, (layer, &tree.layers[layer].hash_space), segment, removed) {
                 return Err(Interrupted::Untidy(layer, locked.tag.position));
             }
             return Ok(true);
@@ -277,7 +277,7 @@ impl SharedLayers {
 
 #[inline(always)]
 fn prefetch_lock(layer: &SharedLayer, hash: u64) {
-    let lock = &raw const layer.segment_at(layer.identity.tags.tag(hash).position).writer.lock;
+    let lock = &raw const layer.segment_at(layer.hash_space.tags.tag(hash).position).writer.lock;
     prefetch_to_write(lock);
     prefetch_to_write(lock.wrapping_byte_add(64));
 }

@@ -1,8 +1,9 @@
-//! A layer's *identity*: the geometry that decides which keys it can tell apart.
+//! A layer's *hash space*: how much of a key's hash the layer keeps, which decides the keys that it can tell apart.
 //!
-//! Under an identity, a key is a *tag*: its home group and its fingerprint. A layer is an exact multiset
-//! of tags, however it stores them, so its false-positive rate depends only on how many distinct tags it
-//! holds. Its *ceiling* is the most that it may hold within its share of the rate.
+//! The hash is cut down to a *tag*: the home group and the fingerprint that the key would have in a fixed-size table of
+//! this `geometry`. No such table is allocated. A layer is an exact multiset of tags, however it stores them, so its
+//! false-positive rate depends only on how many distinct tags it holds. Its *ceiling* is the most that it may hold
+//! within its share of the rate.
 
 use coucal_core::geometry::{Geometry, MAX_BITS};
 use coucal_core::sizing;
@@ -20,18 +21,18 @@ const GROWTH_FACTOR: u64 = 32;
 const LEAST_GROUPS: u64 = 140_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Identity {
+pub(crate) struct HashSpace {
     pub(crate) geometry: Geometry,
     pub(crate) ceiling: u64,
     pub(super) tags: TagMapping,
 }
 
-impl Identity {
+impl HashSpace {
     pub(crate) fn new(geometry: Geometry, ceiling: u64) -> Self {
         Self { geometry, ceiling, tags: TagMapping::new(geometry) }
     }
 
-    /// The identity with the highest ceiling that keeps `rate`.
+    /// The hash space with the highest ceiling that keeps `rate`.
     pub(crate) fn at_rate(geometry: Geometry, rate: f64) -> Self {
         Self::new(geometry, sizing::capacity_of(geometry, rate))
     }
@@ -56,7 +57,7 @@ impl Identity {
         self.ceiling as f64 * self.share_of_a_tag()
     }
 
-    /// The identity of the layer after `layers`, if there can be one.
+    /// The hash space of the layer after `layers`, if there can be one.
     ///
     /// It usually gets half of the rate that they leave. At a low rate, fingerprints are near their 32 bits, so layers
     /// grow by small factors and many are needed. The rate is then shared evenly among all that may follow.
@@ -65,7 +66,7 @@ impl Identity {
         let spare = settings.params.rate - layers.iter().map(Self::share).sum::<f64>();
         let most_factor = last.shape().max_groups() / last.groups();
         let wanted_factor = GROWTH_FACTOR.max(LEAST_GROUPS.div_ceil(last.groups()).next_power_of_two());
-        // Storage with fewer groups than its identity needs wider fingerprints, and those stop at 32 bits.
+        // Storage with fewer groups than its hash space needs wider fingerprints, and those stop at 32 bits.
         // So the factor is kept low enough for the empty layer to be at most `jump` times the size of the last.
         let layer = |bits: u32, share: f64, jump: u64| {
             let factor = wanted_factor.min(jump << (MAX_BITS - bits)).min(most_factor);

@@ -12,7 +12,7 @@ use crate::geometry::Fingerprints;
 use crate::mapping::{Home, Mapping};
 
 /// A table that is not encoded yet.
-pub struct Draft<C> {
+pub struct UnencodedTable<C> {
     codec: C,
     /// Slots fill from the first.
     buckets: Vec<[u32; 4]>,
@@ -20,7 +20,7 @@ pub struct Draft<C> {
     fills: Vec<u8>,
 }
 
-impl<C: Codec> Draft<C> {
+impl<C: Codec> UnencodedTable<C> {
     /// An empty table.
     pub fn new(codec: C) -> Result<Self, OutOfMemory> {
         let count = 2 * codec.mapping().groups as usize;
@@ -74,7 +74,7 @@ impl<C: Codec> Draft<C> {
     }
 }
 
-impl<C: Codec> Relocate for Draft<C> {
+impl<C: Codec> Relocate for UnencodedTable<C> {
     #[cfg_attr(optimised, inline(always))]
     fn mapping(&self) -> Mapping {
         Mapping { sides: 2, ..self.codec.mapping() }
