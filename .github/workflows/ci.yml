@@ -17,27 +17,12 @@ env:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
-    strategy:
-      fail-fast: false
-      matrix:
-        check:
-          - cargo test
-          - ci/lint
-          - ci/cross
-          - ci/threads
-          - ci/fuzz
-          - ci/examples
-          - ci/redis
-          - ci/instructions
-          - ci/package
-          - ci/python
-          - ci/c
+    timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt,rust-src
-      - run: ${{ matrix.check }}
+      - run: ci/all
 
   native-arm:
     runs-on: ubuntu-24.04-arm
@@ -45,7 +30,7 @@ jobs:
     env:
       COUCAL_EXPECT_BACKEND: neon
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test
       - run: cargo run --release -- bench
@@ -58,7 +43,7 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install ${{ env.RUSTUP_TOOLCHAIN }} --profile minimal
       - run: cargo test -p coucal-cli
 
@@ -73,7 +58,7 @@ jobs:
       COUCAL_CASES_PERCENT: 1
       COUCAL_EXPECT_BACKEND: avx2
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install nightly --profile minimal --component miri,rust-src
       - run: cargo miri test -p coucal-diff --test platform -- detection
       - run: cargo miri test -p coucal-simd --lib
@@ -84,13 +69,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: ci/fuzz 1800
       - run: ci/faults
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: crashes
           path: fuzz/artifacts

@@ -1,6 +1,6 @@
 //! Both layouts of the blocked filter, beside the cuckoo filter.
 
-use coucal::{BlockedFilter, CuckooFilter, Filter, FilterMut, Layout};
+use coucal::{BlockedFilter, CuckooFilter, Filter, FilterMut, Layout, Remove};
 use coucal_benches::jobs::{compare, lookup_job, one_by_one, share_found};
 use coucal_benches::{RATE, half_present, id, ids, query_numbers, report};
 use coucal_timing::Job;
@@ -23,9 +23,8 @@ fn describe(filter: &impl Filter, absent: &[u64]) -> [String; 2] {
     [format!("{:.2}", 8.0 * filter.size_in_bytes() as f64 / filter.len() as f64), format!("{:.4}%", 100.0 * rate)]
 }
 
-/// Replaces the oldest keys of a full filter, one at a time.
 /// Replaces the oldest keys of a filter that holds [`ids`].
-fn churn_job<'a>(mut filter: impl FilterMut + 'a) -> Job<'a> {
+fn churn_job<'a>(mut filter: impl Remove + 'a) -> Job<'a> {
     const STEP: u64 = 200_000;
     let held = filter.len() as u64;
     Box::new(move |round, watch| {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use coucal::FilterMut;
 
 use crate::handle::Handle;
-use crate::keys::{raw_bytes, text};
-use crate::pointers::{exclusive, output};
+use crate::keys::text;
+use crate::pointers::{array, exclusive, output};
 use crate::status::{Status, guarded};
 
 /// Stores a key unless it seems present, and says whether it did. It does not renew a key in an expiring filter.
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn coucal_insert_unique_bytes(
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
         output(stored, "stored")?
-            .write(exclusive(filter, "filter")?.writable()?.insert_unique(raw_bytes(key, length)?)?);
+            .write(exclusive(filter, "filter")?.writable()?.insert_unique(array(key, length, "key")?)?);
         Ok(())
     })
 }
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn coucal_insert_for_bytes(
     guarded(|| unsafe {
         Ok(exclusive(filter, "filter")?
             .expiring()?
-            .insert_for(raw_bytes(key, length)?, Duration::from_nanos(nanoseconds))?)
+            .insert_for(array(key, length, "key")?, Duration::from_nanos(nanoseconds))?)
     })
 }
 

@@ -67,13 +67,6 @@ impl Handle {
     }
 
     pub(crate) fn remove(&mut self, key: impl Key) -> Result<bool, Failure> {
-        let filter = self.writable()?;
-        if !filter.can_remove() {
-            return Err(Failure::new(
-                Status::CoucalUnsupported,
-                format_args!("a {} filter cannot remove keys", filter.kind()),
-            ));
-        }
-        Ok(filter.remove(key))
+        self.writable()?.remove(key).map_err(|error| Failure::new(Status::CoucalUnsupported, error))
     }
 }

@@ -1,6 +1,7 @@
 //! Inserting, removing and looking up each type of key.
 
 use std::ffi::c_char;
+use std::marker::PhantomData;
 
 use coucal::Key;
 use coucal::front_end::Spelling;
@@ -17,19 +18,23 @@ pub struct Bytes {
     length: usize,
 }
 
-/// A key whose pointer has been checked. The filter's key type applies to it if it is `TEXT`.
+/// A key whose bytes are valid for `'a`. The filter's key type applies to it if it is `TEXT`.
 #[repr(transparent)]
-pub(crate) struct Checked<const TEXT: bool>(Bytes);
+pub(crate) struct Checked<'a, const TEXT: bool>(Bytes, PhantomData<&'a [u8]>);
 
-impl<const TEXT: bool> Checked<TEXT> {
+impl<'a, const TEXT: bool> Checked<'a, TEXT> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self(Bytes { data: bytes.as_ptr(), length: bytes.len() }, PhantomData)
+    }
+
     #[inline]
     fn bytes(&self) -> &[u8] {
-        // SAFETY: only `checked` makes these, and they live no longer than the call.
+        // SAFETY: the bytes came from a `&'a [u8]`, or `checked` was promised that they last as long.
         unsafe { array(self.0.data, self.0.length, "a key") }.unwrap_or_default()
     }
 }
 
-impl<const TEXT: bool> Key for Checked<TEXT> {
+impl<const TEXT: bool> Key for Checked<'_, TEXT> {
     #[inline]
     fn stable_hash(&self, seed: u64) -> u64 {
         self.bytes().stable_hash(seed)
@@ -42,8 +47,8 @@ impl<const TEXT: bool> Key for Checked<TEXT> {
 }
 
 /// # Safety
-/// Each key's pointer must be null or valid.
-unsafe fn checked<const TEXT: bool>(keys: &[Bytes]) -> Result<&[Checked<TEXT>], Failure> {
+/// Each key's pointer must be null, or valid for as long as `keys` is borrowed.
+unsafe fn checked<const TEXT: bool>(keys: &[Bytes]) -> Result<&[Checked<'_, TEXT>], Failure> {
     // SAFETY: the caller's. The two types have one layout.
     unsafe {
         keys.iter().try_for_each(|key| array(key.data, key.length, "a key").map(drop))?;
@@ -52,17 +57,10 @@ unsafe fn checked<const TEXT: bool>(keys: &[Bytes]) -> Result<&[Checked<TEXT>], 
 }
 
 /// # Safety
-/// The pointer must be null, or valid for as long as the key is used.
-pub(crate) unsafe fn text(start: *const c_char, length: usize) -> Result<Checked<true>, Failure> {
+/// The pointer must be null, or valid for `'a`.
+pub(crate) unsafe fn text<'a>(start: *const c_char, length: usize) -> Result<Checked<'a, true>, Failure> {
     // SAFETY: the caller's.
-    unsafe { array(start, length, "text") }.map(|_| Checked(Bytes { data: start.cast(), length }))
-}
-
-/// # Safety
-/// The pointer must be null, or valid for as long as the key is used.
-pub(crate) unsafe fn raw_bytes(data: *const u8, length: usize) -> Result<Checked<false>, Failure> {
-    // SAFETY: the caller's.
-    unsafe { array(data, length, "a key") }.map(|_| Checked(Bytes { data, length }))
+    unsafe { array(start.cast(), length, "text") }.map(Checked::new)
 }
 
 /// Stores one copy of a key. In an expiring filter, it renews the key for a window.

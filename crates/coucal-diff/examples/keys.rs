@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "add-unique" => filter.insert_unique_many(keys, &mut answers)?,
         "contains" => keys.iter().zip(&mut answers).for_each(|(key, found)| *found = filter.contains(key)),
         "contains-many" => filter.contains_many(keys, &mut answers),
-        "remove" => keys.iter().zip(&mut answers).for_each(|(key, removed)| *removed = filter.remove(key)),
+        "remove" => keys.iter().zip(&mut answers).for_each(|(key, removed)| *removed = filter.remove(key) == Ok(true)),
         _ => return Err("not an operation".into()),
     }
     answers.into_iter().for_each(|answer| println!("{}", u8::from(answer)));

@@ -2,7 +2,7 @@
 //! model's eye, and one that takes them in batches.
 
 use coucal::{AnyFilter, AnyView, Backend, BatchError, ConcurrentFilter, ConcurrentGrowingFilter};
-use coucal::{Filter, FilterMut, InsertError, Key, Layout, Prehashed};
+use coucal::{Filter, FilterMut, InsertError, Key, Layout, Prehashed, Remove};
 
 use crate::keys::{KeyRun, KeyVisitor};
 use crate::models::{Copies, Model};
@@ -11,6 +11,18 @@ use crate::steps::{Step, Verb, Via};
 
 /// A run ends once its steps have had this many keys, so that long inputs cannot make the fuzzer slow.
 const MOST_KEYS: usize = 1500;
+
+/// Evaluates `$body` on the filter inside an `AnyFilter`, which is of a kind that has a model.
+macro_rules! on_own_type {
+    ($any:expr, |$filter:ident| $body:expr) => {
+        match $any {
+            AnyFilter::Cuckoo($filter) => $body,
+            AnyFilter::Growing($filter) => $body,
+            AnyFilter::Blocked($filter) => $body,
+            other => unreachable!("there is no model of a {} filter", other.kind()),
+        }
+    };
+}
 
 /// The keys of a step.
 pub(crate) trait KeySource {
@@ -47,7 +59,7 @@ struct Outcome {
     refusal: Option<(usize, InsertError)>,
 }
 
-fn change_in_batch<K: Key>(filter: &mut impl FilterMut, verb: Verb, via: Via, keys: &[K]) -> Outcome {
+fn change_in_batch<K: Key>(filter: &mut impl Remove, verb: Verb, via: Via, keys: &[K]) -> Outcome {
     let refusal = |outcome: Result<(), BatchError>| outcome.err().map(|error| (error.inserted, error.cause));
     match verb {
         Verb::Insert => {
@@ -87,15 +99,6 @@ fn check_other_forms<K: Key>(filter: &AnyFilter, keys: &[K], expected: &[bool]) 
 
 fn set_backend(filter: &mut AnyFilter, backend: Backend) {
     filter.set_backend(backend).expect("an available backend");
-}
-
-fn count(filter: &AnyFilter, key: impl Key) -> usize {
-    match filter {
-        AnyFilter::Cuckoo(filter) => filter.count(key),
-        AnyFilter::Growing(filter) => filter.count(key),
-        AnyFilter::Blocked(filter) => filter.count(key),
-        other => unreachable!("there is no model of a {} filter", other.kind()),
-    }
 }
 
 /// A copy for threads to share, if the filter is a growing one with the layout that they use.
@@ -150,7 +153,10 @@ impl Replicas {
         assert!(filter.insert_many(&[text]).is_err() && filter.insert_unique(text).is_err());
         check_batch(filter, &[text], &[false], "text that does not parse");
         assert!(
-            !filter.contains(text) && !filter.remove(text) && filter.remove_many(&[text]) == 0 && filter.len() == len
+            !filter.contains(text)
+                && filter.remove(text) == Ok(false)
+                && filter.remove_many(&[text]) == Ok(0)
+                && filter.len() == len
         );
     }
 
@@ -164,7 +170,7 @@ impl Replicas {
             .map(|&held| (held, self.model.count(held)))
             .collect();
         let removed = self.model.remove(hash);
-        assert_eq!(self.single.remove(key), removed, "remove");
+        assert_eq!(self.single.remove(key), Ok(removed), "remove");
         let victim = before.into_iter().find(|&(held, copies)| self.model.count(held) < copies);
         self.held.remove(victim.map_or(hash, |(held, _)| held));
         removed
@@ -194,7 +200,16 @@ impl Replicas {
                 Err(cause) => {
                     // The batched filter has not had this step yet, so it can be brought to just before the refusal.
                     let mut before = self.batched.clone();
-                    assert_eq!(change_in_batch(&mut before, verb, Via::Slices, &keys[..position]).refusal, None);
+                    assert_eq!(
+                        on_own_type!(&mut before, |filter| change_in_batch(
+                            filter,
+                            verb,
+                            Via::Slices,
+                            &keys[..position]
+                        ))
+                        .refusal,
+                        None
+                    );
                     assert!(self.single == before, "a refusal changed the filter");
                     self.model.check_refusal(&self.single, hash, cause);
                     return Outcome { refusal: Some((position, cause)), ..outcome };
@@ -239,7 +254,7 @@ impl Replicas {
                 );
                 *plain = shared.into();
             }
-            filter => outcome = change_in_batch(filter, verb, via, keys),
+            filter => outcome = on_own_type!(filter, |filter| change_in_batch(filter, verb, via, keys)),
         }
         outcome
     }
@@ -266,7 +281,7 @@ impl Replicas {
         let expected: Vec<bool> = counts.iter().map(|&count| count > 0).collect();
         for ((key, &hash), &copies) in keys.iter().zip(hashes).zip(&counts) {
             assert_eq!(
-                (self.single.contains(key), count(&self.single, Prehashed(hash))),
+                (self.single.contains(key), on_own_type!(&self.single, |filter| filter.count(Prehashed(hash)))),
                 (copies > 0, copies),
                 "single lookup"
             );

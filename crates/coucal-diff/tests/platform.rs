@@ -59,7 +59,7 @@ fn digest(filter: Result<impl Into<AnyFilter>, BuildError>) -> String {
     let words: Vec<u64> = (0..20_000).collect();
     let texts: Vec<String> = (0..4000).map(|n| format!("{n}{}", "x".repeat(n % 300))).collect();
     filter.insert_many(&words[..10_000]).unwrap();
-    assert_eq!(filter.remove_many(&words[3000..7000]), 4000);
+    assert_eq!(filter.remove_many(&words[3000..7000]), Ok(4000));
     filter.insert_many(&texts).unwrap();
     let mut found = vec![false; words.len()];
     filter.contains_many(&words, &mut found);

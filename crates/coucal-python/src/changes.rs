@@ -14,11 +14,13 @@ use crate::store::{Contents, Store};
 /// So many of the slowest inserts take under a tenth of a second.
 const STEP: usize = 1 << 16;
 
-pub fn check_can_remove(filter: &AnyFilter) -> PyResult<()> {
-    filter
-        .can_remove()
-        .then_some(())
-        .ok_or_else(|| PyTypeError::new_err(format!("a {} filter cannot remove keys", filter.kind())))
+/// Removes one copy of each key, and says how many there were. A kind that cannot remove refuses an empty list too.
+pub fn remove_keys(filter: &mut AnyFilter, keys: &[impl Key]) -> PyResult<usize> {
+    match keys {
+        [key] => filter.remove(key).map(usize::from),
+        _ => filter.remove_many(keys),
+    }
+    .map_err(|error| PyTypeError::new_err(error.to_string()))
 }
 
 /// With `stored`, it skips the keys that seem present, and marks the others there.
@@ -38,7 +40,8 @@ fn add_in_steps(py: Python<'_>, store: &Store, rows: &Rows, mut stored: Option<&
                 return Ok(());
             };
             let added = (0..start + done).filter(|&at| stored.as_ref().is_none_or(|stored| stored[at]));
-            filter.remove_iter(added.map(|at| rows.hashes[at]));
+            // `add` has tried the keys on a copy first if the kind cannot take them back.
+            _ = filter.remove_iter(added.map(|at| rows.hashes[at]));
             Err(errors::of_insert(cause))
         })?;
     }
@@ -64,14 +67,14 @@ pub fn add(py: Python<'_>, store: &Store, rows: &Rows, mut stored: Option<&mut [
 fn remove_in_steps<K: Key + Sync>(py: Python<'_>, store: &Store, keys: &[K]) -> PyResult<()> {
     let absent =
         || PyKeyError::new_err("a key is absent, or is listed more often than it was added; nothing was removed");
-    store.write(py, |filter| check_can_remove(filter))?;
+    store.write(py, |filter| remove_keys(filter, &keys[..0]))?;
     for keys in keys.chunks(STEP) {
         py.check_signals()?;
         store.write(py, |filter| filter.contains_iter(keys).all(|found| found).then_some(()).ok_or_else(absent))?;
     }
     for (start, step) in (0..).step_by(STEP).zip(keys.chunks(STEP)) {
         py.check_signals()?;
-        store.write(py, |filter| match step.iter().position(|key| !filter.remove(key)) {
+        store.write(py, |filter| match step.iter().position(|key| filter.remove(key) != Ok(true)) {
             None => Ok(()),
             Some(done) => filter.insert_all(&keys[..start + done]).map_err(errors::of_insert).and(Err(absent())),
         })?;

@@ -73,10 +73,7 @@ impl PyFilter {
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let read = keys::read(key, self.parser.seed)?;
-        let remove = |filter: &mut AnyFilter| {
-            changes::check_can_remove(filter).map(|()| read.is_some_and(|key| filter.remove(key)))
-        };
-        if self.store.write_briefly(key.py(), remove)? {
+        if self.store.write_briefly(key.py(), |filter| changes::remove_keys(filter, read.as_slice()))? == 1 {
             Ok(())
         } else {
             Err(PyKeyError::new_err((key.clone().unbind(),)))

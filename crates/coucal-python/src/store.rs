@@ -5,7 +5,7 @@
 use std::cell::UnsafeCell;
 use std::fs::File;
 use std::path::Path;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
 
 use coucal::{AnyFilter, AnyView, Filter, FilterKind, LoadError};
@@ -92,20 +92,53 @@ pub struct Store {
     /// How many such calls are under way, and in which process. These change only under the GIL.
     detached: AtomicUsize,
     process: AtomicU32,
+    /// Whether there is a [`SoleUse`]. This too changes only under the GIL.
+    is_in_sole_use: AtomicBool,
 }
 
-// SAFETY: the contents are used either under `lock`, or under the GIL while `detached` is zero. The module does not
-// declare itself free of the GIL, so Python keeps one.
+/// The proof that nothing else uses a store's contents: it is made only when no other call is under way, and no call
+/// starts until it is dropped. That holds even if Python code runs meanwhile.
+struct SoleUse<'a>(&'a Store);
+
+impl<'a> SoleUse<'a> {
+    #[inline(always)]
+    fn new(store: &'a Store, _holds_the_gil: Python<'_>) -> Option<Self> {
+        (store.detached.load(Relaxed) == 0 && !store.is_in_sole_use.load(Relaxed)).then(|| {
+            store.is_in_sole_use.store(true, Relaxed);
+            Self(store)
+        })
+    }
+
+    #[inline(always)]
+    fn contents(&mut self) -> &mut Contents {
+        // SAFETY: while `self` exists, `new` makes no other, and `detach` refuses to run.
+        unsafe { &mut *self.0.contents.get() }
+    }
+}
+
+impl Drop for SoleUse<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.is_in_sole_use.store(false, Relaxed);
+    }
+}
+
+// SAFETY: the contents are used either under `lock`, or through a `SoleUse`. The module does not declare itself free of
+// the GIL, so Python keeps one.
 unsafe impl Sync for Store {}
 
 impl Store {
     pub fn new(contents: Contents) -> Self {
-        Self { contents: contents.into(), lock: RwLock::new(()), detached: 0.into(), process: 0.into() }
+        let (detached, process, is_in_sole_use) = Default::default();
+        Self { contents: contents.into(), lock: RwLock::new(()), detached, process, is_in_sole_use }
     }
 
     /// Runs `work` with the GIL released. It is told whether it may wait for the lock, which it may not in the child
     /// of a fork that left behind a thread that had it.
     fn detach<T: Send>(&self, py: Python<'_>, work: impl FnOnce(bool) -> Option<T> + Send) -> PyResult<T> {
+        if self.is_in_sole_use.load(Relaxed) {
+            return Err(PyRuntimeError::new_err("the filter was used from within one of its own methods"));
+        }
         let process = std::process::id();
         if self.process.load(Relaxed) != process && (self.detached.load(Relaxed) == 0 || self.lock.try_write().is_ok())
         {
@@ -147,11 +180,8 @@ impl Store {
     /// For work that is shorter than releasing the GIL would be, or even than taking a lock.
     #[inline(always)]
     pub fn read_briefly<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> PyResult<T> {
-        if self.detached.load(Relaxed) != 0 {
-            return self.read(py, work);
-        }
-        // SAFETY: the GIL is held, no call has released it, and `work` runs no Python code.
-        Ok(work(unsafe { &*self.contents.get() }))
+        let Some(mut sole_use) = SoleUse::new(self, py) else { return self.read(py, work) };
+        Ok(work(sole_use.contents()))
     }
 
     #[inline(always)]
@@ -160,10 +190,7 @@ impl Store {
         py: Python<'_>,
         work: impl FnOnce(&mut AnyFilter) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        if self.detached.load(Relaxed) != 0 {
-            return self.write(py, work);
-        }
-        // SAFETY: as for a brief read.
-        unsafe { &mut *self.contents.get() }.writable().and_then(work)
+        let Some(mut sole_use) = SoleUse::new(self, py) else { return self.write(py, work) };
+        sole_use.contents().writable().and_then(work)
     }
 }

@@ -114,7 +114,7 @@ impl Value {
     /// Removes one copy of an item, and says whether there seemed to be one.
     pub fn delete(&mut self, item: &[u8]) -> bool {
         let item = self.item(item);
-        let removed = self.filter_mut().remove(item);
+        let removed = self.filter_mut().remove(item) == Ok(true);
         self.deleted = self.deleted.saturating_add(removed.into());
         removed
     }

@@ -3,7 +3,6 @@
 use core::fmt;
 use core::str::FromStr;
 
-use crate::blocked::select::{Broadword, SelectJob, WithSelect};
 use crate::lanes::{self, Job};
 
 /// An instruction set for batches. All backends give the same answers and the same bytes.
@@ -224,25 +223,11 @@ impl SupportedBackend {
         self.run_on_baseline(job)
     }
 
-    /// Whether this backend may use `pdep`, and the CPU runs that in a few cycles.
+    /// Whether the CPU has AVX2, BMI1, BMI2 and POPCNT, and this backend may use them.
+    #[cfg(pdep)]
     #[inline(always)]
-    pub(crate) fn has_fast_pdep(self) -> bool {
-        #[cfg(pdep)]
-        return self.has_bit_instructions && crate::cpu::has_fast_pdep();
-        #[cfg(not(pdep))]
-        false
-    }
-
-    /// [`run_with_bit_instructions`](Self::run_with_bit_instructions), with the faster way to select.
-    #[inline(always)]
-    pub(crate) fn run_with_select<J: SelectJob>(self, job: J) -> J::Output {
-        #[cfg(pdep)]
-        if self.has_fast_pdep() {
-            let job = WithSelect::<J, crate::blocked::select::Pdep>::new(job);
-            // SAFETY: `new` saw that the CPU has AVX2 and the bit instructions.
-            return unsafe { lanes::avx2::run_with_bit_instructions(job) };
-        }
-        self.run_with_bit_instructions(WithSelect::<J, Broadword>::new(job))
+    pub(crate) fn has_bit_instructions(self) -> bool {
+        self.has_bit_instructions
     }
 
     /// [`run`](Self::run) with AVX2 in place of AVX-512, for which the job is then not compiled at all.

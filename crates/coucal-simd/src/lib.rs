@@ -5,6 +5,8 @@
 //!
 //! This crate is an internal of `coucal` and may change in any release. Depend on `coucal`.
 #![no_std]
+// What several scans share is left unused when some are not compiled. With every feature on, these lints do apply.
+#![cfg_attr(not(all(feature = "blocked", feature = "expiring", feature = "growing")), allow(dead_code, unused_imports))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -16,6 +18,7 @@ pub mod ascii;
 #[allow(unsafe_code)]
 mod backend;
 pub mod batch;
+#[cfg(feature = "blocked")]
 pub mod blocked;
 mod compare;
 mod cpu;
@@ -31,6 +34,7 @@ mod pipeline;
 mod scan;
 #[allow(unsafe_code)]
 mod scanner;
+#[cfg(feature = "growing")]
 pub mod segments;
 #[cfg(sse2)]
 mod shuffles;

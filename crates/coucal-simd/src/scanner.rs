@@ -147,6 +147,7 @@ impl Scanner {
     }
 }
 
+#[cfg(feature = "expiring")]
 impl SupportedBackend {
     /// Looks up a batch in a timed table, taking `liveness` for right in every block.
     pub fn scan_timed(

@@ -4,7 +4,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use crate::{ConcurrentGrowingFilter, InsertError, Key, LoadError};
+use crate::error::{InsertError, LoadError};
+use crate::filters::ConcurrentGrowingFilter;
+use crate::key::Key;
 
 /// A filter that holds one copy of each key of a table, however often a row is written.
 ///

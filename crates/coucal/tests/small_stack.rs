@@ -34,7 +34,7 @@ fn batches_of_every_kind_layout_and_backend_fit() {
                     filter.insert_iter(&names).unwrap();
                     assert!(holds_all(&filter, &numbers) && holds_all(&filter, &names), "{kind}, {backend}");
                     assert!(holds_all(&AnyView::new(filter.to_bytes()).unwrap(), &numbers));
-                    assert!(!kind.can_remove() || filter.remove_many(&numbers) == numbers.len());
+                    assert!(!kind.can_remove() || filter.remove_many(&numbers) == Ok(numbers.len()));
                 });
             }
         }

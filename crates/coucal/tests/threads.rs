@@ -136,13 +136,19 @@ fn a_snapshot_keeps_its_instant_while_the_filter_moves_on() {
 fn writers_that_fill_and_empty_a_filter_at_its_memory_limit_lose_no_key() {
     let filter = &ConcurrentGrowingFilter::builder().capacity(50).grow_to(2000).memory_limit(20_000).build().unwrap();
     let write = |writer: u64| {
-        for round in 0..10 {
+        let fill_and_empty = |round: u64| {
             let keys =
-                Vec::from_iter((writer << 32 | round << 16..).take(8000).filter(|key| filter.insert(key).is_ok()));
+                Vec::from_iter((writer << 32 | round << 16..).take(12_000).filter(|key| filter.insert(key).is_ok()));
             assert!(filter.size_in_bytes() <= 20_000 && keys.iter().all(|key| filter.remove(key)));
-        }
+            keys.len()
+        };
+        Vec::from_iter((0..10).map(fill_and_empty))
     };
-    thread::scope(|threads| [1, 2].map(|writer| threads.spawn(move || write(writer))).map(|each| each.join().unwrap()));
+    let stored = thread::scope(|threads| {
+        [1, 2].map(|writer| threads.spawn(move || write(writer))).map(|each| each.join().unwrap()).concat()
+    });
+    // One writer may find the filter full of the other's keys. But the limit holds thousands, and not 12,000.
+    assert!(stored.iter().sum::<usize>() > 20_000 && stored.iter().all(|&keys| keys < 12_000), "{stored:?}");
     assert!(filter.is_empty() && filter.layers() == 1 && filter.size_in_bytes() < 1000);
 }
 

@@ -33,11 +33,11 @@ fn check_lookups(filter: &impl Filter) -> Vec<bool> {
 }
 
 /// Whatever a forged file holds, a key that is accepted is found.
-fn churn(filter: &mut impl FilterMut) {
+fn churn<F: FilterMut>(filter: &mut F, remove_many: impl Fn(&mut F, &[u64]) -> usize) {
     for key in 0..48u64 {
         let Ok(()) = filter.insert(key % 40) else { break };
         assert!(filter.contains(key % 40));
-        let _may_be_absent = key % 3 == 0 && filter.remove(key / 2);
+        let _may_be_absent = key % 3 == 0 && remove_many(filter, &[key / 2]) == 1;
     }
     if filter.insert_unique(50u64).is_ok() {
         assert!(filter.contains(50u64) && filter.insert_unique(50u64) == Ok(false));
@@ -46,7 +46,7 @@ fn churn(filter: &mut impl FilterMut) {
     if filter.insert_unique_many(&keys, &mut stored).is_ok() {
         assert!(keys.iter().all(|key| filter.contains(key)) && !stored[2]);
     }
-    let (len, removed) = (filter.len(), filter.remove_many(&keys));
+    let (len, removed) = (filter.len(), remove_many(filter, &keys));
     // A forged count can be more than a 32-bit `usize` holds, and `len` then stays at its largest value.
     assert!(len == usize::MAX || len.saturating_sub(removed) == filter.len(), "{removed} of {len} were removed");
 }
@@ -75,7 +75,7 @@ fn opens(file: &[u8]) -> bool {
     assert!(AnyFilter::read_from(file).is_ok_and(|streamed| streamed == filter), "a stream reads differently");
     assert!(unverified.is_ok_and(|answers| answers == check_lookups(&filter)), "a view answers differently");
 
-    // So many short integers are widened a chunk at a time.
+    // Short integers are widened in chunks, so use enough keys to fill more than one.
     let short_keys: Vec<u16> = (0..130).collect();
     let expected: Vec<bool> = short_keys.iter().map(|&key| filter.contains(u64::from(key))).collect();
     check_batch(&filter, &short_keys, &expected, "short integers");
@@ -93,7 +93,7 @@ fn opens(file: &[u8]) -> bool {
         AnyFilter::Cuckoo(filter) => {
             let shared = ConcurrentFilter::from(filter.clone());
             assert!(KEYS.into_iter().all(|key| shared.count(key) == filter.count(key)));
-            churn(&mut &shared);
+            churn(&mut &shared, |filter, keys| filter.remove_many(keys));
             shared.clear();
             assert!(KEYS.into_iter().all(|key| !shared.contains(key)));
         }
@@ -104,13 +104,16 @@ fn opens(file: &[u8]) -> bool {
                 loader.finish().is_ok_and(|loaded| loaded.to_bytes() == filter.to_bytes()),
                 "pieces load differently"
             );
-            churn(&mut &ConcurrentGrowingFilter::from(filter.clone()));
+            churn(&mut &ConcurrentGrowingFilter::from(filter.clone()), |filter, keys| filter.remove_many(keys));
             filter.shrink_to_fit();
         }
         AnyFilter::Expiring(filter) => filter.advance_to(filter.now() + filter.window() / 3),
         _has_nothing_more => {}
     }
-    churn(&mut filter);
+    churn(&mut filter, |filter, keys| {
+        let one_by_one = |filter: &mut AnyFilter| usize::from(filter.remove(keys[0]) == Ok(true));
+        if keys.len() == 1 { one_by_one(filter) } else { filter.remove_many(keys).unwrap_or(0) }
+    });
     let _may_be_refused = filter.merge(&filter.clone());
     filter.clear();
     filter.is_empty()

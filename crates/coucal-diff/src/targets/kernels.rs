@@ -1,7 +1,7 @@
 //! The scans on arbitrary table bytes, against the reference reader.
 
 use arbitrary::{Arbitrary, Unstructured};
-use coucal::{AnyView, Backend, CuckooFilter, Key, Prehashed};
+use coucal::{AnyView, Backend, BlockedFilter, CuckooFilter, Key, Prehashed};
 
 use super::Target;
 use crate::keys::{KeyRun, KeyVisitor, batch_length, edgy_word, mix};
@@ -16,7 +16,7 @@ const LARGE_TABLE_BYTES: u64 = 530_000;
 pub struct Kernels {
     geometry: Geometry,
     /// A blocked table takes only its number of lines from the geometry.
-    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.ratio(1u8, 5))]
+    #[arbitrary(with = |bytes: &mut Unstructured<'_>| bytes.ratio(1u8, 3))]
     is_blocked: bool,
     #[arbitrary(with = |bytes: &mut Unstructured<'_>| Ok(u8::arbitrary(bytes)? % 16 == 15))]
     is_large: bool,
@@ -26,6 +26,8 @@ pub struct Kernels {
     keys: KeyRun,
     #[arbitrary(with = batch_length)]
     near_misses: usize,
+    /// The lines of a blocked table are semi-sorted if there is one.
+    shape: Option<blocked::Shape>,
     /// Repeated to fill the table. If there are none, the table is noise.
     pattern: Vec<u8>,
 }
@@ -110,12 +112,53 @@ fn check_lookups<K: Key>(file: &[u8], keys: &[K], hashes: &[u64]) {
     }
 }
 
+impl Kernels {
+    /// The table ends where its allocation does, so AddressSanitizer sees any load past it.
+    fn misaligned(&self, file: &[u8]) -> (Box<[u8]>, usize) {
+        let offset = usize::from(self.misalignment % 16);
+        ([&[0; 16][..offset], file].concat().into(), offset)
+    }
+
+    /// Most bytes are not a semi-sorted line, and may give any answer. So the table is first a sound one, and then its
+    /// last line and every third are overwritten. Keys that read none of those must still get the right answer.
+    fn check_sorted_lines<K: Key>(&self, shape: blocked::Shape, keys: &[K], hashes: &[u64]) {
+        let noise = self.file();
+        let lines = blocked::lines(&noise);
+        let empty = blocked::empty_file(lines, Some(shape), self.seed);
+        let mut filter = BlockedFilter::from_bytes(&empty).expect("the empty file opens");
+        hashes.iter().step_by(2).for_each(|&hash| _ = filter.insert(Prehashed(hash)));
+        let sound = filter.to_bytes();
+        let (mut shifted, offset) = self.misaligned(&sound);
+        check_lookups(&shifted[offset..], keys, hashes);
+
+        let is_damaged = |line: u64| (lines - 1 - line).is_multiple_of(3);
+        for start in (0..lines).filter(|&line| is_damaged(line)).map(|line| 128 + 64 * line as usize) {
+            shifted[offset + start..][..64].copy_from_slice(&noise[start..][..64]);
+        }
+        // Hashes with all of their top bits set have the last line for their home.
+        let at_the_end = (0..self.near_misses as u64).map(|n| mix(n, self.seed) | u64::MAX << 32);
+        let hashes = Vec::from_iter(hashes.iter().copied().chain(at_the_end).map(Prehashed));
+        let (mut view, mut found) =
+            (AnyView::new_unverified(&shifted[offset..]).expect("any table opens"), vec![false; hashes.len()]);
+        for backend in Backend::available() {
+            view.set_backend(backend).expect("an available backend");
+            view.contains_many(&hashes, &mut found);
+            for (&key, &in_batch) in hashes.iter().zip(&found) {
+                let (tag, alone) = (blocked::tag(&sound, key.0), view.contains(key));
+                let may_be_wrong = is_damaged(tag.0) || blocked::other_line(&sound, tag).is_some_and(is_damaged);
+                assert!(may_be_wrong || [alone, in_batch] == [filter.contains(key); 2], "beside damage, on {backend}");
+            }
+        }
+    }
+}
+
 impl KeyVisitor for &Kernels {
     fn visit<K: Key>(self, keys: &[K], hashes: &[u64]) {
+        if let Some(shape) = self.shape.filter(|_| self.is_blocked) {
+            return self.check_sorted_lines(shape, keys, hashes);
+        }
         let file = if self.is_blocked { self.file() } else { plant(&self.file(), hashes) };
-        // The table ends where its allocation does, so AddressSanitizer sees any load past it.
-        let offset = usize::from(self.misalignment % 16);
-        let shifted: Box<[u8]> = [&[0; 16][..offset], &file].concat().into();
+        let (shifted, offset) = self.misaligned(&file);
         check_lookups(&shifted[offset..], keys, hashes);
         let near = self.near_entries(&file);
         check_lookups(&shifted[offset..], &near.iter().copied().map(Prehashed).collect::<Vec<_>>(), &near);

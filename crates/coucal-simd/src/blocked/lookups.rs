@@ -178,7 +178,8 @@ impl<W: Lanes, S: Select> BlockScan for SortedLines<'_, W, S> {
             for at in (0..4).map(|key| 4 * step + key) {
                 next.prefetch_during_scan(at);
                 let rest = (!load(offsets.0[at] + HEADER_BYTE as u64)).wrapping_shr(shifts.0[at] as u32);
-                let run = Run::from_header::<S>(word_at(keys.line(at), HEADER_BYTE), rest, quotients.0[at] as u32);
+                let run =
+                    Run::from_header(self.select, word_at(keys.line(at), HEADER_BYTE), rest, quotients.0[at] as u32);
                 (firsts.0[at], past_ends.0[at]) = (run.first.into(), run.past_end.into());
                 flags.0[at] = word_at(keys.line(at), 0);
             }

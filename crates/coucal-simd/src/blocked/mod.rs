@@ -6,7 +6,7 @@ mod lookups;
 #[allow(unsafe_code)]
 mod runs;
 #[allow(unsafe_code)]
-pub(crate) mod select;
+mod select;
 #[allow(unsafe_code)]
 mod single;
 mod sorted;
@@ -50,8 +50,8 @@ impl<J: LineJob> SelectJob for OnSorted<'_, J> {
     type Output = J::Output;
 
     #[cfg_attr(optimised, inline(always))]
-    fn run<V: Lanes, S: Select>(self) -> J::Output {
-        self.1.run(SortedLines::<V, S>::new(self.0))
+    fn run<V: Lanes, S: Select>(self, select: S) -> J::Output {
+        self.1.run(SortedLines::<V, S>::new(self.0, select))
     }
 }
 
@@ -101,7 +101,7 @@ impl LineScanner {
     pub fn run_on_baseline<J: LineJob>(&self, job: J) -> J::Output {
         match &self.reader {
             None => OnPacked(job).run::<Baseline>(),
-            Some(reader) => OnSorted(reader, job).run::<u64, Broadword>(),
+            Some(reader) => OnSorted(reader, job).run::<u64, _>(Broadword),
         }
     }
 
@@ -119,7 +119,7 @@ impl LineScanner {
 
     #[inline(never)]
     fn look_again(&self, reader: &RunReader, lines: &[Line], counts: &dyn Counted, hash: u64) -> bool {
-        let table = Table { codec: SortedLines::<u64, Broadword>::new(reader), mapping: &self.mapping, lines };
+        let table = Table { codec: SortedLines::<u64, _>::new(reader, Broadword), mapping: &self.mapping, lines };
         table.contains(table.home(hash), counts)
     }
 
@@ -168,7 +168,7 @@ impl SelectJob for (&RunReader, LookupJob<'_>) {
     type Output = ();
 
     #[cfg_attr(optimised, inline(always))]
-    fn run<V: Lanes, S: Select>(self) {
-        self.1.run_with::<V, _>(SortedLines::<V, S>::new(self.0));
+    fn run<V: Lanes, S: Select>(self, select: S) {
+        self.1.run_with::<V, _>(SortedLines::<V, S>::new(self.0, select));
     }
 }

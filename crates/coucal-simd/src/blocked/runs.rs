@@ -32,15 +32,15 @@ impl Run {
     ///
     /// `start` is the header's first word, and `rest` has a one for each zero from its bit `quotient` on.
     #[inline(always)]
-    pub(super) fn from_header<S: Select>(start: u64, rest: u64, quotient: u32) -> Self {
-        let ends = S::skip(rest, S::lowest_bits(start, quotient).count_ones());
+    pub(super) fn from_header(select: impl Select, start: u64, rest: u64, quotient: u32) -> Self {
+        let ends = select.skip(rest, select.lowest_bits(start, quotient).count_ones());
         Self { first: ends.trailing_zeros(), past_end: (ends & ends.wrapping_sub(1)).trailing_zeros() }
     }
 
     #[inline(always)]
-    pub(super) fn of<S: Select>(line: &Line, quotient: u32) -> Self {
+    pub(super) fn of(select: impl Select, line: &Line, quotient: u32) -> Self {
         let rest = !word_at(line, HEADER_BYTE + quotient as usize / 8 % 8) >> (quotient % 8);
-        Self::from_header::<S>(word_at(line, HEADER_BYTE), rest, quotient)
+        Self::from_header(select, word_at(line, HEADER_BYTE), rest, quotient)
     }
 
     #[inline(always)]

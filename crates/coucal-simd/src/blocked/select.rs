@@ -1,23 +1,22 @@
 //! Finding a word's n-th set bit, with the `pdep` instruction or without it.
 
-use core::marker::PhantomData;
-
+use crate::backend::SupportedBackend;
 use crate::lanes::{Job, Lanes};
 
 const EACH_BYTE: u64 = u64::MAX / 255;
 const TOP_BITS: u64 = 0x80 * EACH_BYTE;
 
 /// The steps of reading a semi-sorted line's header that BMI2 has instructions for.
-pub(crate) trait Select {
+pub(crate) trait Select: Copy {
     /// Clears the lowest `count` set bits of a word, fewer than 64. It may clear any above the next two.
-    fn skip(word: u64, count: u32) -> u64;
+    fn skip(self, word: u64, count: u32) -> u64;
 
     /// Bit `i` is clear only if the bit above the word's `i`-th zero is a zero too.
-    fn zeros_before_ones(word: u64) -> u32;
+    fn zeros_before_ones(self, word: u64) -> u32;
 
     /// The lowest `count` bits of a word, fewer than 64.
     #[inline(always)]
-    fn lowest_bits(word: u64, count: u32) -> u64 {
+    fn lowest_bits(self, word: u64, count: u32) -> u64 {
         word & !u64::MAX.wrapping_shl(count)
     }
 }
@@ -26,15 +25,22 @@ pub(crate) trait Select {
 pub(crate) trait SelectJob {
     type Output;
 
-    fn run<V: Lanes, S: Select>(self) -> Self::Output;
+    fn run<V: Lanes, S: Select>(self, select: S) -> Self::Output;
 }
 
 /// Such a job, and its way.
-pub(crate) struct WithSelect<J, S>(J, PhantomData<S>);
+struct WithSelect<J, S>(J, S);
 
-impl<J, S> WithSelect<J, S> {
-    pub(crate) fn new(job: J) -> Self {
-        Self(job, PhantomData)
+impl SupportedBackend {
+    /// [`run_with_bit_instructions`](Self::run_with_bit_instructions), with the faster way to select.
+    #[inline(always)]
+    pub(crate) fn run_with_select<J: SelectJob>(self, job: J) -> J::Output {
+        #[cfg(pdep)]
+        if let Some(pdep) = Pdep::if_fast(self) {
+            // SAFETY: a `Pdep` is only had from a backend that has AVX2 and the bit instructions.
+            return unsafe { crate::lanes::avx2::run_with_bit_instructions(WithSelect(job, pdep)) };
+        }
+        self.run_with_bit_instructions(WithSelect(job, Broadword))
     }
 }
 
@@ -43,11 +49,12 @@ impl<J: SelectJob, S: Select> Job for WithSelect<J, S> {
 
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Lanes>(self) -> J::Output {
-        self.0.run::<V, S>()
+        self.0.run::<V, S>(self.1)
     }
 }
 
 /// For any CPU: it adds up the bits of each byte at once, and then looks in the right byte.
+#[derive(Clone, Copy)]
 pub(crate) struct Broadword;
 
 /// For each byte, the position of each of its set bits.
@@ -66,7 +73,7 @@ static POSITIONS: [[u8; 8]; 256] = {
 
 impl Select for Broadword {
     #[inline(always)]
-    fn skip(word: u64, count: u32) -> u64 {
+    fn skip(self, word: u64, count: u32) -> u64 {
         let in_pairs = word - (word >> 1 & (0x55 * EACH_BYTE));
         let in_nibbles = (in_pairs & (0x33 * EACH_BYTE)) + (in_pairs >> 2 & (0x33 * EACH_BYTE));
         let up_to_each_byte = ((in_nibbles + (in_nibbles >> 4)) & (0x0f * EACH_BYTE)).wrapping_mul(EACH_BYTE);
@@ -79,32 +86,49 @@ impl Select for Broadword {
     }
 
     #[inline(always)]
-    fn zeros_before_ones(_word: u64) -> u32 {
+    fn zeros_before_ones(self, _word: u64) -> u32 {
         u32::MAX
     }
 }
 
-/// Name this only where `SupportedBackend::has_fast_pdep` is true.
+/// For a CPU that has BMI2. Holding one is the proof of that.
 #[cfg(pdep)]
-pub(crate) struct Pdep;
+#[derive(Clone, Copy)]
+pub(crate) struct Pdep(());
+
+#[cfg(pdep)]
+impl Pdep {
+    /// There is one if the backend may use `pdep`, and the CPU runs that in a few cycles.
+    #[inline(always)]
+    pub(crate) fn if_fast(backend: SupportedBackend) -> Option<Self> {
+        (backend.has_bit_instructions() && crate::cpu::has_fast_pdep()).then_some(Self(()))
+    }
+
+    /// Only code that is itself compiled for BMI2 can call this safely.
+    #[target_feature(enable = "bmi2")]
+    #[inline]
+    pub(crate) fn enabled() -> Self {
+        Self(())
+    }
+}
 
 #[cfg(pdep)]
 impl Select for Pdep {
     #[inline(always)]
-    fn skip(word: u64, count: u32) -> u64 {
-        // SAFETY: see `Pdep`.
+    fn skip(self, word: u64, count: u32) -> u64 {
+        // SAFETY: a `Pdep` exists, so the CPU has BMI2.
         unsafe { core::arch::x86_64::_pdep_u64(3u64.wrapping_shl(count), word) }
     }
 
     #[inline(always)]
-    fn zeros_before_ones(word: u64) -> u32 {
-        // SAFETY: see `Pdep`.
+    fn zeros_before_ones(self, word: u64) -> u32 {
+        // SAFETY: a `Pdep` exists, so the CPU has BMI2.
         !unsafe { core::arch::x86_64::_pext_u64(!word >> 1, !word) } as u32
     }
 
     #[inline(always)]
-    fn lowest_bits(word: u64, count: u32) -> u64 {
-        // SAFETY: see `Pdep`.
+    fn lowest_bits(self, word: u64, count: u32) -> u64 {
+        // SAFETY: a `Pdep` exists, so the CPU has BMI2.
         unsafe { core::arch::x86_64::_bzhi_u64(word, count) }
     }
 }
@@ -120,7 +144,7 @@ mod tests {
         for word in words.flatten().chain([u64::MAX, 0, 3, 3 << 62]) {
             let mut expected = word;
             for count in 0..64 {
-                assert_eq!(Broadword::skip(word, count), expected, "{word:x}, {count}");
+                assert_eq!(Broadword.skip(word, count), expected, "{word:x}, {count}");
                 expected &= expected.wrapping_sub(1);
             }
         }

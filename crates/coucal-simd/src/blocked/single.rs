@@ -12,24 +12,25 @@ use crate::backend::SupportedBackend;
 pub(super) struct HomeLookup(unsafe fn(&RunReader, &Line, u64) -> (bool, bool));
 
 #[inline(always)]
-fn look<S: Select>(reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
-    let codec = SortedLines::<u64, S>::new(reader);
+fn look(select: impl Select, reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
+    let codec = SortedLines::<u64, _>::new(reader, select);
     codec.look_in_short_run(line, codec.fingerprint(hash))
 }
 
 #[cfg(pdep)]
 #[target_feature(enable = "bmi1,bmi2,popcnt")]
 fn look_with_pdep(reader: &RunReader, line: &Line, hash: u64) -> (bool, bool) {
-    look::<super::select::Pdep>(reader, line, hash)
+    look(super::select::Pdep::enabled(), reader, line, hash)
 }
 
 impl HomeLookup {
     pub(super) fn new(backend: SupportedBackend) -> Self {
-        match backend.has_fast_pdep() {
-            #[cfg(pdep)]
-            true => Self(look_with_pdep),
-            _ => Self(look::<Broadword>),
+        #[cfg(pdep)]
+        if super::select::Pdep::if_fast(backend).is_some() {
+            return Self(look_with_pdep);
         }
+        _ = backend;
+        Self(|reader, line, hash| look(Broadword, reader, line, hash))
     }
 
     #[inline(always)]

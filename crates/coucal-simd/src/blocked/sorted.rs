@@ -12,16 +12,17 @@ use crate::lanes::Lanes;
 /// Semi-sorted lines, whose slots move in the lanes `V` and whose headers are read with `S`.
 pub(super) struct SortedLines<'a, V, S> {
     pub(super) reader: &'a RunReader,
-    instructions: PhantomData<(V, S)>,
+    pub(super) select: S,
+    lanes: PhantomData<V>,
 }
 
-impl<V, S> Clone for SortedLines<'_, V, S> {
+impl<V, S: Copy> Clone for SortedLines<'_, V, S> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<V, S> Copy for SortedLines<'_, V, S> {}
+impl<V, S: Copy> Copy for SortedLines<'_, V, S> {}
 
 /// The first 128 bits of a line, which have the flags and the header.
 #[inline(always)]
@@ -31,8 +32,8 @@ fn front(line: &Line) -> u128 {
 
 impl<'a, V: Lanes, S: Select> SortedLines<'a, V, S> {
     #[inline(always)]
-    pub(super) fn new(reader: &'a RunReader) -> Self {
-        Self { reader, instructions: PhantomData }
+    pub(super) fn new(reader: &'a RunReader, select: S) -> Self {
+        Self { reader, select, lanes: PhantomData }
     }
 
     /// The quotient under which the residents or the guests of a class lie.
@@ -49,7 +50,7 @@ impl<'a, V: Lanes, S: Select> SortedLines<'a, V, S> {
     /// An entry's run, and its remainder.
     #[inline(always)]
     fn locate(self, line: &Line, entry: Entry) -> (Run, u32) {
-        (Run::of::<S>(line, self.quotient_of(entry)), self.reader.remainder_of(entry.fingerprint))
+        (Run::of(self.select, line, self.quotient_of(entry)), self.reader.remainder_of(entry.fingerprint))
     }
 
     #[inline(always)]
@@ -102,7 +103,7 @@ impl<'a, V: Lanes, S: Select> LineCodec for SortedLines<'a, V, S> {
 
     #[inline(always)]
     fn portable(self) -> Self::Portable {
-        SortedLines::new(self.reader)
+        SortedLines::new(self.reader, Broadword)
     }
 
     #[inline(always)]
@@ -158,13 +159,13 @@ impl<'a, V: Lanes, S: Select> LineCodec for SortedLines<'a, V, S> {
 
     #[cfg_attr(optimised, inline(always))]
     fn first_of_class(self, line: &Line, class: u32, is_guest: bool) -> Option<(u32, Entry)> {
-        let run = Run::of::<S>(line, self.quotient(class, is_guest));
+        let run = Run::of(self.select, line, self.quotient(class, is_guest));
         (run.len() != 0).then(|| (run.first, self.entry_at(line, run.first, class, is_guest)))
     }
 
     #[inline(always)]
     fn resident_classes(self, line: &Line) -> u32 {
-        S::zeros_before_ones(word_at(line, HEADER_BYTE))
+        self.select.zeros_before_ones(word_at(line, HEADER_BYTE))
     }
 
     fn routes(self, line: &Line) -> impl Iterator<Item = (u32, bool)> {
@@ -203,7 +204,7 @@ impl<'a, V: Lanes, S: Select> LineCodec for SortedLines<'a, V, S> {
 
     #[cfg_attr(optimised, inline(always))]
     fn add_if_uncrowded(self, line: &mut Line, fingerprint: u32) -> bool {
-        let run = Run::of::<S>(line, self.class(fingerprint));
+        let run = Run::of(self.select, line, self.class(fingerprint));
         let is_added = !self.is_full(line) && run.len() < self.reader.compared_at_once;
         if is_added {
             self.add_at(line, run.first, Entry::resident(fingerprint));

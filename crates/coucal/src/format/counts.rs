@@ -5,7 +5,8 @@ use core::ops::ControlFlow;
 use coucal_core::blocked::Counted;
 use coucal_core::counts::Counts;
 
-use super::{FileHeader, LoadError, Reader, Sink, WRONG_LENGTH};
+use super::{FileHeader, Reader, Sink};
+use crate::error::{LoadError, WRONG_LENGTH};
 
 /// The stored size of a count: its tag's number and its copies.
 pub(crate) const SAVED_BYTES: u64 = 16;

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use super::reader::ReadFilter;
 pub use super::replace::replace;
-use super::{FileHeader, LoadError, Reader, SavedFilter};
+use super::{FileHeader, Reader, SavedFilter};
+use crate::error::LoadError;
 
 /// Writes a filter to a stream.
 pub(crate) fn write_to(filter: SavedFilter<'_>, writer: &mut dyn Write) -> io::Result<()> {

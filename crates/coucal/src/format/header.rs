@@ -6,10 +6,10 @@ use coucal_core::blocked::{LineMapping, LineShape};
 use coucal_core::geometry::{Geometry, Layout, Shape};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::error::{IMPOSSIBLE_GEOMETRY, LoadError, NEWEST_VERSION};
-use crate::FilterKind;
-use crate::key::{KeyForms, KeyParser, KeyType, ListFlags};
-use crate::kinds::params::FilterParams;
+use crate::error::{IMPOSSIBLE_GEOMETRY, LoadError, NEWEST_VERSION};
+use crate::filter_kind::FilterKind;
+use crate::key::{KeyForms, KeyParser, KeyType, Labels, ListFlags};
+use crate::table::FilterParams;
 
 const MAGIC: [u8; 8] = *b"\x89COUCAL\n";
 const XXH3_64: u8 = 1;
@@ -20,7 +20,7 @@ const CHECKSUM_AT: usize = 88;
 /// The fields of a header that describe its table. `docs/format.md` describes each.
 #[derive(Clone, Copy, PartialEq)]
 pub struct HeaderFields {
-    kind: FilterKind,
+    pub(crate) kind: FilterKind,
     pub(crate) params: FilterParams,
     /// The layout of a cuckoo table, or the probes of a Bloom filter.
     pub(crate) layout_or_probes: u8,
@@ -157,7 +157,7 @@ impl FileHeader {
     pub(super) fn new(fields: HeaderFields, file: FileFields) -> Self {
         let ([version_low, version_high], [note_low, note_high]) =
             (NEWEST_VERSION.to_le_bytes(), file.note_bytes.to_le_bytes());
-        let (kind, key_type) = (fields.kind.info().code, file.parser.key_type.code());
+        let (kind, key_type) = (fields.kind.code(), file.parser.key_type.code());
         let HeaderFields { layout_or_probes, fingerprint_bits, slots, candidates, layer_count, .. } = fields;
         let mut bytes: [u8; Self::BYTES] = bytemuck::cast([
             MAGIC,
@@ -181,7 +181,7 @@ impl FileHeader {
     /// Reads the header at the start of `bytes`, which may go on past it.
     ///
     /// # Errors
-    /// If the header is damaged, cut short, foreign or newer.
+    /// If the header is damaged, cut short, foreign or newer, or of a kind whose Cargo feature is off.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let starts_right = bytes.iter().zip(MAGIC).all(|(&byte, magic)| byte == magic);
         let Some(&bytes) = bytes.first_chunk::<{ Self::BYTES }>() else {
@@ -208,8 +208,10 @@ impl FileHeader {
         let parser =
             KeyParser { key_type: known("key type", bytes[12], KeyType::from_code(bytes[12]))?, seed: long(48) };
         let given = known("key forms", given, KeyForms::from_byte(given))?;
-        let kind =
-            known("kind", bytes[10], FilterKind::ALL.iter().copied().find(|kind| kind.info().code == bytes[10]))?;
+        let kind = match FilterKind::from_code(bytes[10]) {
+            Err(Some(feature)) => return Err(LoadError::MissingFeature { feature }),
+            kind => known("kind", bytes[10], kind.ok())?,
+        };
         let [layout_or_probes, fingerprint_bits, slots, candidates, layer_count, max_layers, ..] =
             bytes.as_chunks::<8>().0[2];
         let (size, len) = (long(24), long(56));
@@ -308,8 +310,8 @@ impl FileHeader {
         LineShape::new(fingerprint_bits.into(), slots.into(), candidates.into()).map(Some).ok_or(IMPOSSIBLE_GEOMETRY)
     }
 
-    pub(crate) fn parser(&self) -> KeyParser {
-        self.file.parser
+    pub(crate) fn labels(&self, note: alloc::vec::Vec<u8>) -> Labels {
+        Labels::new(self.file.parser, self.file.given, self.file.flags, note)
     }
 
     /// The length of the whole file, with this header.

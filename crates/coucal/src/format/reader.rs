@@ -6,8 +6,8 @@ use coucal_core::error::OutOfMemory;
 use coucal_core::memory::{Words, advise_huge_pages};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::error::{LoadError, WRONG_LENGTH};
 use super::header::FileHeader;
+use crate::error::{LoadError, WRONG_LENGTH};
 
 /// Words read at a time, few enough to be checksummed while they are in cache.
 const PIECE_WORDS: usize = 16 << 10;

@@ -9,9 +9,10 @@ use coucal_core::memory::Words;
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
 
-use crate::key::hashing::{CHUNK, with_batch};
-use crate::kinds::threads::Threads;
-use crate::{InsertError, KeyHasher, Prehashed, Stable};
+use super::hashing::with_batch;
+use crate::error::InsertError;
+use crate::key::{KeyHasher, Prehashed, Stable};
+use crate::table::{CHUNK, Threads};
 
 /// The hashes are split by up to this many top bits. Writing to more places at once is slow.
 const MOST_PART_BITS: u32 = 10;
@@ -44,7 +45,7 @@ pub(crate) fn sorted_hashes<'a, K: Sync, H: KeyHasher<K> + Sync>(
     backend: SupportedBackend,
     threads: Threads,
 ) -> Result<Cow<'a, [u64]>, OutOfMemory> {
-    if let Some(Batch::Hashes(hashes)) = H::in_place(keys, seed, crate::api::parts::TOKEN)
+    if let Some(Batch::Hashes(hashes)) = H::in_place(keys, seed, super::TOKEN)
         && hashes.is_sorted_by(|earlier, later| earlier < later)
     {
         return Ok(Cow::Borrowed(hashes));

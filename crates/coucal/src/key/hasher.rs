@@ -9,7 +9,13 @@ use coucal_simd::batch::Batch;
 
 use super::widening::hash_one;
 use super::{Key, KeyForms, Spelling};
-use crate::api::parts::Token;
+
+/// Seals the public traits. Their hidden methods take this type, which no other crate can name or make, so none can
+/// implement or call them.
+#[derive(Clone, Copy)]
+pub struct Token(());
+
+pub(crate) const TOKEN: Token = Token(());
 
 /// The default hasher: seeded XXH3-64 over a [`Key`], the same on every CPU and in every release.
 ///
@@ -41,9 +47,38 @@ pub struct Stable;
     message = "a filter with the hasher `{Self}` cannot take `{K}` as a key",
     note = "the default hasher needs `coucal::Key`; for a type that only implements `Hash`, build the filter with `.hasher(..)`"
 )]
-pub trait KeyHasher<K>: HashKey<K> {}
+pub trait KeyHasher<K> {
+    #[doc(hidden)]
+    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64;
 
-impl<K, H: HashKey<K>> KeyHasher<K> for H {}
+    /// The keys as a batch that needs no callback, if they lie in memory as integers, hashes or 16 bytes each.
+    #[doc(hidden)]
+    #[inline]
+    fn in_place(_keys: &[K], _seed: u64, _: Token) -> Option<Batch<'_>> {
+        None
+    }
+
+    /// A number whose stable hash is the key's hash, if there is one.
+    #[doc(hidden)]
+    fn word(&self, key: &K, _: Token) -> Option<u64>;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn spelling<'a>(&self, _key: &'a K, _: Token) -> Option<Spelling<'a>> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn form(&self, _key: &K, _: Token) -> KeyForms {
+        KeyForms::NONE
+    }
+
+    /// Starts loading whatever hashing the key will read.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_key: &K, _: Token) {}
+}
 
 /// A `BuildHasher` that takes keys of one type, `T`, or anything that borrows as a `T`.
 ///
@@ -81,35 +116,7 @@ impl<T: ?Sized, S> fmt::Debug for TypedHasher<T, S> {
     }
 }
 
-/// The methods behind [`KeyHasher`]. This trait is not exported, which seals that one.
-pub trait HashKey<K> {
-    fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64;
-
-    /// The keys as a batch that needs no callback, if they lie in memory as integers, hashes or 16 bytes each.
-    #[inline]
-    fn in_place(_keys: &[K], _seed: u64, _: Token) -> Option<Batch<'_>> {
-        None
-    }
-
-    /// A number whose stable hash is the key's hash, if there is one.
-    fn word(&self, key: &K, _: Token) -> Option<u64>;
-
-    #[inline(always)]
-    fn spelling<'a>(&self, _key: &'a K, _: Token) -> Option<Spelling<'a>> {
-        None
-    }
-
-    #[inline(always)]
-    fn form(&self, _key: &K, _: Token) -> KeyForms {
-        KeyForms::NONE
-    }
-
-    /// Starts loading whatever hashing the key will read.
-    #[inline(always)]
-    fn prefetch(_key: &K, _: Token) {}
-}
-
-impl<K: Key> HashKey<K> for Stable {
+impl<K: Key> KeyHasher<K> for Stable {
     #[inline(always)]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
         key.stable_hash(seed)
@@ -141,7 +148,7 @@ impl<K: Key> HashKey<K> for Stable {
     }
 }
 
-impl<K: Hash, S: BuildHasher> HashKey<K> for S {
+impl<K: Hash, S: BuildHasher> KeyHasher<K> for S {
     /// Mixes the hasher's output again: many fast hashers leave some of their 64 bits weak.
     #[inline]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
@@ -154,7 +161,7 @@ impl<K: Hash, S: BuildHasher> HashKey<K> for S {
     }
 }
 
-impl<K: Borrow<T>, T: Hash + ?Sized, S: BuildHasher> HashKey<K> for TypedHasher<T, S> {
+impl<K: Borrow<T>, T: Hash + ?Sized, S: BuildHasher> KeyHasher<K> for TypedHasher<T, S> {
     #[inline]
     fn hash_key(&self, key: &K, seed: u64, _: Token) -> u64 {
         hash_one(&self.0, key.borrow()).stable_hash(seed)

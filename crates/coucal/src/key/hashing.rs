@@ -1,4 +1,4 @@
-//! From keys of any type to the hashes and batches that a filter's state takes.
+//! From keys of any type to the hashes and batches that a table takes.
 
 use core::borrow::Borrow;
 
@@ -8,11 +8,8 @@ use coucal_simd::prefetch_later_keys;
 
 use super::reading::{self, Irregular, Reading, Run, Spelling};
 use super::{KeyForms, KeyHasher, Labels, folding};
-use crate::api::parts::TOKEN;
-use crate::kinds::state::Lookups;
-
-/// Keys that pass through a buffer on the stack at a time. The pipeline restarts for each chunk, so it is not small.
-pub(crate) const CHUNK: usize = 1024;
+use crate::key::TOKEN;
+use crate::table::CHUNK;
 
 #[inline(always)]
 fn hash<K>(hasher: &impl KeyHasher<K>, key: &K, seed: u64) -> u64 {
@@ -51,74 +48,16 @@ pub(crate) fn check_answers(keys: usize, answers: usize) {
     assert!(keys == answers, "the batch has {keys} keys but room for {answers} answers");
 }
 
+/// [`with_batch`], for a filter that [only folds](reading::only_folds) its keys.
 #[inline]
-#[track_caller]
-pub(crate) fn contains_many<K, H: KeyHasher<K>>(
-    state: &(impl Lookups + ?Sized),
-    labels: &Labels,
-    hasher: &H,
-    keys: &[K],
-    found: &mut [bool],
-) {
-    check_answers(keys.len(), found.len());
-    let seed = labels.parser.seed;
-    if reading::needs_reading(labels, hasher, keys) {
-        return contains_many_spelled(state, labels, hasher, keys, found);
-    }
-    if keys.len() >= 4 * BLOCK && H::in_place(keys, seed, TOKEN).is_none() && hasher.word(&keys[0], TOKEN).is_some() {
-        return contains_many_words(state, seed, hasher, keys, found);
-    }
-    with_batch(hasher, keys, seed, |batch| state.contains_many(&batch, found));
-}
-
-/// Looks up text in a filter that has a key type.
-#[inline(never)]
-fn contains_many_spelled<K, H: KeyHasher<K>>(
-    state: &(impl Lookups + ?Sized),
-    labels: &Labels,
-    hasher: &H,
-    keys: &[K],
-    found: &mut [bool],
-) {
-    if reading::only_folds(labels) {
-        let seed = labels.parser.seed;
-        let folded = move |key: &K| match hasher.spelling(key, TOKEN) {
-            Some(Spelling::Text(text) | Spelling::Bytes(text) | Spelling::TextOrBytes(text)) => {
-                folding::hash(text, seed)
-            }
-            Some(Spelling::Character(character)) => folding::hash(character.encode_utf8(&mut [0; 4]).as_bytes(), seed),
-            None => hash(hasher, key, seed),
-        };
-        let fill = move |start: usize, hashes: &mut [u64]| fill::<K, H>(keys, start, hashes, folded);
-        return state.contains_many(&Batch::Keys { len: keys.len(), fill: &fill }, found);
-    }
-    let Ok(()) = each_run::<K, H, core::convert::Infallible>(labels, hasher, keys.iter(), |start, run, _| {
-        match run {
-            Run::Batch(batch) => state.contains_many(&batch, &mut found[start..][..batch.len()]),
-            Run::Irregular(key) => found[start] = key.is_in(&|hash| state.contains(hash)),
-        }
-        Ok(())
-    });
-}
-
-/// Looks up keys that are numbers but do not lie in memory as `u64`. They are widened a chunk at a time.
-#[inline(never)]
-fn contains_many_words<K, H: KeyHasher<K>>(
-    state: &(impl Lookups + ?Sized),
-    seed: u64,
-    hasher: &H,
-    keys: &[K],
-    found: &mut [bool],
-) {
-    let mut buffer = [0; CHUNK];
-    for (keys, found) in keys.chunks(CHUNK).zip(found.chunks_mut(CHUNK)) {
-        let words = &mut buffer[..keys.len()];
-        if words.iter_mut().zip(keys).all(|(slot, key)| hasher.word(key, TOKEN).map(|word| *slot = word).is_some()) {
-            state.contains_many(&Batch::Words { words, seed }, found);
-        } else {
-            with_batch(hasher, keys, seed, |batch| state.contains_many(&batch, found));
-        }
-    }
+pub(crate) fn with_folded_batch<K, H: KeyHasher<K>>(hasher: &H, keys: &[K], seed: u64, work: impl FnOnce(Batch<'_>)) {
+    let folded = move |key: &K| match hasher.spelling(key, TOKEN) {
+        Some(Spelling::Text(text) | Spelling::Bytes(text) | Spelling::TextOrBytes(text)) => folding::hash(text, seed),
+        Some(Spelling::Character(character)) => folding::hash(character.encode_utf8(&mut [0; 4]).as_bytes(), seed),
+        None => hash(hasher, key, seed),
+    };
+    let fill = move |start: usize, hashes: &mut [u64]| fill::<K, H>(keys, start, hashes, folded);
+    work(Batch::Keys { len: keys.len(), fill: &fill });
 }
 
 /// Takes the next keys of an iterator, as many as `buffer` holds, and makes a batch of them. It also gives their

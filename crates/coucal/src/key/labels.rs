@@ -5,8 +5,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::{KeyForms, KeyParser, KeyType, ListFlags};
-use crate::kinds::params::check_same;
-use crate::{FileHeader, MergeError};
+use crate::error::{MergeError, check_same};
 
 /// How a filter hashes keys, what it was given, and the caller's note. All of it is saved.
 pub struct Labels {
@@ -18,25 +17,14 @@ pub struct Labels {
 }
 
 /// [`KeyForms`] and [`ListFlags`].
-#[derive(Default)]
 struct History {
     given: AtomicU8,
     flags: AtomicU8,
 }
 
-impl History {
-    fn boxed(given: KeyForms, flags: ListFlags) -> Box<Self> {
-        Box::new(Self { given: given.0.into(), flags: flags.0.into() })
-    }
-}
-
 impl Labels {
-    pub(crate) fn new(parser: KeyParser) -> Self {
-        Self { parser, history: Box::default(), note: Vec::new() }
-    }
-
-    pub(crate) fn of_file(header: &FileHeader, note: Vec<u8>) -> Self {
-        Self { parser: header.parser(), history: History::boxed(header.given(), header.list_flags()), note }
+    pub(crate) fn new(parser: KeyParser, given: KeyForms, flags: ListFlags, note: Vec<u8>) -> Self {
+        Self { parser, history: Box::new(History { given: given.0.into(), flags: flags.0.into() }), note }
     }
 
     #[inline(always)]
@@ -103,6 +91,6 @@ impl Labels {
 
 impl Clone for Labels {
     fn clone(&self) -> Self {
-        Self { parser: self.parser, history: History::boxed(self.given(), self.flags()), note: self.note.clone() }
+        Self::new(self.parser, self.given(), self.flags(), self.note.clone())
     }
 }

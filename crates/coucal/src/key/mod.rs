@@ -22,11 +22,12 @@ mod widening;
 use coucal_simd::batch::Batch;
 
 pub use forms::KeyForms;
-pub use hasher::{KeyHasher, Stable, TypedHasher};
+pub(crate) use hasher::TOKEN;
+pub use hasher::{KeyHasher, Stable, Token, TypedHasher};
 pub use key_type::KeyType;
 pub use labels::Labels;
 pub use list_flags::ListFlags;
-pub use parser::{InvalidKey, KeyParser};
+pub use parser::KeyParser;
 pub use prehashed::Prehashed;
 pub use reading::Spelling;
 
@@ -57,8 +58,11 @@ pub const DEFAULT_SEED: u64 = 0x636F_7563_616C;
 ///
 /// `Option` is not a key, so that `contains(map.get(k))` does not compile by accident.
 ///
-/// Implement it for your own type by handing over to one of these. A struct hands over a tuple. A wrapper
-/// of an integer hands over [`as_u64`](Self::as_u64) too, and a wrapper of a string [`as_text`](Self::as_text).
+/// Implement it for your own type by handing over to one of these. A struct hands over a tuple of its fields, and an
+/// enum a tuple that starts with a number for the variant. Keep those numbers as they are for as long as saved filters
+/// matter. A wrapper of an integer hands over [`as_u64`](Self::as_u64) too, and a wrapper of a string
+/// [`as_text`](Self::as_text). For a type that only implements `Hash`, build the filter with
+/// [`.hasher(..)`](crate::CuckooBuilder::hasher) instead.
 ///
 /// ```
 /// use coucal::{CuckooFilter, Key};
@@ -86,11 +90,29 @@ pub const DEFAULT_SEED: u64 = 0x636F_7563_616C;
 ///     }
 /// }
 ///
-/// let mut users = CuckooFilter::new(100, 0.001)?;
-/// users.insert(UserId(7))?;
-/// assert!(users.contains(7u64));
+/// enum Caller {
+///     User(UserId),
+///     Service(String),
+/// }
+///
+/// impl Key for Caller {
+///     fn stable_hash(&self, seed: u64) -> u64 {
+///         match self {
+///             Self::User(id) => (0, id).stable_hash(seed),
+///             Self::Service(name) => (1, name).stable_hash(seed),
+///         }
+///     }
+/// }
+///
+/// let mut seen = CuckooFilter::new(100, 0.001)?;
+/// seen.insert(UserId(7))?;
+/// assert!(seen.contains(7u64) && !seen.contains(Caller::User(UserId(7))));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key for a filter with the default hasher",
+    note = "implement `coucal::Key` for it; for a type that only implements `Hash`, build the filter with `.hasher(..)`"
+)]
 pub trait Key {
     /// The key's 64-bit hash under `seed`.
     fn stable_hash(&self, seed: u64) -> u64;

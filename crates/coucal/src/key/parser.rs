@@ -1,11 +1,11 @@
 //! From the text of a key to its hash, for each key type. Every front end uses this.
 
-use core::fmt;
 use core::net::IpAddr;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Key, KeyType, folding};
+use crate::error::{InvalidKey, Problem};
 
 /// How a filter reads and hashes text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,38 +15,6 @@ pub struct KeyParser {
     /// The seed of the hash.
     pub seed: u64,
 }
-
-/// A key is text that is not of the filter's [`KeyType`]. The message says what that type needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InvalidKey(Problem);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Problem {
-    Integer,
-    Address,
-    AddressRange,
-    LeadingZero,
-    Hex,
-    Uuid,
-}
-
-impl fmt::Display for InvalidKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (key_type, need) = match self.0 {
-            Problem::Integer => (KeyType::U64, "a whole number from -9223372036854775808 to 18446744073709551615"),
-            Problem::Address => (KeyType::Ip, "an IPv4 or IPv6 address"),
-            Problem::AddressRange => (KeyType::Ip, "one address, and this is a range, which a filter cannot hold"),
-            Problem::LeadingZero => {
-                (KeyType::Ip, "an address with no leading zeros, which some programs read as octal")
-            }
-            Problem::Hex => (KeyType::Hex, "an even number of hexadecimal digits"),
-            Problem::Uuid => (KeyType::Uuid, "a UUID"),
-        };
-        write!(f, "key type {key_type} needs {need}")
-    }
-}
-
-impl core::error::Error for InvalidKey {}
 
 impl KeyParser {
     /// The hash of the key that `text` spells.

@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use coucal_simd::batch::Batch;
 
-use super::{InvalidKey, Key, KeyForms, KeyHasher, KeyType, Labels, Prehashed};
-use crate::InsertError;
-use crate::api::parts::TOKEN;
-use crate::kinds::state::Updates;
+use super::{Key, KeyForms, KeyHasher, KeyType, Labels, Prehashed};
+use crate::error::{InsertError, InvalidKey};
+use crate::key::TOKEN;
+use crate::table::Updates;
 
 /// The bytes of a key that a key type applies to.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ fn read_spelling(labels: &Labels, spelling: Spelling<'_>) -> Reading {
 
 /// Whether the filter ignores case, and holds no raw text. No key is then irregular.
 #[inline(always)]
-pub(super) fn only_folds(labels: &Labels) -> bool {
+pub(crate) fn only_folds(labels: &Labels) -> bool {
     labels.parser.key_type == KeyType::TextIgnoreCase && labels.given() == KeyForms::NONE
 }
 

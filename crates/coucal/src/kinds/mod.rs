@@ -1,46 +1,82 @@
-//! The kinds of filter, as the type parameters of [`FilterOf`](crate::FilterOf) name them.
-//!
-//! A kind is a table that knows only hashes. Use it through its alias, such as [`CuckooFilter`](crate::CuckooFilter).
+//! One folder for each kind's table. `docs/architecture.md` has the steps to add a kind.
 
+#[cfg(feature = "blocked")]
 pub(crate) mod blocked;
+#[cfg(feature = "bloom")]
 pub(crate) mod bloom;
 pub(crate) mod cuckoo;
+#[cfg(feature = "expiring")]
 pub(crate) mod expiring;
+#[cfg(feature = "growing")]
 pub(crate) mod growing;
 
-pub(crate) mod kind;
-pub(crate) mod params;
-pub(crate) mod state;
-pub(crate) mod threads;
+use alloc::boxed::Box;
 
-pub use blocked::Blocked;
-pub use bloom::{Bloom, CountingBloom};
-pub use cuckoo::Cuckoo;
-pub use expiring::Expiring;
-pub use growing::Growing;
+use coucal_core::error::OutOfMemory;
 
-pub use crate::api::access::*;
+#[cfg(feature = "blocked")]
+pub(crate) use self::blocked::Blocked;
+#[cfg(feature = "bloom")]
+pub(crate) use self::bloom::{Bloom, CountingBloom};
+pub(crate) use self::cuckoo::Cuckoo;
+#[cfg(feature = "expiring")]
+pub(crate) use self::expiring::Expiring;
+#[cfg(feature = "growing")]
+pub(crate) use self::growing::Growing;
+use crate::error::{BuildError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, Load, PayloadIndex, Reader, Save};
+use crate::key::Labels;
+use crate::table::{Estimate, Lookups, Settings, Table, Updates};
 
-/// Each kind's aliases, which the crate's root exports.
-pub(crate) mod aliases {
-    pub use super::blocked::filter::*;
-    pub use super::bloom::filter::*;
-    pub use super::cuckoo::filter::*;
-    pub use super::expiring::filter::*;
-    pub use super::growing::filter::*;
+/// The table of one kind of filter.
+pub(crate) trait Kind: Table + Save + Load + Clone {
+    const KIND: FilterKind;
+
+    fn estimate(settings: &Settings) -> Result<Estimate, BuildError>;
+
+    /// The empty table.
+    fn build(settings: &Settings) -> Result<Self, BuildError>;
+
+    /// Reads just enough of a saved payload to search it where it lies.
+    fn view(header: &FileHeader, payload: &[u8]) -> Result<Box<dyn PayloadIndex>, LoadError>;
+
+    /// Adds a copy of every hash in `other`, or changes nothing.
+    fn merge(&mut self, other: &Self) -> Result<(), MergeError>;
 }
 
-/// Hands the list of kinds, each with its alias, to another macro.
-macro_rules! with_every_kind {
-    ($define:ident) => {
-        $define! {
-            Cuckoo: CuckooFilter,
-            Growing: GrowingFilter,
-            Bloom: BloomFilter,
-            CountingBloom: CountingBloomFilter,
-            Blocked: BlockedFilter,
-            Expiring: ExpiringFilter,
-        }
-    };
+/// A table as a filter holds it: a kind's own, or the form of it that threads share.
+pub(crate) trait Storage: Lookups + Clone {
+    type Plain: Kind;
+
+    fn from_plain(plain: Self::Plain) -> Result<Self, OutOfMemory>;
+
+    /// Runs `work` on the table as it is at one instant.
+    fn saved<R>(&self, work: impl FnOnce(&dyn Save) -> R) -> R;
+
+    fn update<R>(&mut self, work: impl FnOnce(&mut dyn Updates) -> R) -> R;
+
+    /// Reads everything after a file's header.
+    fn load(header: &FileHeader, payload: &mut Reader<'_>) -> Result<(Self, Labels), LoadError> {
+        header.expect_kind(Self::Plain::KIND)?;
+        let (table, note) = (Self::Plain::read(header, payload)?, payload.finish(header)?);
+        Ok((Self::from_plain(table)?, header.labels(note)))
+    }
 }
-pub(crate) use with_every_kind;
+
+impl<K: Kind> Storage for K {
+    type Plain = K;
+
+    fn from_plain(plain: K) -> Result<K, OutOfMemory> {
+        Ok(plain)
+    }
+
+    fn saved<R>(&self, work: impl FnOnce(&dyn Save) -> R) -> R {
+        work(self)
+    }
+
+    #[inline(always)]
+    fn update<R>(&mut self, work: impl FnOnce(&mut dyn Updates) -> R) -> R {
+        work(self)
+    }
+}

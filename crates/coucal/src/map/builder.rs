@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::BuildError;
+use crate::error::BuildError;
 use ahash::RandomState;
 
 use super::CuckooMap;

@@ -3,7 +3,7 @@
 use core::borrow::Borrow;
 use core::hash::{BuildHasher, Hash};
 
-use crate::BuildError;
+use crate::error::BuildError;
 use ahash::RandomState;
 
 use super::table::Table;

@@ -9,7 +9,7 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU8;
 
-use crate::BuildError;
+use crate::error::BuildError;
 use coucal_core::eviction::{Relocate, evict, roomiest};
 use coucal_core::geometry::Fingerprints;
 use coucal_core::mapping::{Home, Mapping};

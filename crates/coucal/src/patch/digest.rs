@@ -6,22 +6,22 @@ use coucal_core::error::OutOfMemory;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::{HoldsTags, TagSpace};
-use crate::Layout;
 use crate::key::Labels;
+use coucal_core::geometry::Layout;
 
 fn of_words<const N: usize>(words: [u64; N], seed: u64) -> u128 {
     xxh3_128_with_seed(words.map(u64::to_le_bytes).as_flattened(), seed)
 }
 
 /// Holds the digest of a filter that has no keys.
-pub(crate) struct Digester(u128);
+pub(super) struct Digester(u128);
 
 impl Digester {
-    pub(crate) fn new<K: HoldsTags>(table: &K, labels: &Labels) -> Self {
+    pub(super) fn new(table: &impl HoldsTags, labels: &Labels) -> Self {
         let (first, parser) = (table.tag_spaces()[0], labels.parser);
         let layout = if table.details().layout == Some(Layout::SemiSorted) { 2 } else { 1 };
         let (kind, key_type, rate) =
-            (K::INFO.code.into(), parser.key_type.code().into(), table.params().rate.to_bits());
+            (table.header_fields().kind.code().into(), parser.key_type.code().into(), table.params().rate.to_bits());
         Self(of_words([kind, layout, key_type, rate, first.homes, first.fingerprints], parser.seed))
     }
 
@@ -47,9 +47,5 @@ impl Digester {
 
     pub(super) fn total(&self, layers: impl Iterator<Item = u128>) -> u128 {
         layers.fold(self.0, u128::wrapping_add)
-    }
-
-    pub(crate) fn of_table(&self, table: &impl HoldsTags) -> Result<u128, OutOfMemory> {
-        Ok(self.total(self.of_layers(table)?.into_iter()))
     }
 }

@@ -6,7 +6,8 @@ use coucal_core::error::OutOfMemory;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bits::{BitReader, BitWriter};
-use super::{PatchError, TagSpace, push};
+use super::{TagSpace, push};
+use crate::error::PatchError;
 use crate::key::{KeyForms, ListFlags};
 
 /// The bytes that every patch starts with.

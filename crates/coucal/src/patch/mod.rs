@@ -5,7 +5,6 @@
 
 mod bits;
 mod digest;
-mod error;
 mod file;
 
 use alloc::vec::Vec;
@@ -13,15 +12,14 @@ use alloc::vec::Vec;
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
 
-pub(crate) use digest::Digester;
-pub use error::PatchError;
+use digest::Digester;
 pub use file::MAGIC;
 use file::{LayerEdits, Patch};
 
-use crate::InsertError;
+use crate::error::{InsertError, PatchError, check_same};
+use crate::format::Save;
 use crate::key::Labels;
-use crate::kinds::kind::Kind;
-use crate::kinds::params::check_same;
+use crate::table::{Table, scattered};
 
 /// The tags that one layer can hold. A table of fixed size is one layer.
 #[derive(Clone, Copy)]
@@ -48,7 +46,7 @@ impl TagSpace {
 }
 
 /// A kind that can list its tags and edit them.
-pub trait HoldsTags: Kind {
+pub trait HoldsTags: Table + Save + Sized {
     /// Oldest first, and never empty.
     fn tag_spaces(&self) -> Vec<TagSpace>;
 
@@ -67,14 +65,6 @@ pub trait HoldsTags: Kind {
     fn finish_edits(&mut self) -> Result<(), InsertError> {
         Ok(())
     }
-}
-
-/// The numbers below `count`, in an order whose every prefix is spread evenly over them.
-///
-/// In table order, tags would fill one end of a table while the rest is empty.
-pub(crate) fn scattered(count: usize) -> impl Iterator<Item = usize> {
-    let bits = count.next_power_of_two().trailing_zeros();
-    (0..1usize << bits).map(move |at| at.reverse_bits().unbounded_shr(usize::BITS - bits)).filter(move |&at| at < count)
 }
 
 fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), OutOfMemory> {
@@ -135,9 +125,15 @@ pub(crate) fn diff<K: HoldsTags>(old: (&K, &Labels), new: (&K, &Labels)) -> Resu
     check_same("fingerprints", ours.fingerprints, theirs[0].fingerprints)?;
 
     let layers = theirs.into_iter().enumerate().map(|(layer, space)| edits_of_layer(old.0, new.0, layer, space));
-    let (before, after) = (Digester::new(old.0, old.1).of_table(old.0)?, Digester::new(new.0, new.1).of_table(new.0)?);
+    let (before, after) = (digest(old.0, old.1)?, digest(new.0, new.1)?);
     let (given, flags) = (new.1.given(), new.1.flags());
     Ok(Patch { before, after, given, flags, layers: layers.collect::<Result<_, _>>()? }.to_bytes()?)
+}
+
+/// A digest of the settings and the tags.
+pub(crate) fn digest(table: &impl HoldsTags, labels: &Labels) -> Result<u128, PatchError> {
+    let digester = Digester::new(table, labels);
+    Ok(digester.total(digester.of_layers(table)?.into_iter()))
 }
 
 /// Applies a patch, or changes nothing.
@@ -155,8 +151,8 @@ pub(crate) fn apply<K: HoldsTags>(table: &mut K, labels: &Labels, patch: &[u8]) 
         (if is_kept { sums[layer] } else { 0 }).wrapping_sub(sum(removed)).wrapping_add(sum(added))
     });
     let does_not_add_up = PatchError::Damaged("its changes do not give the contents that it promises");
-    let has_possible_layers =
-        patch.layers[0].space.has_same_tags(&ours[0]) && (K::INFO.grows || patch.layers.len() == 1);
+    let has_possible_layers = patch.layers[0].space.has_same_tags(&ours[0])
+        && (table.header_fields().kind.can_grow() || patch.layers.len() == 1);
     if !has_possible_layers || digester.total(sums_after) != patch.after {
         return Err(does_not_add_up);
     }

@@ -6,7 +6,7 @@ use coucal_core::error::OutOfMemory;
 use coucal_core::packed::Packed;
 use coucal_core::table::Table;
 
-use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
+use crate::table::codecs::{AnyCodec, with_codec};
 
 /// The same entries in the same buckets, in the packed layout.
 pub(crate) fn into_packed(table: Table) -> Result<Table, OutOfMemory> {

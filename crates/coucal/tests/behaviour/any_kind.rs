@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use coucal::{AnyFilter, AnyView, BloomFilter, ConcurrentFilter, CountingBloomFilter, CuckooFilter, GrowingFilter};
-use coucal::{FileHeader, Filter, FilterMut, Key, MergeError};
+use coucal::{FileHeader, Filter, FilterMut, Key, MergeError, Remove};
 
 use crate::{every_builder, every_kind, found};
 
@@ -15,22 +15,57 @@ impl Key for PanicsAt600 {
     }
 }
 
-fn check_len_after_panics(mut filter: impl FilterMut) {
+fn panic_in_an_insert(filter: &mut impl FilterMut) {
     let keys: Vec<PanicsAt600> = (0..700).map(PanicsAt600).collect();
     assert!(catch_unwind(AssertUnwindSafe(|| filter.insert_many(&keys))).is_err());
     let inserted = filter.len();
-    assert!(inserted > 0 && found(&filter, 0..700u64) == inserted);
-
+    assert!(inserted > 0 && found(filter, 0..700u64) == inserted);
     (inserted as u64..700).for_each(|key| filter.insert(key).unwrap());
-    assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err() || !filter.can_remove());
-    assert!(found(&filter, 0..700u64) == filter.len() && (filter.len() < 700) == filter.can_remove());
+}
+
+fn panic_in_a_removal(filter: &mut impl Remove) {
+    let keys: Vec<PanicsAt600> = (0..700).map(PanicsAt600).collect();
+    assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&keys))).is_err());
+    assert!(found(filter, 0..700u64) == filter.len() && filter.len() < 700);
 }
 
 #[test]
 fn len_matches_the_table_after_a_key_panics_in_a_batch() {
-    every_kind(200_000, 0.001).into_iter().for_each(check_len_after_panics);
-    check_len_after_panics(&coucal::ConcurrentGrowingFilter::new(200_000, 0.001).unwrap());
-    check_len_after_panics(&ConcurrentFilter::new(200_000, 0.001).unwrap());
+    for mut filter in every_kind(200_000, 0.001) {
+        panic_in_an_insert(&mut filter);
+        if_removable!(&mut filter, |filter| panic_in_a_removal(filter));
+    }
+    let growing = coucal::ConcurrentGrowingFilter::new(200_000, 0.001).unwrap();
+    let fixed = ConcurrentFilter::new(200_000, 0.001).unwrap();
+    panic_in_an_insert(&mut &growing);
+    panic_in_a_removal(&mut &growing);
+    panic_in_an_insert(&mut &fixed);
+    panic_in_a_removal(&mut &fixed);
+}
+
+#[test]
+fn pointers_to_filters_are_filters() {
+    fn add(mut filter: impl FilterMut, key: u64) {
+        filter.insert(key).unwrap();
+    }
+    fn take(mut filter: impl Remove, key: u64) -> bool {
+        filter.remove(key)
+    }
+    let mut filter = CuckooFilter::new(100, 0.001).unwrap();
+    [1, 2].into_iter().for_each(|key| add(&mut filter, key));
+    assert!(take(&mut filter, 2));
+    assert_eq!(found(&Box::new(filter.clone()), 0..3), 1);
+    assert_eq!(found(&std::rc::Rc::new(filter.clone()), 0..3), 1);
+    assert_eq!(found(&std::sync::Arc::new(filter), 0..3), 1);
+}
+
+#[test]
+fn a_view_can_be_cloned_and_has_the_digest_of_its_filter() {
+    for mut filter in every_kind(100, 0.001) {
+        filter.insert("coucal").unwrap();
+        let view = AnyView::new(filter.to_bytes()).unwrap();
+        assert!(view.clone().contains("coucal") && view.digest() == filter.digest());
+    }
 }
 
 #[test]
@@ -142,7 +177,8 @@ fn a_builder_of_any_kind_makes_what_the_kind_can_do_and_refuses_the_rest() {
         let mut filter = builder.clone().build().unwrap();
         assert_eq!((filter.kind(), filter.size_in_bytes() as u64), (kind, builder.estimate().unwrap().size_in_bytes));
         assert_eq!(filter.insert_many(&Vec::from_iter(0..2000)).is_ok(), kind.can_grow() || kind.expires());
-        assert_eq!((filter.remove(0), filter.can_remove()), (kind.can_remove(), kind.can_remove()));
+        assert_eq!(filter.remove(0).map_err(|error| error.kind), if kind.can_remove() { Ok(true) } else { Err(kind) });
+        assert!(filter.can_remove() == kind.can_remove() && filter.contains(0) != kind.can_remove());
         assert_eq!(builder.clone().grow_to(900).build().is_ok(), kind.can_grow());
         match builder.layout(coucal::Layout::SemiSorted).build() {
             Ok(_) => assert!(kind.layouts().contains(&coucal::Layout::SemiSorted)),

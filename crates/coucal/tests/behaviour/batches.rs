@@ -53,8 +53,8 @@ fn check_every_form<K: Key>(key: impl Fn(u32) -> K) {
         }
 
         assert_eq!(
-            filter.remove_iter(keys.iter().step_by(4)),
-            keys.iter().step_by(4).filter(|key| singly.remove(key)).count()
+            filter.remove_iter(keys.iter().step_by(4)).unwrap_or(0),
+            keys.iter().step_by(4).filter(|key| singly.remove(key) == Ok(true)).count()
         );
         let mut stored = vec![false; keys.len()];
         filter.insert_unique_many(&keys, &mut stored).unwrap();

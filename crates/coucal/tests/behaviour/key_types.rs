@@ -2,7 +2,7 @@ use std::net::Ipv4Addr;
 
 use coucal::front_end::KeyForms;
 use coucal::{AnyFilter, AnyView, BloomFilter, BuildError, ConcurrentFilter, ConcurrentGrowingFilter, CuckooFilter};
-use coucal::{FileHeader, Filter, FilterMut, InsertError, Key, KeyType, Prehashed};
+use coucal::{FileHeader, Filter, FilterMut, InsertError, Key, KeyType, Prehashed, Remove};
 
 use crate::saving::golden_file;
 use crate::{every_builder, every_kind, found};
@@ -16,7 +16,7 @@ const SPELLINGS: [(KeyType, [&str; 2], Option<&str>); 5] = [
     (KeyType::Uuid, ["00112233-4455-6677-8899-AABBCCDDEEFF", "00112233445566778899aabbccddeeff"], Some("0011")),
 ];
 
-fn check_every_operation(filter: &mut impl FilterMut, [one, other]: [&str; 2], invalid: Option<&str>) {
+fn check_inserts(filter: &mut impl FilterMut, [one, other]: [&str; 2], invalid: Option<&str>) {
     filter.insert(one).unwrap();
     assert!(filter.insert_unique(other) == Ok(false) && found(filter, [other.to_owned()]) == 1);
     let mut stored = [true; 2];
@@ -24,7 +24,7 @@ fn check_every_operation(filter: &mut impl FilterMut, [one, other]: [&str; 2], i
     filter.insert_many(&[other]).and(filter.insert_iter([other])).unwrap();
     filter.insert_all(&[other]).unwrap();
     // An expiring filter keeps no copies.
-    assert!(stored == [false; 2] && (filter.len() == 4 || filter.len() == 1 && !filter.can_remove()));
+    assert!(stored == [false; 2] && (filter.len() == 4 || filter.len() == 1));
 
     if let Some((invalid, len)) = invalid.zip(Some(filter.len())) {
         let (keys, mut rows) = ([one, invalid, other], Vec::new());
@@ -33,36 +33,35 @@ fn check_every_operation(filter: &mut impl FilterMut, [one, other]: [&str; 2], i
         assert!(matches!(filter.insert(invalid), Err(InsertError::InvalidKey(_))) && filter.insert_all(&keys).is_err());
         let error = filter.insert_many(&keys).unwrap_err();
         assert!(error.inserted == 1 && error.to_string().contains(&format!("key type {} needs", filter.key_type())));
-        assert!(
-            !filter.remove(invalid)
-                && filter.len() == len + usize::from(len > 1)
-                && filter.remove_many(&keys[1..]) == usize::from(filter.can_remove())
-        );
+        assert_eq!(filter.len(), len + usize::from(len > 1));
     }
-    if filter.can_remove() {
-        assert!(filter.remove(other) && filter.remove_many(&[one, other]) + filter.remove_iter([one, one]) == 3);
-        assert!(filter.is_empty() && !filter.contains(one));
-    }
+}
+
+fn check_removals(filter: &mut impl Remove, [one, other]: [&str; 2], invalid: Option<&str>) {
+    assert!(invalid.is_none_or(|invalid| !filter.remove(invalid) && filter.remove_many(&[invalid, other]) == 1));
+    assert!(filter.remove(other) && filter.remove_many(&[one, other]) + filter.remove_iter([one, one]) == 3);
+    assert!(filter.is_empty() && !filter.contains(one));
 }
 
 #[test]
 fn every_spelling_is_one_key_in_every_kind_and_operation() {
     for (key_type, spellings, invalid) in SPELLINGS {
         for builder in every_builder(100).map(|builder| builder.key_type(key_type)) {
-            check_every_operation(&mut builder.clone().build().unwrap(), spellings, invalid);
+            let mut filter = builder.clone().build().unwrap();
+            check_inserts(&mut filter, spellings, invalid);
+            if_removable!(&mut filter, |filter| check_removals(filter, spellings, invalid));
             let built = builder.clone().build_from(&spellings).unwrap();
             assert!(built.len() == 1 && found(&AnyView::new(built.to_bytes()).unwrap(), spellings) == 2);
             assert!(
                 invalid.is_none_or(|invalid| matches!(builder.build_from(&[invalid]), Err(BuildError::Refused(_))))
             );
         }
-        check_every_operation(
-            &mut &ConcurrentFilter::builder().capacity(99).key_type(key_type).build().unwrap(),
-            spellings,
-            invalid,
-        );
+        let fixed = ConcurrentFilter::builder().capacity(99).key_type(key_type).build().unwrap();
+        check_inserts(&mut &fixed, spellings, invalid);
+        check_removals(&mut &fixed, spellings, invalid);
         let growing = ConcurrentGrowingFilter::builder().capacity(99).key_type(key_type).build().unwrap();
-        check_every_operation(&mut &growing, spellings, invalid);
+        check_inserts(&mut &growing, spellings, invalid);
+        check_removals(&mut &growing, spellings, invalid);
     }
 }
 
@@ -127,13 +126,15 @@ fn raw_text_that_a_program_stored_in_an_old_typed_file_is_still_found_and_remove
         assert!(filter.insert_unique(raw) == Ok(false) && filter.insert_unique(new) == Ok(true));
         let mut filter = AnyFilter::from_bytes(&filter.to_bytes()).unwrap();
         assert!(found(&filter, keys) == 3 && filter.contains(new.to_lowercase()) && crate::count(&filter, raw) == 1);
-        assert!(filter.remove(raw) && filter.remove_many(&[parsed, new]) == 2 && found(&filter, keys) == 0);
+        assert!(
+            filter.remove(raw) == Ok(true) && filter.remove_many(&[parsed, new]) == Ok(2) && found(&filter, keys) == 0
+        );
     }
 
     // With both forms there, one could be another key's.
     let mut filter = AnyFilter::from_bytes(&golden_file("v2-u64-with-raw-text")).unwrap();
     filter.insert(7).unwrap();
-    assert!(!filter.remove("7") && filter.remove(7) && filter.remove("7"));
+    assert!([filter.remove("7"), filter.remove(7), filter.remove("7")] == [false, true, true].map(Ok));
 }
 
 #[test]

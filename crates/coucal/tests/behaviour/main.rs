@@ -1,5 +1,18 @@
 //! What the filters do. These tests are quick enough to run under emulation on other CPU families.
 
+/// Evaluates `$body` on the filter inside an `AnyFilter`, if it is of a kind that can remove keys.
+macro_rules! if_removable {
+    ($any:expr, |$filter:ident| $body:expr) => {
+        match $any {
+            coucal::AnyFilter::Cuckoo($filter) => Some($body),
+            coucal::AnyFilter::Growing($filter) => Some($body),
+            coucal::AnyFilter::Blocked($filter) => Some($body),
+            coucal::AnyFilter::CountingBloom($filter) => Some($body),
+            _ => None,
+        }
+    };
+}
+
 mod any_kind;
 mod batches;
 mod blocked;
@@ -69,11 +82,5 @@ fn every_kind(capacity: usize, rate: f64) -> Vec<AnyFilter> {
 }
 
 fn count(filter: &AnyFilter, key: impl coucal::Key) -> usize {
-    match filter {
-        AnyFilter::Cuckoo(filter) => filter.count(key),
-        AnyFilter::Growing(filter) => filter.count(key),
-        AnyFilter::Blocked(filter) => filter.count(key),
-        AnyFilter::CountingBloom(filter) => filter.count(key),
-        other => panic!("a {} filter does not count", other.kind()),
-    }
+    if_removable!(filter, |filter| filter.count(key)).expect("the kind counts")
 }

@@ -14,7 +14,7 @@ fn streams() -> impl Iterator<Item = Vec<u64>> {
 }
 
 fn removing_kinds() -> impl Iterator<Item = AnyFilter> {
-    every_kind(CAPACITY as usize, 0.001).into_iter().filter(FilterMut::can_remove)
+    every_kind(CAPACITY as usize, 0.001).into_iter().filter(AnyFilter::can_remove)
 }
 
 /// Checks the counts, the rate and the file of a filter that holds a stream, and then removes it.
@@ -32,8 +32,12 @@ fn check_holds(filter: &AnyFilter, stream: &[u64]) {
         sorted.chunk_by(PartialEq::eq).map(|run| count(&loaded, run[0]).checked_sub(run.len()).unwrap()).collect();
     assert!(excess.iter().filter(|&&excess| excess != 0).count() < 25, "only keys that collide count too high");
     let (first, rest) = stream.split_at(stream.len() / 2);
-    assert!(loaded.remove_many(first) == first.len() && found(&loaded, rest) == rest.len());
-    assert!(rest.iter().all(|key| loaded.remove(key)) && loaded.load_factor() == 0.0 && found(&loaded, stream) == 0);
+    assert!(loaded.remove_many(first) == Ok(first.len()) && found(&loaded, rest) == rest.len());
+    assert!(
+        rest.iter().all(|key| loaded.remove(key) == Ok(true))
+            && loaded.load_factor() == 0.0
+            && found(&loaded, stream) == 0
+    );
 }
 
 #[test]

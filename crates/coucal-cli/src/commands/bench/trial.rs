@@ -88,7 +88,7 @@ impl Entrant {
             filter => look_up_each(filter, queries, &mut evidence.single),
         });
         timed(batch, queries.len(), || filter.contains_many(queries, &mut evidence.batch));
-        let removed = timed(remove, keys.len(), || filter.remove_many(keys));
+        let removed = timed(remove, keys.len(), || filter.remove_many(keys))?;
         ensure!(removed == keys.len(), "the {} backend could not remove every key", self.backend);
         Ok(())
     }

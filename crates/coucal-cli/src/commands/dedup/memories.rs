@@ -80,7 +80,7 @@ impl Memory for Growing {
     }
 
     fn save(&mut self, file: &Lock) -> Result<()> {
-        self.filter.remove_many(&self.unwritten);
+        self.filter.remove_many(&self.unwritten)?;
         let saved = file.write(&self.filter);
         self.filter.insert_many(&self.unwritten)?;
         saved

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use coucal::front_end::ListFlags;
-use coucal::{AnyFilter, Filter, FilterMut, Prehashed};
+use coucal::{AnyFilter, Filter, Prehashed};
 
 use crate::filter::{self, STEP};
 use crate::report;
@@ -53,7 +53,8 @@ pub fn remove(path: &Path, filter: &mut AnyFilter, keys: &[Prehashed], force: bo
         anyway()
     );
     let progress = report::progress("removing", Some(keys.len().div_ceil(STEP) as u64));
-    let removed: usize = progress.wrap_iter(keys.chunks(STEP)).map(|keys| filter.remove_many(keys)).sum();
+    let removed =
+        progress.wrap_iter(keys.chunks(STEP)).map(|keys| filter.remove_many(keys)).sum::<Result<usize, _>>()?;
     let absent = report::number(keys.len() - removed);
     ensure!(
         force || removed == keys.len(),

@@ -1,16 +1,15 @@
 //! Filling a blocked table from sorted hashes, or from another table.
 
 use coucal_core::blocked::{Entry, Line, LineCodec, LineMapping, Table};
+use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
 use coucal_simd::batch::Batch;
 use coucal_simd::blocked::LineJob;
 
 use super::Blocked;
 use super::updates::CHUNK;
-use crate::kinds::params::check_same;
-use crate::kinds::state::{Lookups, Updates};
-use crate::kinds::threads::Threads;
-use crate::{InsertError, MergeError};
+use crate::error::{InsertError, MergeError, check_same};
+use crate::table::{Lookups, Threads, Updates};
 
 /// The lines that a thread fills at a time.
 const REGION: usize = 4096;
@@ -53,6 +52,10 @@ impl LineJob for MergeJob<'_> {
 }
 
 impl Blocked {
+    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self::new(self.scanner.clone(), self.lines.try_clone()?, self.counts.try_clone()?, self.params, self.len))
+    }
+
     fn insert_hashes(&mut self, hashes: &mut dyn Iterator<Item = u64>) -> Result<(), InsertError> {
         let mut buffer = [0; CHUNK];
         loop {

@@ -1,10 +1,10 @@
 //! The table that reads one cache line a lookup. `coucal_core::blocked` has its lines.
 
 mod bulk;
-pub(super) mod filter;
 mod jobs;
 mod saved;
 mod state;
+#[cfg(feature = "patch")]
 mod tags;
 mod updates;
 
@@ -12,16 +12,17 @@ use alloc::boxed::Box;
 
 use coucal_core::blocked::{LineMapping, Lines};
 use coucal_core::error::SizingError;
+use coucal_core::geometry::Layout;
 use coucal_simd::SupportedBackend;
 use coucal_simd::blocked::LineScanner;
 
 pub use state::Blocked;
 
-use super::kind::{Details, Kind, KindInfo, Table};
-use super::params::{FilterParams, Settings};
-use super::state::PayloadIndex;
-use super::threads::Threads;
-use crate::{BuildError, Estimate, FileHeader, InsertError, Layout, LoadError, MergeError};
+use crate::error::{BuildError, InsertError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, PayloadIndex};
+use crate::kinds::Kind;
+use crate::table::{Details, Estimate, FilterParams, Settings, Table, Threads};
 
 fn mapping(params: FilterParams, layout: Option<Layout>) -> Result<LineMapping, BuildError> {
     LineMapping::for_rate(params.capacity, params.rate, layout).map_err(|error| {
@@ -31,15 +32,7 @@ fn mapping(params: FilterParams, layout: Option<Layout>) -> Result<LineMapping, 
 }
 
 impl Kind for Blocked {
-    const INFO: KindInfo = KindInfo {
-        code: 5,
-        name: "blocked",
-        summary: "Deletes, and reads one cache line a lookup: the fastest batches when too large for the CPU's cache",
-        removes: true,
-        grows: false,
-        expires: false,
-        layouts: &[Layout::Packed, Layout::SemiSorted],
-    };
+    const KIND: FilterKind = FilterKind::Blocked;
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let params = settings.params()?;

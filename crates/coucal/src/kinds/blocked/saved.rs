@@ -8,15 +8,16 @@ use coucal_simd::batch::Batch;
 use coucal_simd::blocked::LineScanner;
 
 use super::state::{Blocked, load_and_rate};
+use crate::error::{IMPOSSIBLE_GEOMETRY, LoadError};
+use crate::filter_kind::FilterKind;
 use crate::format::counts::{self, SavedCounts};
-use crate::format::{HeaderFields, IMPOSSIBLE_GEOMETRY, Load, Reader, Save, Sink};
-use crate::kinds::state::PayloadIndex;
-use crate::{FileHeader, FilterKind, LoadError};
+use crate::format::{FileHeader, HeaderFields, Load, PayloadIndex, Reader, Save, Sink};
 
 /// The zero bytes that take the first line to offset 128 in a file, so that the lines of a mapped file are aligned.
 const PADDING: usize = 128 - FileHeader::BYTES;
 
 /// What a view knows of a saved table.
+#[derive(Clone)]
 pub(super) struct SavedBlocked {
     scanner: LineScanner,
     len: u64,

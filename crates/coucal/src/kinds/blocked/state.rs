@@ -5,9 +5,8 @@ use coucal_core::counts::Counts;
 use coucal_simd::batch::Batch;
 use coucal_simd::blocked::{LineJob, LineScanner};
 
-use crate::Backend;
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::{CountsCopies, HasBackend, Lookups};
+use crate::table::{FilterParams, Lookups};
+use coucal_simd::Backend;
 
 /// A table larger than this is mostly outside the CPU's caches.
 const CACHE_BYTES: u64 = 8 << 20;
@@ -46,7 +45,7 @@ impl Blocked {
         Self { lines, scanner, counts, params, len, most_tags, fetch_ahead_above }
     }
 
-    pub(super) fn mapping(&self) -> &LineMapping {
+    pub(crate) fn mapping(&self) -> &LineMapping {
         self.scanner.mapping()
     }
 
@@ -55,8 +54,8 @@ impl Blocked {
     }
 }
 
-impl HasBackend for Blocked {
-    fn backend(&self) -> Backend {
+impl Blocked {
+    pub(crate) fn backend(&self) -> Backend {
         self.scanner.backend().backend()
     }
 }
@@ -73,8 +72,8 @@ impl LineJob for CountJob<'_> {
     }
 }
 
-impl CountsCopies for Blocked {
-    fn count(&self, hash: u64) -> u64 {
+impl Blocked {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         self.scanner.run_on_baseline(CountJob(self.mapping(), self.lines.get(), &self.counts, hash))
     }
 }

@@ -1,4 +1,4 @@
-//! A blocked table as a multiset of tags, for patches and merges.
+//! A blocked table as a multiset of tags, for patches.
 
 use alloc::vec::Vec;
 
@@ -8,9 +8,9 @@ use coucal_core::mapping::Home;
 use coucal_simd::blocked::LineJob;
 
 use super::Blocked;
-use crate::kinds::state::Updates;
+use crate::error::{InsertError, PatchError};
 use crate::patch::{HoldsTags, TagSpace};
-use crate::{InsertError, PatchError};
+use crate::table::Updates;
 
 /// Hands over the tag of each slot in use.
 struct EntriesJob<'a>(&'a Blocked, &'a mut dyn FnMut(Home));
@@ -20,12 +20,6 @@ impl LineJob for EntriesJob<'_> {
 
     fn run<C: LineCodec>(self, codec: C) {
         Table { codec, mapping: self.0.mapping(), lines: self.0.lines.get() }.tags().for_each(self.1);
-    }
-}
-
-impl Blocked {
-    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
-        Ok(Self::new(self.scanner.clone(), self.lines.try_clone()?, self.counts.try_clone()?, self.params, self.len))
     }
 }
 

@@ -6,9 +6,8 @@ use coucal_simd::batch::Batch;
 
 use super::jobs::{BatchJob, Change, Insert, Remove, SingleJob};
 use super::state::{Blocked, tags_bound};
-use crate::api::error::batch_error;
-use crate::kinds::state::{Lookups, Updates};
-use crate::{BatchError, InsertError};
+use crate::error::{BatchError, InsertError, batch_error};
+use crate::table::{Lookups, Updates};
 
 /// Keys that are hashed at a time.
 pub(super) const CHUNK: usize = 512;

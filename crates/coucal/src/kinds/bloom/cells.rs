@@ -5,7 +5,7 @@ use coucal_core::memory::{PREFETCH_ABOVE_BYTES, Words, prefetch};
 use coucal_simd::batch::Batch;
 
 use super::sizing::Dimensions;
-use crate::kinds::state::PayloadIndex;
+use crate::format::PayloadIndex;
 
 /// Keys of a batch that are probed together.
 const CHUNK: usize = 256;

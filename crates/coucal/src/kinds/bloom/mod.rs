@@ -1,7 +1,6 @@
 //! The tables of the Bloom filter and of the counting Bloom filter.
 
 mod cells;
-pub(super) mod filter;
 mod sizing;
 mod state;
 mod updates;
@@ -12,39 +11,18 @@ use coucal_core::memory::Words;
 
 use self::cells::Cells;
 use self::sizing::Dimensions;
-use self::state::BloomTable;
-use super::kind::{Kind, KindInfo, Table};
-use super::params::Settings;
-use super::state::PayloadIndex;
-use crate::format::counts;
-use crate::{BuildError, Estimate, FileHeader, LoadError, MergeError};
+pub(crate) use self::state::BloomTable;
+use crate::error::{BuildError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, PayloadIndex, counts};
+use crate::kinds::Kind;
+use crate::table::{Estimate, Settings, Table};
 
-/// The table of a [`BloomFilter`](crate::BloomFilter).
-pub type Bloom = BloomTable<1>;
-
-/// The table of a [`CountingBloomFilter`](crate::CountingBloomFilter).
-pub type CountingBloom = BloomTable<4>;
-
-const CLASSIC: KindInfo = KindInfo {
-    code: 3,
-    name: "bloom",
-    summary: "Cannot delete; smaller than a cuckoo filter at most rates above 1.1%",
-    removes: false,
-    grows: false,
-    expires: false,
-    layouts: &[],
-};
-
-const COUNTING: KindInfo = KindInfo {
-    code: 4,
-    name: "counting-bloom",
-    summary: "Deletes, at four times the size of a Bloom filter",
-    removes: true,
-    ..CLASSIC
-};
+pub(crate) type Bloom = BloomTable<1>;
+pub(crate) type CountingBloom = BloomTable<4>;
 
 impl<const BITS: u32> Kind for BloomTable<BITS> {
-    const INFO: KindInfo = if BITS == 1 { CLASSIC } else { COUNTING };
+    const KIND: FilterKind = if BITS == 1 { FilterKind::Bloom } else { FilterKind::CountingBloom };
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let params = settings.params()?;

@@ -3,8 +3,8 @@
 use coucal_core::sizing::{check_rate, first_passing};
 use libm::{exp, log, log2, pow, sqrt};
 
-use crate::format::IMPOSSIBLE_GEOMETRY;
-use crate::{BuildError, FileHeader, LoadError};
+use crate::error::{BuildError, IMPOSSIBLE_GEOMETRY, LoadError};
+use crate::format::FileHeader;
 
 /// The most cells a filter can have. Four bits for each still count in a `u64`.
 const MAX_CELLS: u64 = 1 << 56;

@@ -7,10 +7,10 @@ use coucal_simd::batch::Batch;
 
 use super::cells::Cells;
 use super::sizing::Dimensions;
-use crate::format::{HeaderFields, Load, Reader, Save, Sink, counts};
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::Lookups;
-use crate::{FileHeader, FilterKind, LoadError};
+use crate::error::LoadError;
+use crate::format::{FileHeader, HeaderFields, Load, Reader, Save, Sink, counts};
+use crate::kinds::Kind;
+use crate::table::{FilterParams, Lookups};
 
 /// Cells of `BITS` bits.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ impl<const BITS: u32> Lookups for BloomTable<BITS> {
 
 impl<const BITS: u32> Save for BloomTable<BITS> {
     fn header_fields(&self) -> HeaderFields {
-        let mut fields = HeaderFields::new(FilterKind::of::<Self>(), self.params, self.len).with_counts(&self.overflow);
+        let mut fields = HeaderFields::new(Self::KIND, self.params, self.len).with_counts(&self.overflow);
         (fields.layout_or_probes, fields.size) = (self.cells.size.probes as u8, self.cells.size.cells);
         fields
     }

@@ -5,10 +5,8 @@ use coucal_simd::batch::Batch;
 
 use super::cells::{Cells, in_use};
 use super::state::BloomTable;
-use crate::api::error::batch_error;
-use crate::kinds::params::check_same;
-use crate::kinds::state::{CountsCopies, Lookups, NeverRefuses, Updates, take_back};
-use crate::{BatchError, InsertError, MergeError};
+use crate::error::{BatchError, InsertError, MergeError, batch_error, check_same};
+use crate::table::{Lookups, Updates, take_back};
 
 /// A cell's byte, and its shift in that byte.
 type Cell = (usize, u32);
@@ -114,7 +112,7 @@ impl<const BITS: u32> BloomTable<BITS> {
 }
 
 impl BloomTable<1> {
-    pub(super) fn intersect(&mut self, other: &Self) -> Result<(), MergeError> {
+    pub(crate) fn intersect(&mut self, other: &Self) -> Result<(), MergeError> {
         self.check_same_size(other)?;
         self.cells.memory.0.iter_mut().zip(&other.cells.memory.0).for_each(|(ours, theirs)| *ours &= theirs);
         (self.in_use, self.len) = (self.cells.in_use(), self.len.min(other.len));
@@ -122,16 +120,16 @@ impl BloomTable<1> {
     }
 }
 
-impl CountsCopies for BloomTable<4> {
+impl BloomTable<4> {
     /// The lowest of the key's counters. A stuck one tells only that there were 15 copies once.
-    fn count(&self, hash: u64) -> u64 {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         self.cells.probes(hash).filter_map(|cell| self.value(cell)).min().unwrap_or(Self::FULL.into())
     }
 }
 
-impl<const BITS: u32> NeverRefuses for BloomTable<BITS> {
+impl<const BITS: u32> BloomTable<BITS> {
     #[inline]
-    fn add(&mut self, hash: u64) {
+    pub(crate) fn add(&mut self, hash: u64) {
         let mut newly_used = 0;
         for cell in self.cells.probes(hash) {
             let old = self.get(cell);
@@ -144,7 +142,7 @@ impl<const BITS: u32> NeverRefuses for BloomTable<BITS> {
         (self.in_use, self.len) = (self.in_use + newly_used, self.len.saturating_add(1));
     }
 
-    fn add_many(&mut self, batch: Batch<'_>) {
+    pub(crate) fn add_many(&mut self, batch: Batch<'_>) {
         let _never_refused = self.try_each(batch, |table, _, hash| {
             table.add(hash);
             Ok(())

@@ -3,16 +3,20 @@
 use alloc::vec::Vec;
 
 use coucal_core::codec::Codec;
+use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::{Geometry, MAX_SLOTS};
+use coucal_core::mapping::Home;
 use coucal_core::table::Table;
 use coucal_core::walks::Unplaced;
 
 use super::Cuckoo;
 use super::bulk::{place_by_walks, try_extend};
-use super::codecs::with_codec;
-use crate::kinds::params::check_same;
-use crate::kinds::state::Updates;
-use crate::{InsertError, MergeError};
+use crate::error::{InsertError, MergeError, check_same};
+use crate::table::Updates;
+use crate::table::codecs::with_codec;
+
+/// Entries that are gathered at a time.
+const BLOCK: usize = 256;
 
 pub(super) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<(), MergeError> {
     check_same("layout", ours.shape().layout(), theirs.shape().layout())?;
@@ -25,7 +29,6 @@ pub(super) fn check_same_geometry(ours: Geometry, theirs: Geometry) -> Result<()
 /// Fills each bucket of `merged` from the same bucket of both tables, and gives the entries that do not fit.
 #[inline(always)]
 fn join_buckets(codec: impl Codec, tables: [&Table; 2], merged: &mut Table) -> Result<Vec<Unplaced>, InsertError> {
-    const BLOCK: usize = 256;
     let (slots, mut left_over) = (codec.slots(), Vec::new());
     let (mut pending, mut waiting) = ([Unplaced::default(); BLOCK + MAX_SLOTS], 0);
     for bucket in (0..merged.geometry().buckets()).map(|bucket| bucket as u32) {
@@ -51,6 +54,27 @@ fn join_buckets(codec: impl Codec, tables: [&Table; 2], merged: &mut Table) -> R
 }
 
 impl Cuckoo {
+    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        Ok(Self { table: self.table.try_clone()?, counts: self.counts.try_clone()?, ..*self })
+    }
+
+    /// Hands over the tag of each slot in use, a block at a time, until that fails.
+    pub(super) fn try_each_entry<E>(&self, take: &mut dyn FnMut(&[Home]) -> Result<(), E>) -> Result<(), E> {
+        let (geometry, mapping) = (self.table.geometry(), self.table.geometry().mapping());
+        let (mut tags, mut count) = ([Home { group: 0, fingerprint: 0 }; BLOCK + MAX_SLOTS], 0);
+        with_codec!(self.searcher.codec, |codec| for bucket in (0..geometry.buckets()).map(|bucket| bucket as u32) {
+            // An empty slot is written too, and then written over, which needs no branch.
+            for &fingerprint in &codec.read(self.table.bytes(), bucket)[..codec.slots()] {
+                tags[count] = mapping.home_of_entry(bucket, fingerprint);
+                count += usize::from(fingerprint != 0);
+            }
+            if count >= BLOCK {
+                take(&tags[..core::mem::take(&mut count)])?;
+            }
+        });
+        take(&tags[..count])
+    }
+
     /// The fast way to join two tables, which gives every entry a slot.
     fn joined_table(&self, other: &Self) -> Result<Table, InsertError> {
         let geometry = self.table.geometry();

@@ -1,13 +1,12 @@
 //! The cuckoo table of fixed size.
 
 mod bulk;
-pub(crate) mod codecs;
-pub(super) mod filter;
 pub(crate) mod merge;
 pub(crate) mod search;
-#[cfg(all(feature = "std", target_has_atomic = "64"))]
-mod shared;
+#[cfg(all(feature = "concurrent", target_has_atomic = "64"))]
+pub(crate) mod shared;
 mod state;
+#[cfg(feature = "patch")]
 mod tags;
 mod updates;
 
@@ -18,13 +17,12 @@ use coucal_core::sizing;
 use coucal_simd::SupportedBackend;
 
 pub use state::Cuckoo;
-use state::HasGeometry;
 
-use super::kind::{Details, Kind, KindInfo, Table};
-use super::params::{FilterParams, Settings};
-use super::state::{PayloadIndex, Updates};
-use super::threads::Threads;
-use crate::{BuildError, Estimate, FileHeader, InsertError, Layout, LoadError, MergeError};
+use crate::error::{BuildError, InsertError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, PayloadIndex};
+use crate::kinds::Kind;
+use crate::table::{Details, Estimate, FilterParams, Settings, Table, Threads, Updates};
 
 fn dimensions(settings: &Settings) -> Result<(Geometry, FilterParams), BuildError> {
     let (params, standard) = (settings.params()?, Shape::standard(settings.layout.unwrap_or_default()));
@@ -38,15 +36,7 @@ fn dimensions(settings: &Settings) -> Result<(Geometry, FilterParams), BuildErro
 }
 
 impl Kind for Cuckoo {
-    const INFO: KindInfo = KindInfo {
-        code: 1,
-        name: "cuckoo",
-        summary: "Deletes, and is smaller than a Bloom filter at low rates",
-        removes: true,
-        grows: false,
-        expires: false,
-        layouts: &[Layout::Packed, Layout::SemiSorted],
-    };
+    const KIND: FilterKind = FilterKind::Cuckoo;
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let (geometry, params) = dimensions(settings)?;

@@ -6,7 +6,7 @@ use coucal_core::geometry::Geometry;
 use coucal_simd::batch::Batch;
 use coucal_simd::{Scanner, SupportedBackend};
 
-use super::codecs::{AnyCodec, with_codec};
+use crate::table::codecs::{AnyCodec, with_codec};
 
 /// Searches tables of one geometry: with a vector scan for the standard shape, and otherwise with the scalar engine.
 #[derive(Clone, Copy)]

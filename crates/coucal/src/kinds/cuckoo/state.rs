@@ -6,14 +6,14 @@ use coucal_core::counts::Counts;
 use coucal_core::geometry::Geometry;
 use coucal_core::sizing;
 use coucal_core::table::Table;
-use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
+use coucal_simd::{Backend, SupportedBackend};
 
 use super::search::Searcher;
-use crate::format::{HeaderFields, Load, Reader, Save, Sink, WRONG_LENGTH, counts};
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::{CountsCopies, HasBackend, Lookups, PayloadIndex};
-use crate::{Backend, FileHeader, FilterKind, LoadError};
+use crate::error::{LoadError, WRONG_LENGTH};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, HeaderFields, Load, PayloadIndex, Reader, Save, Sink, counts};
+use crate::table::{FilterParams, Lookups};
 
 /// The table of a [`CuckooFilter`](crate::CuckooFilter).
 #[derive(Clone)]
@@ -24,11 +24,6 @@ pub struct Cuckoo {
     pub(super) params: FilterParams,
     /// A forged file can make this disagree with the table, so it saturates.
     pub(super) len: u64,
-}
-
-/// What the plain and the shared table both have.
-pub trait HasGeometry {
-    fn geometry(&self) -> Geometry;
 }
 
 /// The load factor and the expected rate of a table with this many slots in use.
@@ -45,23 +40,19 @@ impl Cuckoo {
     pub(super) fn slots_in_use(&self) -> u64 {
         self.len.saturating_sub(self.counts.copies())
     }
-}
 
-impl HasGeometry for Cuckoo {
-    fn geometry(&self) -> Geometry {
+    pub(crate) fn geometry(&self) -> Geometry {
         self.searcher.geometry
     }
-}
 
-/// It is [`Backend::Scalar`], whatever was asked for, unless the table has the standard shape.
-impl HasBackend for Cuckoo {
-    fn backend(&self) -> Backend {
+    /// It is [`Backend::Scalar`], whatever was asked for, unless the table has the standard shape.
+    pub(crate) fn backend(&self) -> Backend {
         self.searcher.scanner.backend()
     }
 }
 
-impl CountsCopies for Cuckoo {
-    fn count(&self, hash: u64) -> u64 {
+impl Cuckoo {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         let counted = self.counts.get(self.geometry().mapping().home(hash).number());
         counted.saturating_add(self.searcher.count(self.table.bytes(), hash))
     }
@@ -96,6 +87,7 @@ impl Lookups for Cuckoo {
 }
 
 /// What a view knows of a saved table.
+#[derive(Clone)]
 pub(super) struct SavedCuckoo {
     searcher: Searcher,
     table_bytes: usize,

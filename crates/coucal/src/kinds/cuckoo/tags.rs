@@ -2,42 +2,13 @@
 
 use alloc::vec::Vec;
 
-use coucal_core::codec::Codec;
 use coucal_core::error::OutOfMemory;
-use coucal_core::geometry::MAX_SLOTS;
 use coucal_core::mapping::Home;
 
 use super::Cuckoo;
-use super::codecs::with_codec;
-use crate::kinds::state::Updates;
+use crate::error::{InsertError, PatchError};
 use crate::patch::{HoldsTags, TagSpace};
-use crate::{InsertError, PatchError};
-
-/// Entries that are gathered at a time.
-const BLOCK: usize = 256;
-
-impl Cuckoo {
-    pub(super) fn try_clone(&self) -> Result<Self, OutOfMemory> {
-        Ok(Self { table: self.table.try_clone()?, counts: self.counts.try_clone()?, ..*self })
-    }
-
-    /// Hands over the tag of each slot in use, a block at a time, until that fails.
-    pub(super) fn try_each_entry<E>(&self, take: &mut dyn FnMut(&[Home]) -> Result<(), E>) -> Result<(), E> {
-        let (geometry, mapping) = (self.table.geometry(), self.table.geometry().mapping());
-        let (mut tags, mut count) = ([Home { group: 0, fingerprint: 0 }; BLOCK + MAX_SLOTS], 0);
-        with_codec!(self.searcher.codec, |codec| for bucket in (0..geometry.buckets()).map(|bucket| bucket as u32) {
-            // An empty slot is written too, and then written over, which needs no branch.
-            for &fingerprint in &codec.read(self.table.bytes(), bucket)[..codec.slots()] {
-                tags[count] = mapping.home_of_entry(bucket, fingerprint);
-                count += usize::from(fingerprint != 0);
-            }
-            if count >= BLOCK {
-                take(&tags[..core::mem::take(&mut count)])?;
-            }
-        });
-        take(&tags[..count])
-    }
-}
+use crate::table::Updates;
 
 impl HoldsTags for Cuckoo {
     fn tag_spaces(&self) -> Vec<TagSpace> {

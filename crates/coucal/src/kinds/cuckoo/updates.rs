@@ -9,11 +9,9 @@ use coucal_core::{engine, repeats};
 use coucal_simd::batch::Batch;
 
 use super::Cuckoo;
-use super::codecs::{run_updates, with_codec};
-use crate::api::error::batch_error;
-use crate::key::hashing::CHUNK;
-use crate::kinds::state::{Lookups, Updates};
-use crate::{BatchError, InsertError};
+use crate::error::{BatchError, InsertError, batch_error};
+use crate::table::codecs::{run_updates, with_codec};
+use crate::table::{CHUNK, Lookups, Updates};
 
 /// From this size on, a search's reads miss the cache. Builds with debug assertions interleave in small tables too,
 /// so that the tests and the fuzzer get there.

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use coucal_core::timed::MOST_TICKS;
 
-use crate::BuildError;
+use crate::error::BuildError;
 
 /// The ticks in a window. A key lives for the rest of the tick in which it comes, and then for these.
 const WINDOW_TICKS: u64 = MOST_TICKS - 1;
@@ -25,7 +25,7 @@ fn difference(time: u64, other: u64) -> i64 {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Manual,
     /// The system's steady clock, plus this much.
     System {
@@ -38,12 +38,12 @@ pub(super) enum Source {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Clock {
-    pub(super) source: Source,
-    pub(super) window: u64,
+pub(crate) struct Clock {
+    pub(crate) source: Source,
+    pub(crate) window: u64,
     tick_length: u64,
     /// The latest time that the filter has acted on.
-    pub(super) time: u64,
+    pub(crate) time: u64,
 }
 
 impl Clock {
@@ -56,7 +56,7 @@ impl Clock {
         Ok(Self { source, window, tick_length: window.div_ceil(WINDOW_TICKS), time: 0 })
     }
 
-    pub(super) fn now(&self) -> u64 {
+    pub(crate) fn now(&self) -> u64 {
         match self.source {
             Source::System { offset } => {
                 system::steady().map_or(0, |now| now.saturating_add_signed(offset)).max(self.time)
@@ -71,7 +71,7 @@ impl Clock {
     }
 
     /// The filter's time, when the caller says that it is `since_epoch`.
-    pub(super) fn told(&self, since_epoch: Duration) -> u64 {
+    pub(crate) fn told(&self, since_epoch: Duration) -> u64 {
         let ahead = if let Source::Driven { ahead_of_wall } = self.source { ahead_of_wall } else { 0 };
         nanoseconds(since_epoch).saturating_add_signed(ahead).max(self.time)
     }

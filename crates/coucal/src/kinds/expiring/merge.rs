@@ -8,8 +8,7 @@ use super::clock::Source;
 use super::sizing::{MOST_TABLES, USABLE_RATE};
 use super::state::Expiring;
 use super::table::Table;
-use crate::kinds::params::check_same;
-use crate::{InsertError, MergeError};
+use crate::error::{InsertError, MergeError, check_same};
 
 /// A merge leaves at least this much of the rate for later tables.
 const SPARE_RATE: u64 = USABLE_RATE / 32;

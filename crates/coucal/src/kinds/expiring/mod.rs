@@ -4,7 +4,6 @@
 //! [size](sizing) by starting another.
 
 pub(crate) mod clock;
-pub(super) mod filter;
 mod merge;
 mod saved;
 mod sizing;
@@ -23,10 +22,11 @@ pub use state::Expiring;
 
 use self::clock::Clock;
 use self::sizing::{DEFAULT_CAPACITY, LOWEST_RATE};
-use super::kind::{Details, Kind, KindInfo, Table};
-use super::params::{FilterParams, Settings, to_usize};
-use super::state::PayloadIndex;
-use crate::{BuildError, Estimate, FileHeader, LoadError, MergeError};
+use crate::error::{BuildError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, PayloadIndex};
+use crate::kinds::Kind;
+use crate::table::{Details, Estimate, FilterParams, Settings, Table, to_usize};
 
 /// The first table has half of the rate, and the rest is for bursts.
 fn first_table(settings: &Settings) -> Result<(FilterParams, (TimedShape, u64)), BuildError> {
@@ -42,15 +42,7 @@ fn first_table(settings: &Settings) -> Result<(FilterParams, (TimedShape, u64)),
 }
 
 impl Kind for Expiring {
-    const INFO: KindInfo = KindInfo {
-        code: 6,
-        name: "expiring",
-        summary: "Forgets each key after a window of time, and sizes itself",
-        removes: false,
-        grows: false,
-        expires: true,
-        layouts: &[],
-    };
+    const KIND: FilterKind = FilterKind::Expiring;
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let (params, (shape, _)) = first_table(settings)?;

@@ -14,9 +14,9 @@ use super::clock::{Clock, Source};
 use super::sizing::{LOWEST_RATE, MOST_TABLES};
 use super::state::{Expiring, Moment};
 use super::table::{Outline, Table};
-use crate::format::{HeaderFields, IMPOSSIBLE_GEOMETRY, Load, Reader, Save, Sink, WRONG_LENGTH};
-use crate::kinds::state::PayloadIndex;
-use crate::{FileHeader, FilterKind, LoadError};
+use crate::error::{IMPOSSIBLE_GEOMETRY, LoadError, WRONG_LENGTH};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, HeaderFields, Load, PayloadIndex, Reader, Save, Sink};
 
 const SYSTEM_CLOCK: u8 = 1;
 const MANUAL_CLOCK: u8 = 2;
@@ -50,6 +50,7 @@ impl Save for Expiring {
 }
 
 /// What a view knows of a saved filter: all that comes before its tables.
+#[derive(Clone)]
 pub(super) struct SavedExpiring {
     /// It has no tables.
     filter: Expiring,

@@ -8,7 +8,7 @@ use coucal_core::timed::{MOST_TICKS, TimedShape, fingerprint_widths};
 
 use super::state::Expiring;
 use super::table::{Table, WHOLE_RATE};
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// The keys a window that a filter starts with, if it is given no capacity.
 pub(super) const DEFAULT_CAPACITY: u64 = 1000;

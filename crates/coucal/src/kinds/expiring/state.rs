@@ -2,14 +2,12 @@
 
 use alloc::vec::Vec;
 
-use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
+use coucal_simd::{Backend, SupportedBackend};
 
 use super::clock::Clock;
 use super::table::{Outline, Table};
-use crate::Backend;
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::{HasBackend, Lookups};
+use crate::table::{FilterParams, Lookups};
 
 /// The table of an [`ExpiringFilter`](crate::ExpiringFilter).
 #[derive(Clone)]
@@ -17,10 +15,10 @@ pub struct Expiring {
     /// Oldest first. There are none only if memory was lacking.
     pub(super) tables: Vec<Table>,
     pub(super) params: FilterParams,
-    pub(super) memory_limit: Option<u64>,
-    pub(super) clock: Clock,
+    pub(crate) memory_limit: Option<u64>,
+    pub(crate) clock: Clock,
     /// The tick of the last change.
-    pub(super) tick: u64,
+    pub(crate) tick: u64,
     /// The first tick since which the newest table has been too large.
     pub(super) too_large_since: u64,
     /// The sum of the live entries' costs.
@@ -100,7 +98,7 @@ impl Expiring {
 
     /// Moves to a time that is not before the clock's.
     #[inline]
-    pub(super) fn advance(&mut self, time: u64) {
+    pub(crate) fn advance(&mut self, time: u64) {
         self.clock.time = time;
         if self.clock.tick_at(time) != self.tick {
             self.begin_tick();
@@ -121,8 +119,8 @@ impl Expiring {
     }
 }
 
-impl HasBackend for Expiring {
-    fn backend(&self) -> Backend {
+impl Expiring {
+    pub(crate) fn backend(&self) -> Backend {
         self.backend.backend()
     }
 }

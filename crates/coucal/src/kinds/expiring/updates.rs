@@ -9,9 +9,8 @@ use coucal_simd::batch::Batch;
 
 use super::sizing::USABLE_RATE;
 use super::state::Expiring;
-use crate::api::error::batch_error;
-use crate::kinds::state::{Lookups, Updates};
-use crate::{BatchError, InsertError};
+use crate::error::{BatchError, InsertError, batch_error};
+use crate::table::{Lookups, Updates};
 
 /// Keys of a batch that are hashed at once.
 const CHUNK: usize = 512;
@@ -65,7 +64,7 @@ impl Expiring {
         Ok(self.store(hash, expiry, false)?.1 == self.tick)
     }
 
-    pub(super) fn insert_for(&mut self, hash: u64, lifetime: Duration) -> Result<(), InsertError> {
+    pub(crate) fn insert_for(&mut self, hash: u64, lifetime: Duration) -> Result<(), InsertError> {
         self.begin_insert();
         self.store(hash, self.clock.expiry(lifetime).ok_or(InsertError::LifetimeTooLong)?, true).map(drop)
     }
@@ -151,14 +150,6 @@ impl Updates for Expiring {
             self.count_used_rate();
             error.cause
         })
-    }
-
-    fn remove(&mut self, _hash: u64) -> bool {
-        false
-    }
-
-    fn remove_many(&mut self, _batch: Batch<'_>) -> usize {
-        0
     }
 
     /// If there is no memory for a table now, the next insert tries again.

@@ -5,9 +5,8 @@ use coucal_simd::batch::Batch;
 use super::contents::Slot;
 use super::layer::Layer;
 use super::layers::Growing;
-use crate::BatchError;
-use crate::api::error::batch_error;
-use crate::kinds::state::{Lookups, Updates};
+use crate::error::{BatchError, batch_error};
+use crate::table::{Lookups, Updates};
 
 /// Keys of a batch whose buckets are fetched together before they are changed.
 const CHUNK: usize = 512;

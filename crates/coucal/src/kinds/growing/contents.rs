@@ -13,7 +13,7 @@ use coucal_core::mapping::Home;
 use coucal_core::tags::Tag;
 
 use super::sizes::CRAMMED_PERCENT;
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// A forged file can make these numbers disagree with the table, so they saturate.
 #[derive(Clone, Debug)]

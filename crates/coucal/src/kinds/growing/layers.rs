@@ -10,9 +10,8 @@ use alloc::vec::Vec;
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 use coucal_core::tags::Tag;
-use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
-use coucal_simd::segments;
+use coucal_simd::{Backend, SupportedBackend, segments};
 
 use super::contents::{Fill, Slot};
 use super::hash_space::HashSpace;
@@ -23,20 +22,19 @@ use super::pressure::{self, Need};
 use super::resize::{self, Growth};
 use super::search;
 use super::segment::Segment;
-use super::settings::{GrowthSettings, HasLayers};
+use super::settings::GrowthSettings;
 use super::shrink::{self, Segments};
 use super::sizes::Pace;
 use super::totals::{Statistics, Usage};
-use crate::kinds::params::{FilterParams, to_usize};
-use crate::kinds::state::{CountsCopies, HasBackend, Lookups, Updates};
-use crate::{Backend, BatchError, InsertError};
+use crate::error::{BatchError, InsertError};
+use crate::table::{FilterParams, Lookups, Updates, to_usize};
 
 /// The table of a [`GrowingFilter`](crate::GrowingFilter).
 #[derive(Clone)]
 pub struct Growing {
     /// Oldest first, and never empty.
     pub(super) layers: Vec<Layer>,
-    pub(super) settings: GrowthSettings,
+    pub(crate) settings: GrowthSettings,
     pub(super) len: u64,
     pub(super) backend: SupportedBackend,
 }
@@ -124,7 +122,7 @@ impl Growing {
         true
     }
 
-    pub(super) fn shrink(&mut self) {
+    pub(crate) fn shrink(&mut self) {
         while let Some(folded) = self.without_newest_layer() {
             *self = folded;
         }
@@ -209,24 +207,24 @@ impl Segments for Growing {
     }
 }
 
-impl HasLayers for Growing {
-    fn settings(&self) -> GrowthSettings {
+impl Growing {
+    pub(crate) fn settings(&self) -> GrowthSettings {
         self.settings
     }
 
-    fn layer_count(&self) -> usize {
+    pub(crate) fn layer_count(&self) -> usize {
         self.layers.len()
     }
 }
 
-impl HasBackend for Growing {
-    fn backend(&self) -> Backend {
+impl Growing {
+    pub(crate) fn backend(&self) -> Backend {
         self.backend.backend()
     }
 }
 
-impl CountsCopies for Growing {
-    fn count(&self, hash: u64) -> u64 {
+impl Growing {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         self.layers.iter().fold(0, |count, layer| count.saturating_add(layer.count(hash)))
     }
 }

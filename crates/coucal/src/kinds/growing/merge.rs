@@ -8,13 +8,10 @@ use super::hash_space::{HashSpace, MOST_LAYERS};
 use super::layer::Layer;
 use super::layers::Growing;
 use super::policy::{self, Place};
-use super::resize;
-use super::shrink;
 use super::tag_list::TagList;
-use crate::kinds::params::check_same;
-use crate::kinds::state::Lookups;
-use crate::patch::scattered;
-use crate::{InsertError, MergeError};
+use super::{resize, shrink};
+use crate::error::{InsertError, MergeError, check_same};
+use crate::table::{Lookups, scattered};
 
 /// The part of the rate that a merged filter's layers may be given. The rest is for layers that follow.
 const MERGED_SHARE: f64 = 63.0 / 64.0;

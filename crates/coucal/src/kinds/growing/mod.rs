@@ -6,7 +6,6 @@
 
 mod batch_insert;
 mod contents;
-pub(super) mod filter;
 mod hash_space;
 mod layer;
 mod layers;
@@ -20,11 +19,12 @@ mod saved;
 mod search;
 mod segment;
 mod settings;
-#[cfg(all(feature = "std", target_has_atomic = "64"))]
-mod shared;
+#[cfg(all(feature = "concurrent", target_has_atomic = "64"))]
+pub(crate) mod shared;
 mod shrink;
 mod sizes;
 mod tag_list;
+#[cfg(feature = "patch")]
 mod tags;
 mod totals;
 
@@ -36,22 +36,15 @@ use coucal_simd::SupportedBackend;
 pub use layers::Growing;
 pub(crate) use saved::PayloadLoader;
 
-use self::settings::GrowthSettings;
-use super::kind::{Details, Kind, KindInfo, Table};
-use super::params::{Settings, to_usize};
-use super::state::PayloadIndex;
-use crate::{BuildError, Estimate, FileHeader, Layout, LoadError, MergeError};
+pub(crate) use self::settings::GrowthSettings;
+use crate::error::{BuildError, LoadError, MergeError};
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, PayloadIndex};
+use crate::kinds::Kind;
+use crate::table::{Details, Estimate, Settings, Table, to_usize};
 
 impl Kind for Growing {
-    const INFO: KindInfo = KindInfo {
-        code: 2,
-        name: "growing",
-        summary: "A cuckoo filter that grows as keys are added",
-        removes: true,
-        grows: true,
-        expires: false,
-        layouts: &[Layout::Packed, Layout::SemiSorted],
-    };
+    const KIND: FilterKind = FilterKind::Growing;
 
     fn estimate(settings: &Settings) -> Result<Estimate, BuildError> {
         let growth = GrowthSettings::of_builder(settings)?;

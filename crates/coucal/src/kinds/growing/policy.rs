@@ -13,7 +13,7 @@ use super::layer::Layer;
 use super::resize;
 use super::settings::GrowthSettings;
 use super::sizes::{self, Pace};
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// Says whether the memory limit allows this many more bytes of tables.
 pub(super) type MayGrow<'a> = &'a dyn Fn(u64) -> Result<(), InsertError>;

@@ -8,7 +8,7 @@ use super::resize::{self, Growth};
 use super::shrink::{Segments, smaller};
 use super::sizes::{self, Pace};
 use super::totals::Usage;
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// How many segments of each layer are asked for memory. Keys spread evenly, so if none of these has any to spare,
 /// few others have. Asking all would make refusals slow.

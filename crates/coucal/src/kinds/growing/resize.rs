@@ -11,7 +11,7 @@ use super::placement::{MAX_DEPTH, Placement, Span};
 use super::segment::Segment;
 use super::sizes::{self, Pace};
 use super::tag_list::TagList;
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// Tries at a rebuild, each with an eighth more groups. Only keys chosen to collide need more than one or two.
 const ATTEMPTS: u32 = 8;

@@ -8,7 +8,7 @@ use coucal_core::tags::Tag;
 use super::contents::{Contents, Removed, Slot, slots_held};
 use super::hash_space::HashSpace;
 use super::placement::Placement;
-use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
+use crate::table::codecs::{AnyCodec, with_codec};
 
 /// The fields that a lookup reads come first, so that they share one cache line. The whole is three lines: with
 /// four, those of all segments would compete for a quarter of the cache.

@@ -8,8 +8,8 @@ use super::placement::Span;
 use super::reservation::Reservation;
 use super::sizes::SPLIT_ENTRIES;
 use super::totals::{Usage, spare_counts};
-use crate::kinds::params::{FilterParams, Settings};
-use crate::{BuildError, InsertError};
+use crate::error::{BuildError, InsertError};
+use crate::table::{FilterParams, Settings};
 
 /// The first layer's part of the promised rate. The rest is for the layers that may follow.
 const FIRST_SHARE: f64 = 0.5;
@@ -22,23 +22,17 @@ const SPARE_GROUPS: u64 = 128;
 
 #[derive(Clone, Copy)]
 pub struct GrowthSettings {
-    pub(super) params: FilterParams,
+    pub(crate) params: FilterParams,
     /// The first layer was made for this many keys, or for the first capacity if that is more.
-    pub(super) grow_to: Option<u64>,
-    pub(super) memory_limit: Option<u64>,
+    pub(crate) grow_to: Option<u64>,
+    pub(crate) memory_limit: Option<u64>,
     /// The most distinct tags in all layers.
-    pub(super) max_keys: Option<u64>,
-    pub(super) first: HashSpace,
+    pub(crate) max_keys: Option<u64>,
+    pub(crate) first: HashSpace,
     pub(super) reservation: Reservation,
     pub(super) spare_counts: u64,
     /// The entries at which a segment is split.
     pub(super) split_entries: u64,
-}
-
-/// What the plain and the shared table both have.
-pub trait HasLayers {
-    fn settings(&self) -> GrowthSettings;
-    fn layer_count(&self) -> usize;
 }
 
 /// The first layer of a filter that names no `grow_to`, if it can be finer than `plain`, which just fits the capacity.
@@ -79,7 +73,7 @@ impl GrowthSettings {
         }
     }
 
-    pub(super) fn of_builder(settings: &Settings) -> Result<Self, BuildError> {
+    pub(crate) fn of_builder(settings: &Settings) -> Result<Self, BuildError> {
         let (params, shape) = (settings.params()?, Shape::standard(settings.layout.unwrap_or_default()));
         sizing::check_rate(params.rate, sizing::lowest_rate(shape) / FIRST_SHARE)?;
         let (share, Settings { memory_limit, max_keys, .. }) = (params.rate * FIRST_SHARE, *settings);

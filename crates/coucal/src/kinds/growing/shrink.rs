@@ -12,12 +12,11 @@ use coucal_simd::SupportedBackend;
 use super::contents::{Fill, Removed};
 use super::hash_space::HashSpace;
 use super::placement::{Placement, Span};
-use super::resize;
 use super::segment::Segment;
 use super::settings::GrowthSettings;
-use super::sizes;
 use super::tag_list::TagList;
 use super::totals::Usage;
+use super::{resize, sizes};
 
 /// A table's segments, while nothing else changes them. Each is named by its layer and a position in its span.
 pub(super) trait Segments {

@@ -11,8 +11,8 @@ use coucal_simd::SupportedBackend;
 
 use super::hash_space::HashSpace;
 use super::segment::Segment;
-use crate::InsertError;
-use crate::kinds::cuckoo::codecs::with_codec;
+use crate::error::InsertError;
+use crate::table::codecs::with_codec;
 
 /// Tags that are converted at a time.
 const CHUNK: usize = 256;

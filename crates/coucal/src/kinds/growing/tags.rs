@@ -12,9 +12,9 @@ use super::layers::Growing;
 use super::policy::Place;
 use super::tag_list::TagList;
 use super::{resize, shrink, sizes};
-use crate::kinds::state::Lookups;
+use crate::error::{InsertError, PatchError};
 use crate::patch::{HoldsTags, TagSpace};
-use crate::{InsertError, PatchError};
+use crate::table::Lookups;
 
 /// An empty layer is a few times the size of the filter before it at most, so a patch may not ask for far more.
 fn most_empty_layer_bytes(filter_bytes: u64) -> u64 {

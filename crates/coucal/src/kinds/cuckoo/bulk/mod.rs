@@ -12,9 +12,9 @@ use alloc::vec::Vec;
 use coucal_core::table::Table;
 use coucal_core::walks::{RoomMap, Unplaced, place_all};
 
-use super::codecs::{AnyCodec, with_codec};
-use crate::InsertError;
-use crate::kinds::threads::Threads;
+use crate::error::InsertError;
+use crate::table::Threads;
+use crate::table::codecs::{AnyCodec, with_codec};
 
 /// Gives each entry a slot. After an error the table has lost entries, and must be thrown away.
 pub(super) fn place_by_walks(

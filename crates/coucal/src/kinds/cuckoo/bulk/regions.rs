@@ -16,7 +16,7 @@ use coucal_core::walks::Unplaced;
 use super::choice::Block;
 use super::levels::{GROUPS_PER_BYTE, Levels};
 use super::{Threads, try_extend};
-use crate::InsertError;
+use crate::error::InsertError;
 
 /// With more rounds the levels are fresher, and fewer keys are sent to full buckets.
 const ROUNDS: u64 = 32;

@@ -17,16 +17,16 @@ use coucal_simd::batch::Batch;
 use coucal_simd::{AlignedScan, SupportedBackend};
 
 use super::Cuckoo;
-use super::codecs::{PackedCodec, with_packed_codec};
-use super::state::{HasGeometry, load_and_rate};
+use super::state::load_and_rate;
+use crate::error::MergeError;
+use crate::filter_kind::FilterKind;
 use crate::format::{HeaderFields, Save, Sink, counts};
-use crate::kinds::kind::{Shareable, SharedTable};
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::{CountsCopies, Lookups, Updates};
+use crate::kinds::Storage;
 use crate::sync::locks::{AtomicU64, Mutex, MutexGuard, lock};
 use crate::sync::memory::SharedBits;
 use crate::sync::packing::into_packed;
-use crate::{FilterKind, MergeError};
+use crate::table::codecs::{PackedCodec, with_packed_codec};
+use crate::table::{FilterParams, Lookups, Updates};
 
 /// The bit of `count_bytes`, an even number, that is set while a writer may be moving a copy from a slot to the counts.
 const COUNTING: u64 = 1;
@@ -56,12 +56,10 @@ fn plain(geometry: Geometry, words: Words, counts: Counts, params: FilterParams,
     Cuckoo::new(table, counts, params, len, SupportedBackend::detect())
 }
 
-impl Shareable for Cuckoo {
-    type Shared = SharedCuckoo;
-}
+impl Storage for SharedCuckoo {
+    type Plain = Cuckoo;
 
-impl SharedTable<Cuckoo> for SharedCuckoo {
-    fn new(Cuckoo { table, counts, params, len, .. }: Cuckoo) -> Result<Self, OutOfMemory> {
+    fn from_plain(Cuckoo { table, counts, params, len, .. }: Cuckoo) -> Result<Self, OutOfMemory> {
         let table = into_packed(table)?;
         let geometry = table.geometry();
         let [len, count_bytes, counted_copies] = [len, counts.size_in_bytes(), counts.copies()].map(AtomicU64::new);
@@ -75,31 +73,36 @@ impl SharedTable<Cuckoo> for SharedCuckoo {
         })
     }
 
-    fn to_plain(&self) -> Result<Cuckoo, OutOfMemory> {
-        self.pause().copy()
-    }
-
-    fn into_plain(self) -> Result<Cuckoo, OutOfMemory> {
-        let (len, counts) = (self.len(), core::mem::replace(&mut *self.pause().counts, Counts::new(0)));
-        Ok(plain(self.geometry, self.bits.into_words(), counts, self.params, len))
-    }
-
     fn saved<R>(&self, work: impl FnOnce(&dyn Save) -> R) -> R {
         work(&self.pause())
     }
 
     #[inline(always)]
-    fn update<R>(mut self: &Self, work: impl FnOnce(&mut dyn Updates) -> R) -> R {
-        work(&mut self)
-    }
-
-    fn merge(&self, other: &Cuckoo) -> Result<(), MergeError> {
-        self.pause().merge(other)
+    fn update<R>(&mut self, work: impl FnOnce(&mut dyn Updates) -> R) -> R {
+        work(&mut &*self)
     }
 }
 
-impl HasGeometry for SharedCuckoo {
-    fn geometry(&self) -> Geometry {
+/// The copy is of one instant.
+impl Clone for SharedCuckoo {
+    fn clone(&self) -> Self {
+        self.pause().copy().and_then(Self::from_plain).expect("there is memory for a copy")
+    }
+}
+
+impl SharedCuckoo {
+    pub(crate) fn into_plain(self) -> Result<Cuckoo, OutOfMemory> {
+        let (len, counts) = (self.len(), core::mem::replace(&mut *self.pause().counts, Counts::new(0)));
+        Ok(plain(self.geometry, self.bits.into_words(), counts, self.params, len))
+    }
+
+    /// The other table's lock is released first, so two tables that merge each other cannot deadlock.
+    pub(crate) fn merge(&self, other: &Self) -> Result<(), MergeError> {
+        let other = other.pause().copy()?;
+        self.pause().merge(&other)
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry {
         self.geometry
     }
 }
@@ -128,9 +131,9 @@ impl SharedCuckoo {
     }
 }
 
-impl CountsCopies for SharedCuckoo {
+impl SharedCuckoo {
     /// It takes the lock only if the table has counts, or a writer moves the key's entries meanwhile.
-    fn count(&self, hash: u64) -> u64 {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         let (codec, home) = (Packed(self.geometry), self.geometry.mapping().home(hash));
         let slots = || u64::from(engine::count(codec, &self.bits, home));
         match self.bits.watch(home.fingerprint, slots) {

@@ -5,13 +5,12 @@ use coucal_core::{engine, repeats};
 use coucal_simd::batch::Batch;
 
 use super::{Paused, SharedCuckoo};
-use crate::api::error::batch_error;
+use crate::error::{BatchError, InsertError, MergeError, batch_error};
 use crate::kinds::cuckoo::Cuckoo;
-use crate::kinds::cuckoo::codecs::with_packed_codec;
 use crate::kinds::cuckoo::merge::check_same_geometry;
-use crate::kinds::state::{Lookups, Updates};
 use crate::sync::memory::Writer;
-use crate::{BatchError, InsertError, MergeError};
+use crate::table::codecs::with_packed_codec;
+use crate::table::{Lookups, Updates};
 
 impl Paused<'_> {
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {

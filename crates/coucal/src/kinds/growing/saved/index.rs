@@ -6,12 +6,12 @@ use alloc::vec::Vec;
 
 use coucal_core::geometry::Geometry;
 
-use crate::format::{WRONG_LENGTH, counts};
+use crate::error::{LoadError, WRONG_LENGTH};
+use crate::format::{FileHeader, counts};
 use crate::kinds::growing::contents::Contents;
 use crate::kinds::growing::hash_space::{HashSpace, MOST_LAYERS};
 use crate::kinds::growing::placement::{MAX_DEPTH, Placement, Span};
 use crate::kinds::growing::settings::GrowthSettings;
-use crate::{FileHeader, LoadError};
 
 pub(super) const IMPOSSIBLE_LAYERS: LoadError = LoadError::Damaged("its layers are impossible");
 

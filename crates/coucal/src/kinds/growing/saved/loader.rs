@@ -8,11 +8,11 @@ use coucal_core::memory::Words;
 use coucal_simd::SupportedBackend;
 
 use super::index::{Index, IndexedSegment, first_geometry};
-use crate::format::{Sink, counts};
+use crate::error::LoadError;
+use crate::format::{FileHeader, Sink, counts};
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
 use crate::kinds::growing::segment::Segment;
-use crate::{FileHeader, LoadError};
 
 /// Memory is allocated as bytes arrive: beside the segments that are whole, it holds the index and part of one segment.
 pub(crate) struct PayloadLoader {

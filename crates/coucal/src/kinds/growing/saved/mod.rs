@@ -15,8 +15,9 @@ use super::hash_space::HashSpace;
 use super::layers::Growing;
 use super::placement::Placement;
 use super::settings::GrowthSettings;
-use crate::format::{HeaderFields, Load, Reader, Save, Sink, counts};
-use crate::{FileHeader, FilterKind, LoadError};
+use crate::error::LoadError;
+use crate::filter_kind::FilterKind;
+use crate::format::{FileHeader, HeaderFields, Load, Reader, Save, Sink, counts};
 
 /// A segment that can be saved, whatever memory it is in.
 pub(crate) trait SavedSegment {

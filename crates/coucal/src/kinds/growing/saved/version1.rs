@@ -8,14 +8,14 @@ use coucal_core::mapping::Home;
 use coucal_simd::SupportedBackend;
 
 use super::index::{IMPOSSIBLE_LAYERS, first_geometry, settings};
-use crate::format::{Reader, counts};
-use crate::kinds::cuckoo::codecs::{AnyCodec, with_codec};
+use crate::error::{InsertError, LoadError};
+use crate::format::{FileHeader, Reader, counts};
 use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
 use crate::kinds::growing::policy::Place;
 use crate::kinds::growing::resize;
-use crate::{FileHeader, InsertError, LoadError};
+use crate::table::codecs::{AnyCodec, with_codec};
 
 /// What comes before each layer's table.
 pub(super) struct OldLayerRecord {

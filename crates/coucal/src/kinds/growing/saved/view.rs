@@ -12,14 +12,13 @@ use coucal_simd::segments::LayerReader;
 
 use super::index::{Index, IndexedSegment, first_geometry};
 use super::version1::OldLayerRecord;
-use crate::format::{WRONG_LENGTH, counts};
+use crate::error::{LoadError, WRONG_LENGTH};
+use crate::format::{FileHeader, PayloadIndex, counts};
 use crate::kinds::cuckoo::search::Searcher;
 use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Directory;
 use crate::kinds::growing::search;
 use crate::kinds::growing::totals::{LayerTotals, Statistics};
-use crate::kinds::state::PayloadIndex;
-use crate::{FileHeader, LoadError};
 
 /// Reads just enough of a payload to search it.
 pub(crate) fn index_saved(header: &FileHeader, payload: &[u8]) -> Result<Box<dyn PayloadIndex>, LoadError> {
@@ -30,12 +29,14 @@ pub(crate) fn index_saved(header: &FileHeader, payload: &[u8]) -> Result<Box<dyn
     })
 }
 
+#[derive(Clone)]
 struct SavedLayer {
     hash_space: HashSpace,
     directory: Directory,
     segments: Vec<IndexedSegment>,
 }
 
+#[derive(Clone)]
 struct SavedLayers {
     layers: Vec<SavedLayer>,
     backend: SupportedBackend,
@@ -119,6 +120,7 @@ impl PayloadIndex for SavedLayers {
 }
 
 /// The layers of a version 1 payload: ordinary cuckoo tables, and where each lies.
+#[derive(Clone)]
 struct OldTables {
     tables: Vec<(Searcher, Range<usize>)>,
     statistics: Statistics,

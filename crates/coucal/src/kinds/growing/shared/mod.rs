@@ -2,7 +2,6 @@
 //!
 //! Locks are taken in this order: the gate, a key's lock, a segment, the usage.
 
-pub(super) mod filter;
 mod gate;
 mod place;
 mod rebuild;
@@ -15,23 +14,21 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
 use coucal_core::error::OutOfMemory;
-use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
-use coucal_simd::segments;
+use coucal_simd::{SupportedBackend, segments};
 
 use self::gate::{Closed, Gate};
 use self::tree::{SharedLayer, Tree};
+use crate::error::{InsertError, MergeError};
 use crate::format::{HeaderFields, Save, Sink};
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::layers::Growing;
-use crate::kinds::growing::settings::{GrowthSettings, HasLayers};
+use crate::kinds::growing::settings::GrowthSettings;
 use crate::kinds::growing::totals::{Statistics, Usage};
 use crate::kinds::growing::{resize, saved, search};
-use crate::kinds::kind::{Kind, Shareable, SharedTable};
-use crate::kinds::params::FilterParams;
-use crate::kinds::state::{CountsCopies, Lookups, Updates};
+use crate::kinds::{Kind, Storage};
 use crate::sync::locks::{ArcSwap, Mutex, lock};
-use crate::{InsertError, MergeError};
+use crate::table::{FilterParams, Lookups, Updates};
 
 const KEY_LOCKS: usize = if cfg!(loom) { 1 } else { 64 };
 
@@ -55,9 +52,9 @@ fn tree_of(layers: Vec<Layer>, settings: &GrowthSettings, generation: u64) -> Re
 }
 
 /// A shared table as it was at one instant.
-struct Frozen {
+pub(crate) struct Frozen {
     tree: Arc<Tree>,
-    len: u64,
+    pub(crate) len: u64,
     _alive: Arc<()>,
 }
 
@@ -75,13 +72,11 @@ impl Save for Frozen {
     }
 }
 
-impl Shareable for Growing {
-    type Shared = SharedLayers;
-}
+impl Storage for SharedLayers {
+    type Plain = Growing;
 
-impl SharedTable<Growing> for SharedLayers {
     /// The pools start empty, so the first new key fills them.
-    fn new(Growing { layers, settings, len, backend }: Growing) -> Result<Self, OutOfMemory> {
+    fn from_plain(Growing { layers, settings, len, backend }: Growing) -> Result<Self, OutOfMemory> {
         let tree = tree_of(layers, &settings, 0)?;
         Ok(Self {
             usage: Mutex::new(tree.usage()),
@@ -94,34 +89,55 @@ impl SharedTable<Growing> for SharedLayers {
         })
     }
 
+    fn saved<R>(&self, work: impl FnOnce(&dyn Save) -> R) -> R {
+        work(&self.freeze())
+    }
+
+    #[inline(always)]
+    fn update<R>(&mut self, work: impl FnOnce(&mut dyn Updates) -> R) -> R {
+        work(&mut &*self)
+    }
+}
+
+/// The copy is of one instant.
+impl Clone for SharedLayers {
+    fn clone(&self) -> Self {
+        self.to_plain().and_then(Self::from_plain).expect("there is memory for a copy")
+    }
+}
+
+impl SharedLayers {
     /// Writers go on while the copy is made.
     fn to_plain(&self) -> Result<Growing, OutOfMemory> {
         let frozen = self.freeze();
         self.plain_copy(&frozen.tree, frozen.len)
     }
 
-    fn saved<R>(&self, work: impl FnOnce(&dyn Save) -> R) -> R {
-        work(&self.freeze())
+    /// It makes a copy all the same, since a snapshot may still hold the segments.
+    pub(crate) fn into_plain(self) -> Result<Growing, OutOfMemory> {
+        self.to_plain()
     }
 
-    #[inline(always)]
-    fn update<R>(mut self: &Self, work: impl FnOnce(&mut dyn Updates) -> R) -> R {
-        work(&mut self)
+    /// The other table's locks are released first, so two tables that merge each other cannot deadlock.
+    pub(crate) fn merge(&self, other: &Self) -> Result<(), MergeError> {
+        let other = other.to_plain()?;
+        self.rebuild(|ours| ours.merge(&other))
     }
 
-    fn merge(&self, other: &Growing) -> Result<(), MergeError> {
-        self.rebuild(|ours| ours.merge(other))
+    pub(crate) fn shrink(&self) {
+        let _unchanged_on_failure = self.rebuild::<OutOfMemory>(|plain| {
+            plain.shrink();
+            Ok(())
+        });
     }
-}
 
-impl SharedLayers {
     /// Whether the memory limit allows this many more bytes of tables.
     fn may_grow(&self, tree: &Tree, bytes: u64) -> Result<(), InsertError> {
         let usage = *lock(&self.usage);
         tree.settings.check_growth(usage.size_in_bytes(), usage.with_more(bytes, 0).size_in_bytes())
     }
 
-    fn freeze(&self) -> Frozen {
+    pub(crate) fn freeze(&self) -> Frozen {
         let _closed = self.gate.close();
         let tree = self.tree.load_full();
         self.tree.store(Arc::new(Tree { generation: tree.generation + 1, ..Tree::clone(&tree) }));
@@ -173,8 +189,8 @@ impl SharedLayers {
     }
 }
 
-impl CountsCopies for SharedLayers {
-    fn count(&self, hash: u64) -> u64 {
+impl SharedLayers {
+    pub(crate) fn count(&self, hash: u64) -> u64 {
         let count_in = |layer: &SharedLayer| {
             let tag = layer.hash_space.tags.tag(hash);
             let segment = layer.segment_at(tag.position);
@@ -189,12 +205,12 @@ impl CountsCopies for SharedLayers {
     }
 }
 
-impl HasLayers for SharedLayers {
-    fn settings(&self) -> GrowthSettings {
+impl SharedLayers {
+    pub(crate) fn settings(&self) -> GrowthSettings {
         self.tree.load().settings
     }
 
-    fn layer_count(&self) -> usize {
+    pub(crate) fn layer_count(&self) -> usize {
         self.tree.load().layers.len()
     }
 }

@@ -6,13 +6,13 @@ use coucal_core::tags::Tag;
 use super::SharedLayers;
 use super::rebuild::Change;
 use super::tree::{Guarded, SharedSegment, Tree};
-use crate::InsertError;
-use crate::kinds::cuckoo::codecs::with_packed_codec;
+use crate::error::InsertError;
 use crate::kinds::growing::contents::{Removed, Slot, slots_held};
 use crate::kinds::growing::policy::Place;
 use crate::kinds::growing::sizes::Pace;
 use crate::sync::locks::{MutexGuard, lock};
 use crate::sync::memory::Writer;
+use crate::table::codecs::with_packed_codec;
 
 impl SharedSegment {
     #[inline(always)]

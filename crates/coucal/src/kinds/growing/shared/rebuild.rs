@@ -13,7 +13,7 @@ use super::SharedLayers;
 use super::place::Locked;
 use super::tree::Tree;
 use super::updates::Interrupted;
-use crate::InsertError;
+use crate::error::InsertError;
 use crate::kinds::growing::contents::Slot;
 use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::policy::Place;

@@ -10,7 +10,7 @@ use coucal_simd::SupportedBackend;
 use super::SharedLayers;
 use super::gate::Closed;
 use super::tree::{SharedLayer, Tree};
-use crate::InsertError;
+use crate::error::InsertError;
 use crate::kinds::growing::contents::Fill;
 use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::placement::Placement;

@@ -16,7 +16,6 @@ use coucal_simd::segments::{LayerReader, TableReader};
 
 use super::rebuild::Change;
 use crate::format::Sink;
-use crate::kinds::cuckoo::codecs::PackedCodec;
 use crate::kinds::growing::contents::Contents;
 use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Layer;
@@ -28,6 +27,7 @@ use crate::kinds::growing::totals::{LayerTotals, Usage};
 use crate::sync::locks::{Mutex, lock};
 use crate::sync::memory::SharedBits;
 use crate::sync::packing::into_packed;
+use crate::table::codecs::PackedCodec;
 
 /// A segment is small, so few counters are enough.
 pub(super) type SegmentBits = SharedBits<{ if cfg!(loom) { 2 } else { 8 } }>;

@@ -15,15 +15,14 @@ use super::gate::Pass;
 use super::place::Locked;
 use super::stopped::Stopped;
 use super::tree::{SharedLayer, Tree};
-use crate::api::error::batch_error;
+use crate::error::{BatchError, InsertError, batch_error};
 use crate::kinds::growing::contents::{Removed, Slot};
 use crate::kinds::growing::policy::{self, Place};
 use crate::kinds::growing::pressure::{self, Need};
 use crate::kinds::growing::shrink::Segments;
 use crate::kinds::growing::{search, shrink};
-use crate::kinds::state::{Lookups, Updates};
 use crate::sync::locks::lock;
-use crate::{BatchError, InsertError};
+use crate::table::{Lookups, Updates};
 
 /// Keys of a batch that are applied in one pass through the gate. A snapshot waits for no more than these.
 const CHUNK: usize = 256;

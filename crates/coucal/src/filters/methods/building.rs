@@ -1,0 +1,164 @@
+//! The methods that make a filter, and those of builders.
+
+/// Makes a filter from a capacity and a rate.
+macro_rules! new_method {
+    () => {
+        /// An empty filter for `capacity` keys at this false-positive rate. A growing filter takes that many before it
+        /// first grows.
+        ///
+        /// # Errors
+        /// If this kind of filter cannot meet the rate, or the capacity is too large for it or for memory.
+        pub fn new(capacity: usize, false_positive_rate: f64) -> Result<Self, BuildError> {
+            Self::builder().capacity(capacity).false_positive_rate(false_positive_rate).build()
+        }
+    };
+}
+
+/// Starts a builder.
+macro_rules! builder_method {
+    ($builder:ident) => {
+        /// Starts a filter with more settings.
+        pub fn builder() -> $builder {
+            $builder::default()
+        }
+    };
+}
+
+/// The settings that every builder has.
+macro_rules! setting_methods {
+    () => {
+        /// Sets how many inserts must fit, or for a growing filter how many keys fit before it first grows.
+        #[must_use]
+        pub fn capacity(mut self, capacity: usize) -> Self {
+            self.options.settings.capacity = Some(capacity);
+            self
+        }
+
+        /// Sets the highest false-positive rate allowed. The default is 0.001.
+        #[must_use]
+        pub fn false_positive_rate(mut self, rate: f64) -> Self {
+            (self.options.settings.false_positive_rate, self.options.settings.fingerprint_bits) = (Some(rate), None);
+            self
+        }
+
+        /// Sets the seed of the hash. The default is [`DEFAULT_SEED`](crate::DEFAULT_SEED).
+        ///
+        /// Choose a secret, random one if an adversary may pick the keys.
+        #[must_use]
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.options.set_seed(seed);
+            self
+        }
+
+        /// Declares what text keys stand for, so that every spelling of one key is that key. The default is plain text.
+        #[must_use]
+        pub fn key_type(mut self, key_type: KeyType) -> Self {
+            self.options.parser.key_type = key_type;
+            self
+        }
+
+        /// Sets how many threads `build_from` may use. The default is 1, and without the `std` feature there is
+        /// only ever one. The filter's bytes do not depend on it.
+        #[must_use]
+        pub fn threads(mut self, threads: usize) -> Self {
+            self.options.threads = threads;
+            self
+        }
+    };
+}
+
+/// The last steps of a builder whose kind is known.
+macro_rules! building_methods {
+    ($filter:ident, $builder:ident, $table:ty) => {
+        /// Hashes keys with a `BuildHasher`, for types that only implement `Hash`. As with the default hasher,
+        /// integers of up to 64 bits are the same key whatever their type.
+        ///
+        /// ```
+        /// let builder = coucal::CuckooFilter::builder().capacity(100);
+        /// let mut edges = builder.hasher(std::hash::RandomState::new()).build()?;
+        /// edges.insert(("a", 7u64))?;
+        /// assert!(edges.contains(("a", 7)));
+        /// # Ok::<(), Box<dyn std::error::Error>>(())
+        /// ```
+        ///
+        /// Such hashes differ between builds and machines, so the filter cannot be saved or merged.
+        pub fn hasher<S: BuildHasher>(self, hasher: S) -> $builder<S> {
+            $builder { options: self.options.with_own_hasher(), hasher }
+        }
+
+        /// The same, for keys of the one type `K`. Keys of any other type do not compile.
+        pub fn hasher_for<K: Hash + ?Sized, S: BuildHasher>(self, hasher: S) -> $builder<TypedHasher<K, S>> {
+            $builder { options: self.options.with_own_hasher(), hasher: TypedHasher::new(hasher) }
+        }
+
+        /// The size and rate of the filter at its capacity, without building it.
+        ///
+        /// # Errors
+        /// If a setting is missing or out of range.
+        pub fn estimate(&self) -> Result<Estimate, BuildError> {
+            <$table as Storage>::Plain::estimate(&self.options.settings)
+        }
+
+        /// Makes the empty filter.
+        ///
+        /// # Errors
+        /// If a setting is missing or out of range, or the memory cannot be had or is over a limit.
+        pub fn build(self) -> Result<$filter<H>, BuildError> {
+            self.options.build().map(|(table, labels)| $filter { table, labels, hasher: self.hasher })
+        }
+
+        /// Makes a filter that holds each distinct key once, on as many `threads` as are set.
+        ///
+        /// Keys may repeat, and are told apart by their 64-bit hash. The capacity defaults to the number of
+        /// distinct keys. The filter's bytes depend neither on the order of the keys nor on the threads.
+        ///
+        /// It needs 8 bytes a key while it runs, except for [`Prehashed`](crate::Prehashed) keys that are
+        /// already distinct and in rising order. Text of a declared key type needs 16.
+        ///
+        /// ```
+        /// let ids = coucal::CuckooFilter::builder().threads(2).build_from(&[3u64, 1, 3, 2])?;
+        /// assert_eq!((ids.len(), ids.capacity(), ids.count(3)), (3, 3, 1));
+        /// # Ok::<(), coucal::BuildError>(())
+        /// ```
+        ///
+        /// # Errors
+        /// Those of `build`; if a key is text that is not of the key type; if there are more distinct keys than a fixed
+        /// filter's capacity; or if the keys collide, which by chance they do less than once in a billion builds.
+        pub fn build_from<K: Sync>(self, keys: &[K]) -> Result<$filter<H>, BuildError>
+        where
+            H: KeyHasher<K> + Sync,
+        {
+            self.options.build_from(&self.hasher, keys).map(|(table, labels)| $filter {
+                table,
+                labels,
+                hasher: self.hasher,
+            })
+        }
+    };
+}
+
+/// The setting of a kind that has vector code.
+macro_rules! backend_setting {
+    () => {
+        /// Sets the backend. The default is [`Backend::detect`].
+        #[must_use]
+        pub fn backend(mut self, backend: Backend) -> Self {
+            self.options.settings.backend = Some(backend);
+            self
+        }
+    };
+}
+
+/// The setting of a kind that has two layouts.
+macro_rules! layout_setting {
+    () => {
+        /// Sets how fingerprints are stored. The default is [`Layout::Packed`], if that can reach the rate.
+        #[must_use]
+        pub fn layout(mut self, layout: Layout) -> Self {
+            self.options.settings.layout = Some(layout);
+            self
+        }
+    };
+}
+
+pub(crate) use {backend_setting, builder_method, building_methods, layout_setting, new_method, setting_methods};

@@ -1,0 +1,93 @@
+//! What every builder collects, and how a table is made from it.
+
+use core::fmt;
+
+use crate::error::{BuildError, InsertError};
+use crate::key::{DEFAULT_SEED, KeyForms, KeyHasher, KeyParser, KeyType, Labels, ListFlags, Stable, distinct, reading};
+use crate::kinds::{Kind, Storage};
+use crate::table::{Settings, Table, Threads};
+
+/// A builder's settings, without its hasher.
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub(crate) settings: Settings,
+    pub(crate) parser: KeyParser,
+    pub(crate) threads: usize,
+    has_own_hasher: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let parser = KeyParser { key_type: KeyType::Text, seed: DEFAULT_SEED };
+        Self { settings: Settings::default(), parser, threads: 1, has_own_hasher: false }
+    }
+}
+
+impl Options {
+    pub(crate) fn set_seed(&mut self, seed: u64) {
+        (self.parser.seed, self.settings.has_other_seed) = (seed, seed != DEFAULT_SEED);
+    }
+
+    pub(crate) fn with_own_hasher(self) -> Self {
+        Self { has_own_hasher: true, ..self }
+    }
+
+    /// Leaves out the seed, which may be secret.
+    pub(crate) fn describe(&self, f: &mut fmt::DebugStruct<'_, '_>) -> fmt::Result {
+        f.field("key_type", &self.parser.key_type).field("settings", &self.settings).finish_non_exhaustive()
+    }
+
+    fn labels(&self) -> Result<Labels, BuildError> {
+        if self.has_own_hasher && self.parser.key_type != KeyType::Text {
+            return Err(BuildError::KeyTypeWithHasher);
+        }
+        Ok(Labels::new(self.parser, KeyForms::NONE, ListFlags::default(), alloc::vec::Vec::new()))
+    }
+
+    pub(crate) fn build<T: Storage>(&self) -> Result<(T, Labels), BuildError> {
+        let labels = self.labels()?;
+        Ok((T::from_plain(T::Plain::build(&self.settings)?)?, labels))
+    }
+
+    pub(crate) fn build_from<T: Storage, K: Sync>(
+        &self,
+        hasher: &(impl KeyHasher<K> + Sync),
+        keys: &[K],
+    ) -> Result<(T, Labels), BuildError> {
+        // Wrong settings are refused before the keys are hashed.
+        let (labels, settings) = (self.labels()?, self.settings);
+        T::Plain::estimate(&Settings { capacity: settings.capacity.or(Some(0)), ..settings })?;
+
+        let (seed, backend, threads) =
+            (self.parser.seed, settings.backend()?, Threads(self.threads).for_keys(keys.len()));
+        let parsed = reading::hashes_to_store(&labels, hasher, keys).map_err(|cause| refusal(cause, keys.len()))?;
+        let hashes = match &parsed {
+            Some(parsed) => distinct::sorted_hashes(&Stable, parsed, seed, backend, threads)?,
+            None => distinct::sorted_hashes(hasher, keys, seed, backend, threads)?,
+        };
+        labels.record(reading::forms(hasher, keys));
+        Ok((self.filled(&hashes, threads)?, labels))
+    }
+
+    /// A table that holds these hashes, which are distinct and in rising order.
+    fn filled<T: Storage>(&self, hashes: &[u64], threads: Threads) -> Result<T, BuildError> {
+        let capacity = self.settings.capacity.unwrap_or(hashes.len());
+        let is_fixed = !T::Plain::KIND.can_grow() && !T::Plain::KIND.expires();
+        if hashes.len() > capacity && is_fixed {
+            return Err(BuildError::TooManyKeys { keys: hashes.len() as u64, capacity: capacity as u64 });
+        }
+        let mut table = T::Plain::build(&Settings { capacity: Some(capacity), ..self.settings })?;
+        table.fill(hashes, threads).map_err(|cause| match cause {
+            InsertError::Full if is_fixed => BuildError::KeysCollide,
+            cause => refusal(cause, hashes.len()),
+        })?;
+        Ok(T::from_plain(table)?)
+    }
+}
+
+fn refusal(cause: InsertError, keys: usize) -> BuildError {
+    match cause {
+        InsertError::OutOfMemory => BuildError::OutOfMemory { bytes: 8 * keys as u64 },
+        cause => BuildError::Refused(cause),
+    }
+}
