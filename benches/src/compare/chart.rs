@@ -1,4 +1,4 @@
-//! The bar charts of the docs.
+//! The charts of the docs.
 
 use std::path::Path;
 
@@ -60,5 +60,32 @@ pub fn lookups(path: &Path, title: &str, rows: &[Row]) -> anyhow::Result<()> {
         let figures = format!("{:.1} ns, {:.1} bits/key, {:.3}% wrong", row.lookup, row.bits, 100.0 * row.rate);
         page.draw_text(&figures, &font(16, HPos::Left), (end + 8, y))?;
     }
+    Ok(page.present()?)
+}
+
+/// Draws a line for each filter: the time of a key against the keys in a call.
+pub fn calls(path: &Path, title: &str, lengths: &[usize], lines: &[(String, &[f64])]) -> anyhow::Result<()> {
+    let page = SVGBackend::new(path, (900, 560)).into_drawing_area();
+    page.fill(&WHITE)?;
+    let slowest = lines.iter().flat_map(|line| line.1).copied().fold(10.0, f64::max);
+    let mut chart = ChartBuilder::on(&page)
+        .caption(format!("Lookups in {title}. {}, XXH3-64 for all.", report::cpu()), ("sans-serif", 20))
+        .margin(16)
+        .set_left_and_bottom_label_area_size(56)
+        .build_cartesian_2d((1.0..1024.0).log_scale().base(2.0), (2.0..2.0 * slowest).log_scale())?;
+    let whole = |number: &f64| format!("{number:.0}");
+    let mut mesh = chart.configure_mesh();
+    mesh.x_desc("keys a call").y_desc("nanoseconds a key").x_label_formatter(&whole).y_label_formatter(&whole);
+    mesh.label_style(("sans-serif", 16)).max_light_lines(0).draw()?;
+    let colours =
+        [(191, 87, 0), (230, 159, 0), (120, 40, 0), (70, 100, 140), (0, 140, 110), (150, 155, 165), (40, 40, 40)];
+    for ((name, times), (red, green, blue)) in lines.iter().zip(colours) {
+        let style = RGBColor(red, green, blue).stroke_width(2);
+        let points = lengths.iter().map(|&length| length as f64).zip(times.iter().copied());
+        let series = chart.draw_series(LineSeries::new(points, style))?;
+        series.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+    }
+    let mut legend = chart.configure_series_labels();
+    legend.position(SeriesLabelPosition::LowerLeft).label_font(("sans-serif", 15)).background_style(WHITE).draw()?;
     Ok(page.present()?)
 }

@@ -139,21 +139,44 @@ pub const SBBF: &str = "sbbf-rs";
 #[repr(align(64))]
 struct CacheLine([u8; 64]);
 
-fn sbbf<'a, K: SharedKey>(keys: &[K]) -> Built<'a, K> {
-    let count = (keys.len() * split_block::BITS_PER_KEY).div_ceil(512).max(1);
-    // Its caller owns the memory, so it can have huge pages like ours.
-    let mut lines = Vec::with_capacity(count);
-    advise_huge_pages(&lines);
-    lines.resize(count, CacheLine([0; 64]));
-    let (filter, buckets) = (sbbf_rs::FilterFn::new(), lines.len() * lines[0].0.len() / sbbf_rs::BUCKET_SIZE);
-    for key in keys {
-        // SAFETY: `lines` is aligned to 64 bytes and holds `buckets` buckets, at least one.
-        unsafe { filter.insert(lines.as_mut_ptr().cast(), buckets, key.stable_hash(0)) };
+/// Its caller owns the memory, so it can have huge pages like ours, and be prefetched.
+pub struct Sbbf {
+    lines: Vec<CacheLine>,
+    filter: sbbf_rs::FilterFn,
+    buckets: usize,
+}
+
+impl Sbbf {
+    pub fn with_keys<K: SharedKey>(keys: &[K]) -> Self {
+        let count = (keys.len() * split_block::BITS_PER_KEY).div_ceil(512).max(1);
+        let mut lines = Vec::with_capacity(count);
+        advise_huge_pages(&lines);
+        lines.resize(count, CacheLine([0; 64]));
+        let (filter, buckets) = (sbbf_rs::FilterFn::new(), lines.len() * lines[0].0.len() / sbbf_rs::BUCKET_SIZE);
+        for key in keys {
+            // SAFETY: `lines` is aligned to 64 bytes and holds `buckets` buckets, at least one.
+            unsafe { filter.insert(lines.as_mut_ptr().cast(), buckets, key.stable_hash(0)) };
+        }
+        Self { lines, filter, buckets }
     }
-    // SAFETY: as above.
-    singly(64 * lines.len(), move |key: &K| unsafe {
-        filter.contains(lines.as_ptr().cast(), buckets, key.stable_hash(0))
-    })
+
+    #[inline(always)]
+    pub fn contains(&self, hash: u64) -> bool {
+        // SAFETY: as in `with_keys`.
+        unsafe { self.filter.contains(self.lines.as_ptr().cast(), self.buckets, hash) }
+    }
+
+    /// Parquet's specification says which bucket a hash has.
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) {
+        let bucket = ((hash >> 32) * self.buckets as u64) >> 32;
+        prefetch(self.lines.as_ptr().wrapping_byte_add(bucket as usize * sbbf_rs::BUCKET_SIZE));
+    }
+}
+
+fn sbbf<'a, K: SharedKey>(keys: &[K]) -> Built<'a, K> {
+    let filter = Sbbf::with_keys(keys);
+    singly(64 * filter.lines.len(), move |key: &K| filter.contains(key.stable_hash(0)))
 }
 
 pub fn fastbloom<'a, K: SharedKey>(keys: &[K], rate: f64) -> Built<'a, K> {

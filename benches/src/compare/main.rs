@@ -3,17 +3,21 @@
 mod alternatives;
 mod chart;
 mod command_line;
+mod contestants;
 #[allow(unsafe_code)]
 mod entrants;
 mod expiring;
 mod growth;
 mod hashing;
+#[allow(unsafe_code)]
+mod hot_path;
 mod lines;
 mod paths;
 mod peers;
 mod release;
 mod repeats;
 mod shapes;
+mod short;
 #[allow(unsafe_code)]
 mod split_block;
 mod threads;
@@ -45,7 +49,19 @@ enum Comparison {
         #[arg(long, default_value = "/usr/share/dict/american-english-insane")]
         words: PathBuf,
     },
-    /// Short batches beside single calls
+    /// One key for each request, and calls of a few keys, in large filters of every kind and beside other filters
+    HotPath {
+        /// The number of keys
+        #[arg(long, default_value = "62000000")]
+        size: usize,
+        /// Only the filters whose names contain this
+        #[arg(long, default_value = "")]
+        only: String,
+        /// Draw an SVG chart into this file
+        #[arg(long)]
+        chart: Option<PathBuf>,
+    },
+    /// Calls of a few keys beside single calls, and one key in many filters, all in the cache
     Short,
     /// Other rates, layouts, key types and forms of batch, each beside the default
     Paths,
@@ -112,7 +128,8 @@ fn main() -> anyhow::Result<()> {
     match comparison {
         Comparison::Peers { sizes, charts, few } => peers::integers(&sizes, charts.as_deref(), few)?,
         Comparison::Strings { words } => peers::strings(&words)?,
-        Comparison::Short => peers::short_batches()?,
+        Comparison::HotPath { size, only, chart } => hot_path::run(size, &only, chart.as_deref())?,
+        Comparison::Short => short::run()?,
         Comparison::Paths => paths::in_cache(),
         Comparison::Lines { sizes } => sizes.into_iter().for_each(|size| lines::run(size.get())),
         Comparison::Merging => paths::merging(),

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use coucal::{Backend, CuckooFilter, Layout};
-use coucal_benches::jobs::{Lookup, lookups, one_by_one, share_found};
+use coucal::{Backend, Layout};
+use coucal_benches::jobs::{lookups, share_found};
 use coucal_benches::{RATE, id, query_numbers, url};
 use coucal_benches::{half_present, ids, report};
 use coucal_timing::{Samples, Stopwatch};
@@ -152,41 +152,5 @@ pub fn strings(words: &Path) -> Result<()> {
     words.sort_by_cached_key(|word| coucal::Key::stable_hash(word, 3));
     texts("dictionary words", &words);
     texts("URLs of 60 bytes", &(0..2_000_000).map(url).collect::<Vec<_>>());
-    Ok(())
-}
-
-pub fn short_batches() -> Result<()> {
-    for size in [120_000, 62_000_000] {
-        let mut filter = CuckooFilter::new(size, RATE)?;
-        filter.insert_many(&(0..size as u64).map(id).collect::<Vec<_>>())?;
-        let queries: Vec<u64> = query_numbers(size, 8 << 20, 50).map(id).collect();
-        let mut rows = Vec::new();
-        for backend in Backend::available() {
-            filter.set_backend(backend)?;
-            // The filter is hidden anew for each group of 8, as it would be from one request to the next.
-            let in_eights = |lookup: fn(&CuckooFilter, &[u64], &mut [bool])| -> Lookup<'_, u64> {
-                let filter = &filter;
-                Box::new(move |queries, found| {
-                    for (queries, found) in queries.chunks(8).zip(found.chunks_mut(8)) {
-                        lookup(std::hint::black_box(filter), queries, found);
-                    }
-                })
-            };
-            let batch = in_eights(|filter, queries, found| filter.contains_many(queries, found));
-            let single = in_eights(|filter, queries, found| one_by_one(queries, found, |key| filter.contains(key)));
-            let times = lookups(&queries, &[&batch, &single]);
-            rows.push([
-                backend.to_string(),
-                format!("{:.2}", times[0]),
-                format!("{:.2}", times[1]),
-                format!("{:.2}x", times[1] / times[0]),
-            ]);
-        }
-        report::table(
-            &format!("{size} u64 keys, ns per key"),
-            ["backend", "batch of 8", "8 single calls", "speed-up"],
-            rows,
-        );
-    }
     Ok(())
 }

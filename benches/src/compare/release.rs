@@ -10,7 +10,7 @@ use coucal_benches::jobs::compare;
 use coucal_timing::Job;
 
 /// The commit of the last release.
-const RELEASE: &str = "d82b047";
+const RELEASE: &str = "5c309ba";
 
 const JOB_SOURCE: &str = "benches/src/bin/timed_job.rs";
 

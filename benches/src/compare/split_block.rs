@@ -49,6 +49,9 @@ fn each<K: Key>(
     let block_of = |hash: u64| (((hash >> 32) * blocks as u64) >> 32) as usize;
     let [mut current, mut next] = [&mut [0; RUN], &mut [0; RUN]];
     let mut count = backend.hashes(&batch, 0, current).len();
+    if blocks * size_of::<Block>() > PREFETCH_ABOVE_BYTES {
+        current[..count].iter().for_each(|&hash| prefetch(first.wrapping_add(block_of(hash))));
+    }
     for start in (0..keys.len()).step_by(RUN) {
         let next_count = backend.hashes(&batch, start + count, next).len();
         if blocks * size_of::<Block>() > PREFETCH_ABOVE_BYTES {
@@ -118,6 +121,27 @@ impl SplitBlock {
 
     fn aligned_start(&self) -> usize {
         self.memory.0.as_ptr().addr().wrapping_neg() % size_of::<Block>() / 8
+    }
+
+    #[inline(always)]
+    fn block(&self, hash: u64) -> &Block {
+        let number = (((hash >> 32) * self.blocks as u64) >> 32) as usize;
+        &bytemuck::cast_slice(&self.memory.0[self.aligned_start() + 4 * number..][..4])[0]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) {
+        prefetch(self.block(hash));
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, hash: u64) -> bool {
+        let (block, mut missing) = (self.block(hash), 0);
+        with_best_vectors(
+            #[inline(always)]
+            || missing = block.iter().zip(mask(hash)).fold(0, |missing, (word, bit)| missing | bit & !word),
+        );
+        missing == 0
     }
 
     pub fn size_in_bytes(&self) -> usize {

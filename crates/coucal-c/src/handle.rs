@@ -36,6 +36,13 @@ impl Handle {
         }
     }
 
+    pub(crate) fn prefetch(&self, key: impl Key) {
+        match &self.0 {
+            Contents::Owned(filter) => filter.prefetch(key),
+            Contents::View(view) => view.prefetch(key),
+        }
+    }
+
     pub(crate) fn contains_many(&self, keys: &[impl Key], found: &mut [bool]) {
         match &self.0 {
             Contents::Owned(filter) => filter.contains_many(keys, found),

@@ -91,6 +91,17 @@ pub unsafe extern "C" fn coucal_contains_u64(filter: *const Handle, key: u64, fo
     })
 }
 
+/// Starts loading the memory that a lookup of this key reads, and returns at once. In a large filter, call it as soon
+/// as you have the key, and look the key up after other work.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_prefetch_u64(filter: *const Handle, key: u64) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.prefetch(key);
+        Ok(())
+    })
+}
+
 /// Looks up `count` keys, several times as fast as one by one. `found` must not overlap the keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn coucal_contains_many_u64(
@@ -143,6 +154,16 @@ pub unsafe extern "C" fn coucal_contains_bytes(
     })
 }
 
+/// As coucal_prefetch_u64(), for strings of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_prefetch_bytes(filter: *const Handle, key: *const u8, length: usize) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.prefetch(array(key, length, "key")?);
+        Ok(())
+    })
+}
+
 /// As coucal_contains_many_u64(), for strings of bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn coucal_contains_many_bytes(
@@ -191,6 +212,16 @@ pub unsafe extern "C" fn coucal_contains_text(
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
         output(found, "found")?.write(shared(filter, "filter")?.contains(text(key, length)?));
+        Ok(())
+    })
+}
+
+/// As coucal_prefetch_u64(), for UTF-8 text.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn coucal_prefetch_text(filter: *const Handle, key: *const c_char, length: usize) -> Status {
+    // SAFETY: the caller's pointers are null or valid.
+    guarded(|| unsafe {
+        shared(filter, "filter")?.prefetch(text(key, length)?);
         Ok(())
     })
 }

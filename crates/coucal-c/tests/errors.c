@@ -37,6 +37,8 @@ int main(int argc, char **argv) {
     coucal_options options = {.kind = COUCAL_CUCKOO, .capacity = 100, .false_positive_rate = 0.001, .key_type = COUCAL_KEY_U64, .layout = COUCAL_SEMI_SORTED};
     assert(!coucal_create_with(&options, &filter) && !coucal_key_type(filter, &key_type) && key_type == COUCAL_KEY_U64);
     for (int copy = 0; copy < 100; copy++) assert(!coucal_insert_text(filter, "042", 3));
+    assert(!coucal_prefetch_u64(filter, 42) && !coucal_prefetch_text(filter, "4x", 2) && !coucal_prefetch_bytes(filter, NULL, 0));
+    assert(coucal_prefetch_u64(NULL, 42) == COUCAL_NULL_POINTER && coucal_prefetch_text(filter, NULL, 2) == COUCAL_NULL_POINTER);
     assert(!coucal_contains_u64(filter, 42, &found) && found);
     assert(!coucal_contains_bytes(filter, (const uint8_t *)"42", 2, &found) && !found);
     assert(coucal_insert_text(filter, "4x", 2) == COUCAL_INVALID_KEY && strstr(coucal_last_error(), "whole number"));

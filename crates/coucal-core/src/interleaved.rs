@@ -76,7 +76,7 @@ impl InterleavedSearches {
     ///
     /// If the key has no path that still holds, it says so and changes nothing.
     #[cfg_attr(optimised, inline(always))]
-    pub fn insert(&self, key: usize, codec: impl Codec, table: &mut [u8], home: Home) -> bool {
+    pub fn insert<C: Codec>(&self, key: usize, codec: C, table: &mut [u8], home: Home) -> bool {
         let Search { queue, contents, goal } = &self.0[key];
         // Inserts leave full buckets full. So the search would take this path if it would reach the same buckets.
         if let Some(rank) = goal.checked_sub(reached(0))
@@ -84,13 +84,29 @@ impl InterleavedSearches {
             && (0..=rank / 4).all(|node| codec.read(table, queue[node])[..4] == contents[node])
         {
             let encoded = &mut EncodedTable { codec, bits: &mut *table };
-            encoded.relocate(queue[rank / 4], queue[*goal], contents[rank / 4][rank % 4]);
-            let bucket = follow_path(encoded, queue, rank / 4);
+            let last_moved = contents[rank / 4][rank % 4];
+            // Moves are long in the other codecs, and a copy of them here would gain nothing in a table that waits for memory.
+            let bucket = match C::IS_DEFAULT {
+                true => make_moves(encoded, queue, rank, last_moved),
+                false => make_moves_by_call(encoded, queue, rank, last_moved),
+            };
             codec.replace(table, bucket, 0, home.fingerprint);
             return true;
         }
         false
     }
+}
+
+/// Moves `fingerprint` to the bucket of this rank, and then the other entries of its path. It names the first bucket.
+#[cfg_attr(optimised, inline(always))]
+fn make_moves(table: &mut (impl Relocate + ?Sized), queue: &[u32], rank: usize, fingerprint: u32) -> u32 {
+    table.relocate(queue[rank / 4], queue[reached(0) + rank], fingerprint);
+    follow_path(table, queue, rank / 4)
+}
+
+#[inline(never)]
+fn make_moves_by_call(table: &mut dyn Relocate, queue: &[u32], rank: usize, fingerprint: u32) -> u32 {
+    make_moves(table, queue, rank, fingerprint)
 }
 
 #[cfg(test)]

@@ -8,6 +8,12 @@ use crate::error::OutOfMemory;
 /// Tables up to this size stay in the CPU's cache, where a prefetch costs more than it saves.
 pub const PREFETCH_ABOVE_BYTES: usize = 512 << 10;
 
+/// Whether a table of this size needs no prefetching.
+#[inline(always)]
+pub fn stays_in_cache(bytes: usize) -> bool {
+    bytes <= PREFETCH_ABOVE_BYTES
+}
+
 /// The bytes of a table. They are held as words so that they can become atomics in place.
 #[derive(PartialEq, Eq)]
 pub struct Words(pub Vec<u64>);

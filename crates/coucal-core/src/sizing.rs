@@ -112,7 +112,13 @@ pub fn capacity_of(geometry: Geometry, rate: f64) -> u64 {
 /// The smallest table of one fingerprint width, if there is one of at most `most_groups` groups.
 fn smallest(shape: Shape, bits: u32, capacity: u64, rate: f64, most_groups: u64) -> Option<Geometry> {
     let enough = |groups| keeps_promises(shape, bits, groups, capacity, rate);
-    enough(most_groups).then(|| Geometry::new(shape, bits, first_passing(1, most_groups, enough)))?
+    // Room for the keys is quick to test, and for most widths it is all that is needed.
+    let has_room = |groups| leaves_room(shape, groups as f64, capacity as f64);
+    let least = first_passing(1, most_groups.min(capacity.saturating_add(100)), has_room);
+    if enough(least) {
+        return Geometry::new(shape, bits, least);
+    }
+    enough(most_groups).then(|| Geometry::new(shape, bits, first_passing(least + 1, most_groups, enough)))?
 }
 
 fn too_large(shape: Shape, bits: u32, capacity: u64, rate: f64) -> SizingError {
@@ -125,11 +131,17 @@ pub fn for_rate(shape: Shape, capacity: u64, rate: f64) -> Result<Geometry, Sizi
     check_rate(rate, lowest_rate(shape))?;
     let mut best = smallest(shape, MAX_BITS, capacity, rate, shape.max_groups())
         .ok_or_else(|| too_large(shape, MAX_BITS, capacity, rate))?;
+    // No width needs fewer groups than the widest, and many need no more.
+    let fewest = best.groups();
+    let needs_no_more = |bits: u64| keeps_promises(shape, bits as u32, fewest, capacity, rate);
+    let narrowest_alike = first_passing(MIN_BITS.into(), MAX_BITS.into(), needs_no_more) as u32;
     for bits in (MIN_BITS..MAX_BITS).rev() {
-        // Saving one bit never makes up for doubling the groups, so larger tables are not tried.
-        let Some(narrower) = smallest(shape, bits, capacity, rate, (2 * best.groups()).min(shape.max_groups())) else {
-            break;
+        let narrower = match bits >= narrowest_alike {
+            true => Geometry::new(shape, bits, fewest),
+            // Saving one bit never makes up for doubling the groups, so larger tables are not tried.
+            false => smallest(shape, bits, capacity, rate, (2 * best.groups()).min(shape.max_groups())),
         };
+        let Some(narrower) = narrower else { break };
         if narrower.table_bytes() < best.table_bytes() {
             best = narrower;
         }
@@ -170,6 +182,33 @@ mod tests {
                     assert!(bits <= limit, "{capacity} keys at {rate}, {layout}: {bits}");
                     assert!(expected_rate(table, capacity) <= rate);
                     assert!(capacity_of(table, rate) >= capacity);
+                }
+            }
+        }
+    }
+
+    /// Stored filters have these sizes, and new ones must merge with them.
+    #[test]
+    fn the_shortcuts_choose_the_table_that_a_search_of_every_width_does() {
+        let plain_search = |shape: Shape, capacity, rate| {
+            let smallest = |bits, most_groups| {
+                let enough = |groups| keeps_promises(shape, bits, groups, capacity, rate);
+                enough(most_groups).then(|| Geometry::new(shape, bits, first_passing(1, most_groups, enough)))?
+            };
+            let mut best = smallest(MAX_BITS, shape.max_groups())?;
+            for bits in (MIN_BITS..MAX_BITS).rev() {
+                let Some(narrower) = smallest(bits, (2 * best.groups()).min(shape.max_groups())) else { break };
+                best = if narrower.table_bytes() < best.table_bytes() { narrower } else { best };
+            }
+            Some(best)
+        };
+        let shapes = [(4, 2), (2, 2), (8, 2), (2, 4), (4, 4), (8, 4)]
+            .map(|(slots, candidates)| Shape::new(Layout::Packed, slots, candidates).unwrap());
+        for shape in shapes.into_iter().chain([Shape::standard(Layout::SemiSorted)]) {
+            let capacities = core::iter::successors(Some(0u64), |n| Some(n + n / 5 + 1));
+            for capacity in capacities.take_while(|&n| n < 1 << 37) {
+                for rate in [0.9, 0.2, 0.03, 0.01, 0.001, 5e-4, 1e-5, 1e-7, 1e-8] {
+                    assert_eq!(for_rate(shape, capacity, rate).ok(), plain_search(shape, capacity, rate));
                 }
             }
         }

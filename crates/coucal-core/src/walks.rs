@@ -5,9 +5,8 @@
 //! fails has already moved entries and loses one. So this is only for a table that is thrown away on failure.
 
 use crate::codec::Codec;
-use crate::engine;
 use crate::error::{NoRoom, OutOfMemory};
-use crate::mapping::scale;
+use crate::mapping::{Home, scale};
 use crate::memory::{PREFETCH_ABOVE_BYTES, Words, prefetch};
 
 /// Walks under way at once. The memory system serves about this many loads at a time.
@@ -71,31 +70,36 @@ impl RoomMap {
 #[cfg_attr(optimised, inline(always))]
 fn step(codec: impl Codec, table: &mut [u8], rooms: &mut RoomMap, entry: Unplaced, random: u64) -> Option<Unplaced> {
     let Unplaced { bucket, fingerprint } = entry;
-    if codec.holds(table, bucket, 0) {
-        codec.replace(table, bucket, 0, fingerprint);
-        rooms.mark_full_if(!codec.holds(table, bucket, 0), bucket);
-        return None;
-    }
-    rooms.mark_full_if(true, bucket);
-    let (mapping, residents) = (codec.mapping(), codec.read(table, bucket));
-    let turn = 1 + scale(random << 8, u64::from(mapping.sides - 1)) as u32;
-    let onward = |fingerprint| Unplaced { bucket: mapping.alternate(bucket, fingerprint, turn), fingerprint };
-    // An entry whose next bucket has room ends the walk, so any such entry beats the random one.
-    let mut next = onward(residents[scale(random, codec.slots() as u64) as usize]);
-    for candidate in residents[..codec.slots()].iter().map(|&resident| onward(resident)) {
-        next = core::hint::select_unpredictable(rooms.may_have_room(candidate.bucket), candidate, next);
-    }
-    codec.replace(table, bucket, next.fingerprint, fingerprint);
-    Some(next)
+    // The two outcomes share one call of `replace`, whose code is long.
+    let next = if codec.holds(table, bucket, 0) {
+        None
+    } else {
+        rooms.mark_full_if(true, bucket);
+        let (mapping, residents) = (codec.mapping(), codec.read(table, bucket));
+        let turn = 1 + scale(random << 8, u64::from(mapping.sides - 1)) as u32;
+        let onward = |fingerprint| Unplaced { bucket: mapping.alternate(bucket, fingerprint, turn), fingerprint };
+        // An entry whose next bucket has room ends the walk, so any such entry beats the random one.
+        let mut next = onward(residents[scale(random, codec.slots() as u64) as usize]);
+        for candidate in residents[..codec.slots()].iter().map(|&resident| onward(resident)) {
+            next = core::hint::select_unpredictable(rooms.may_have_room(candidate.bucket), candidate, next);
+        }
+        Some(next)
+    };
+    codec.replace(table, bucket, next.map_or(0, |next| next.fingerprint), fingerprint);
+    rooms.mark_full_if(next.is_none() && !codec.holds(table, bucket, 0), bucket);
+    next
 }
 
 /// Gives each entry a slot. The result depends only on the table and on the order of the entries.
+///
+/// `insert` is an ordinary insert, for the rare walk that goes on too long.
 #[inline]
 pub fn place_all(
     codec: impl Codec,
     table: &mut [u8],
     mut rooms: RoomMap,
     mut entries: impl Iterator<Item = Unplaced>,
+    insert: &dyn Fn(&mut [u8], Home) -> Result<(), NoRoom>,
 ) -> Result<(), NoRoom> {
     let mut walks: [Option<(Unplaced, u32)>; WALKS] = core::array::from_fn(|_| entries.next().map(|entry| (entry, 0)));
     let mut random = 0u64;
@@ -110,7 +114,7 @@ pub fn place_all(
             let carried = if steps < MOST_STEPS {
                 step(codec, table, &mut rooms, entry, random)
             } else {
-                engine::insert(codec, table, codec.mapping().home_of_entry(entry.bucket, entry.fingerprint))?;
+                insert(table, codec.mapping().home_of_entry(entry.bucket, entry.fingerprint))?;
                 None
             };
             *walk = carried.map(|entry| (entry, steps + 1)).or_else(|| entries.next().map(|entry| (entry, 0)));

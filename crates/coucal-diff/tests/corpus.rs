@@ -1,7 +1,7 @@
 //! The committed fuzzing corpus. `ci/cross` runs this on CPUs that the fuzzer does not run on.
 
 use coucal_diff::targets::{
-    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, Operations, Patches, SortedLines, check_corpus,
+    Blocked, Codec, Expiry, Files, Growth, HotPath, Kernels, Map, Operations, Patches, SortedLines, check_corpus,
 };
 
 #[test]
@@ -16,5 +16,6 @@ fn every_input_of_the_corpus_passes() {
     check_corpus::<Expiry>(corpus.join("expiry"));
     check_corpus::<Files>(corpus.join("files"));
     check_corpus::<Patches>(corpus.join("patches"));
+    check_corpus::<HotPath>(corpus.join("hot_path"));
     check_corpus::<Map>(corpus.join("map"));
 }

@@ -1,7 +1,8 @@
 //! Every target of the harness, on seeded random inputs.
 
 use coucal_diff::targets::{
-    Blocked, Codec, Expiry, Files, Growth, Kernels, Map, NearlyFull, Operations, Patches, SortedLines, check_seeded,
+    Blocked, Codec, Expiry, Files, Growth, HotPath, Kernels, Map, NearlyFull, Operations, Patches, SortedLines,
+    check_seeded,
 };
 
 #[test]
@@ -57,4 +58,9 @@ fn a_patch_gives_the_new_contents_or_changes_nothing() {
 #[test]
 fn the_map_behaves_like_hash_map() {
     check_seeded::<Map>(400);
+}
+
+#[test]
+fn hashed_keys_prefetches_and_short_batches_change_no_answer() {
+    check_seeded::<HotPath>(1500);
 }

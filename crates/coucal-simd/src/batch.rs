@@ -89,6 +89,23 @@ impl Batch<'_> {
         hashes
     }
 
+    /// [`hashes`](Self::hashes), which are also handed to `prefetch` if the table `is_large`. This is how keys that do
+    /// not fill a block wait for memory together: all are prefetched before the first is looked up.
+    #[inline(always)]
+    pub fn prefetched<'b>(
+        &self,
+        start: usize,
+        buffer: &'b mut [u64],
+        is_large: bool,
+        prefetch: impl Fn(u64),
+    ) -> &'b [u64] {
+        let hashes = self.hashes(start, buffer);
+        if is_large {
+            hashes.iter().for_each(|&hash| prefetch(hash));
+        }
+        hashes
+    }
+
     /// Calls `apply` with each key's position and hash, in order, until it fails.
     ///
     /// `prefetch` sees each hash a block earlier, if `table_bytes` is large enough for that to pay.
@@ -103,10 +120,7 @@ impl Batch<'_> {
     ) -> Result<(), (usize, E)> {
         let prefetching = table_bytes > PREFETCH_ABOVE_BYTES;
         let [mut current, mut next] = [&mut [0; BLOCK], &mut [0; BLOCK]];
-        let mut count = self.hashes(0, current).len();
-        if prefetching {
-            current[..count].iter().for_each(|&hash| prefetch(state, hash));
-        }
+        let mut count = self.prefetched(0, current, prefetching, |hash| prefetch(state, hash)).len();
         for start in (0..self.len()).step_by(BLOCK) {
             let ahead = self.hashes(start + count, next);
             let to_prefetch = if prefetching { ahead } else { &[] };

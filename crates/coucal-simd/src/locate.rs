@@ -34,6 +34,15 @@ pub(crate) fn locate<V: Lanes>(params: ScanParams, hashes: V) -> (V, [V; 2]) {
     (fingerprints, [home.mul32(constant(params.group_bytes)), away.mul32(constant(params.group_bytes))])
 }
 
+/// Starts loading the bucket on `side` of the group at this offset. One bucket in nine ends in a second cache line.
+#[inline(always)]
+pub(crate) fn prefetch_bucket(params: &ScanParams, table: &[u8], offset: u64, side: usize) {
+    let bucket_bytes = params.bucket_bits as usize / 8;
+    let first = table.as_ptr().wrapping_add(offset as usize + side * bucket_bytes);
+    prefetch(first);
+    prefetch(first.wrapping_add(bucket_bytes.max(7)));
+}
+
 /// A table's bytes together with the constants for scanning them.
 #[derive(Clone, Copy)]
 pub(crate) struct ScannedTable<'a> {
@@ -106,15 +115,11 @@ impl<const N: usize> LocatedKeys<'_, N> {
         V::load(&self.located.fingerprints[at..])
     }
 
-    /// Starts loading both buckets of key `at`. One bucket in nine ends in a second cache line.
+    /// Starts loading both buckets of key `at`.
     #[inline(always)]
     pub(crate) fn prefetch(&self, at: usize) {
-        let bucket_bytes = self.params().bucket_bits as usize / 8;
         for side in 0..2 {
-            let first =
-                self.buckets.bytes.as_ptr().wrapping_add(self.located.offsets[side][at] as usize + side * bucket_bytes);
-            prefetch(first);
-            prefetch(first.wrapping_add(bucket_bytes.max(7)));
+            prefetch_bucket(self.params(), self.buckets.bytes, self.located.offsets[side][at], side);
         }
     }
 

@@ -4,12 +4,13 @@
 use core::marker::PhantomData;
 
 use coucal_core::geometry::{Encoding, Geometry};
+use coucal_core::memory::stays_in_cache;
 use coucal_core::timed::{Liveness, TimedShape};
 
 use crate::backend::{Backend, SupportedBackend};
 use crate::batch::{BLOCK, Batch};
 use crate::lanes::{Job, Lanes, MAX_LANES};
-use crate::locate::ScannedTable;
+use crate::locate::{ScannedTable, locate, prefetch_bucket};
 use crate::params::ScanParams;
 use crate::scan::{PackedPairsScan, PackedWordScan, Scan, SemiSortedWordScan, SlotwiseScan, TimedScan};
 use crate::{cpu, pairs, pipeline};
@@ -117,6 +118,21 @@ impl Scanner {
         Some(contains(self.table(bytes), hash))
     }
 
+    /// Starts loading a hash's buckets. It does nothing if the shape is not standard.
+    #[inline(always)]
+    pub fn prefetch(&self, bytes: &[u8], hash: u64) -> Option<()> {
+        let (_, [home, away]) = self.kernel.map(|_| locate(self.params, hash))?;
+        prefetch_bucket(&self.params, bytes, home, 0);
+        prefetch_bucket(&self.params, bytes, away, 1);
+        Some(())
+    }
+
+    /// Hashes and prefetches the keys from `start` on, which are fewer than a block.
+    #[inline(never)]
+    fn prefetch_rest<'a>(&self, bytes: &[u8], batch: &Batch<'_>, start: usize, buffer: &'a mut [u64]) -> Batch<'a> {
+        Batch::Hashes(batch.prefetched(start, buffer, true, |hash| _ = self.prefetch(bytes, hash)))
+    }
+
     /// Looks up a batch, with one element of `found` for each key. It does nothing if the shape is not standard.
     #[must_use]
     pub fn contains_many(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) -> Option<()> {
@@ -135,10 +151,18 @@ impl Scanner {
     #[inline(always)]
     fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
         let (table, scan, (blocks, rest)) = (self.table(bytes), PhantomData::<S>, found.as_chunks_mut());
-        let start = blocks.len() * BLOCK;
-        if start != 0 {
+        let (mut buffer, prefetched);
+        let (mut start, mut rest_of_batch) = (blocks.len() * BLOCK, batch);
+        // The last keys are prefetched first, so that their buckets arrive while the blocks are looked up.
+        if !rest.is_empty() && !stays_in_cache(self.table_bytes) {
+            buffer = [0; BLOCK];
+            prefetched = self.prefetch_rest(bytes, batch, start, &mut buffer);
+            (start, rest_of_batch) = (0, &prefetched);
+        }
+        if !blocks.is_empty() {
             self.long_batch_backend.run(BlocksJob { table: &table, batch, blocks, scan });
         }
+        let batch = rest_of_batch;
         if S::IS_DEFAULT && rest.len() >= MAX_LANES {
             self.backend.run_on_at_most_256_bits(FewJob { table: &table, batch, start, found: rest, scan });
         } else if !rest.is_empty() {

@@ -117,7 +117,7 @@ pub use filters::*;
 pub use format::FileHeader;
 #[cfg(all(feature = "concurrent", feature = "growing", target_has_atomic = "64"))]
 pub use guard::TableGuard;
-pub use key::{DEFAULT_SEED, Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
+pub use key::{DEFAULT_SEED, Hashed, Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
 #[cfg(feature = "map")]
 pub use map::CuckooMap;
 pub use table::Estimate;

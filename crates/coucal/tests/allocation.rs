@@ -133,6 +133,7 @@ fn lookups_views_and_fixed_updates_allocate_nothing() {
     let (view, mut rows) = (AnyView::new(&bytes).unwrap(), Vec::with_capacity(5000));
     let folding = CuckooFilter::builder().capacity(10).key_type(coucal::KeyType::TextIgnoreCase).build().unwrap();
     let names = [1, 7, 60, 900].map(|length| "Name".repeat(length)[1..].to_owned());
+    let unicode = [1, 900].map(|length| "Straße".repeat(length));
     let work = || {
         fixed.insert_many(&words).unwrap();
         fixed.contains_many(&words, &mut found);
@@ -143,6 +144,8 @@ fn lookups_views_and_fixed_updates_allocate_nothing() {
         assert_eq!(fixed.contains_iter(0..5000u32).filter(|&found| found).count(), 5000);
         view.contains_many(&words, &mut found);
         folding.contains_many(&names, &mut found[..4]);
+        folding.contains_many(&unicode, &mut found[..2]);
+        folding.contains_many(&["Straße"; 100], &mut found[..100]);
         assert!(!names.iter().any(|name| folding.contains(name)));
         fixed.remove_many(&words)
     };
@@ -167,4 +170,13 @@ fn a_header_that_claims_gigabytes_allocates_next_to_nothing() {
     let (outcomes, largest) =
         watched(usize::MAX, || [CuckooFilter::from_bytes(&file), CuckooFilter::read_from(file.as_slice())]);
     assert!(outcomes.iter().all(|outcome| matches!(outcome, Err(LoadError::Truncated))) && largest < 1 << 20);
+}
+
+#[test]
+fn building_from_an_iterator_keeps_eight_bytes_of_each_key() {
+    let keys = (0..200_000).map(|n| format!("a key that is much longer than its hash: {n}"));
+    let (built, largest) = watched(usize::MAX, || CuckooFilter::builder().build_from_iter(keys.clone()));
+    assert!(built.unwrap().len() == 200_000 && largest < 200_000 * 87 / 10, "{largest}");
+    let refused = watched(1 << 16, || CuckooFilter::builder().build_from_iter(keys)).0;
+    assert!(matches!(refused, Err(BuildError::OutOfMemory { .. })));
 }

@@ -14,6 +14,7 @@ mod sorted;
 use alloc::boxed::Box;
 
 use coucal_core::blocked::{Counted, Line, LineCodec, LineMapping, PackedLines, Table};
+use coucal_core::memory::{prefetch, stays_in_cache};
 
 use crate::backend::SupportedBackend;
 use crate::batch::{BLOCK, Batch};
@@ -123,18 +124,48 @@ impl LineScanner {
         table.contains(table.home(hash), counts)
     }
 
+    /// Starts loading a hash's home line, and the line in which it may be a guest.
+    #[inline(always)]
+    pub fn prefetch(&self, lines: &[Line], hash: u64) {
+        self.run_on_baseline(PrefetchJob { mapping: &self.mapping, lines, hash });
+    }
+
     /// Looks up a batch, with one element of `found` for each key.
     pub fn contains_many(&self, lines: &[Line], counts: &dyn Counted, batch: &Batch<'_>, found: &mut [bool]) {
         let (blocks, rest) = found.as_chunks_mut::<BLOCK>();
-        for (answer, &hash) in rest.iter_mut().zip(batch.hashes(BLOCK * blocks.len(), &mut [0; BLOCK])) {
-            *answer = self.contains(lines, counts, hash);
-        }
+        // The last keys are prefetched first, so that their lines arrive while the blocks are looked up.
+        let (buffer, is_large) = (&mut [0; BLOCK], !stays_in_cache(size_of_val(lines)));
+        let hashes = batch.prefetched(BLOCK * blocks.len(), buffer, is_large, |hash| self.prefetch(lines, hash));
         if !blocks.is_empty() {
             let job = LookupJob { mapping: &self.mapping, lines, counts, batch, blocks };
             match &self.reader {
                 None => self.backend.run(job),
                 Some(reader) => self.backend.run_with_select((&**reader, job)),
             }
+        }
+        rest.iter_mut().zip(hashes).for_each(|(answer, &hash)| *answer = self.contains(lines, counts, hash));
+    }
+}
+
+struct PrefetchJob<'a> {
+    mapping: &'a LineMapping,
+    lines: &'a [Line],
+    hash: u64,
+}
+
+impl LineJob for PrefetchJob<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<C: LineCodec>(self, codec: C) {
+        let table = Table { codec, mapping: self.mapping, lines: self.lines };
+        let home = table.home(self.hash);
+        let can_leave = codec.class(home.fingerprint) < C::CLASSES;
+        for line in [home.group, core::hint::select_unpredictable(can_leave, table.other_line(home), home.group)] {
+            // The lines of a view need not be aligned, and then each lies in two cache lines.
+            let first = self.lines.as_ptr().wrapping_add(line as usize).cast::<u8>();
+            prefetch(first);
+            prefetch(first.wrapping_add(size_of::<Line>() - 1));
         }
     }
 }

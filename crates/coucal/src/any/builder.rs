@@ -5,7 +5,6 @@ use core::time::Duration;
 use super::AnyFilter;
 use crate::filter_kind::{FilterKind, with_every_kind};
 use crate::filters::methods::*;
-use crate::key::Key;
 use crate::{filters, kinds};
 
 /// The settings of a filter whose kind is chosen while the program runs. A setting that the kind lacks is an error
@@ -122,6 +121,18 @@ macro_rules! define {
                 match self.checked_kind()? {
                     $($(#[$gate])? FilterKind::$kind => {
                         filters::$builder { options: self.options, hasher: Stable }.build_from(keys).map(AnyFilter::$kind)
+                    })*
+                }
+            }
+
+            /// The same from an iterator, keeping only 8 bytes of each key while it runs.
+            ///
+            /// # Errors
+            /// Those of `build_from`.
+            pub fn build_from_iter(self, keys: impl IntoIterator<Item: Key>) -> Result<AnyFilter, BuildError> {
+                match self.checked_kind()? {
+                    $($(#[$gate])? FilterKind::$kind => {
+                        filters::$builder { options: self.options, hasher: Stable }.build_from_iter(keys).map(AnyFilter::$kind)
                     })*
                 }
             }

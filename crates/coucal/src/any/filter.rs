@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use crate::filter_kind::{FilterKind, with_every_kind};
 use crate::filters::methods::*;
 use crate::format::PayloadIndex;
-use crate::key::{Key, ListFlags};
+use crate::key::ListFlags;
 use crate::table::{Details, Threads};
 use crate::{filters, kinds};
 

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 
+use coucal_core::memory::stays_in_cache;
 use coucal_simd::batch::Batch;
 
 use crate::filters::methods::*;
@@ -140,6 +141,16 @@ impl<B: AsRef<[u8]>> Lookups for SavedTable<B> {
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         self.index.contains_many_in(self.payload(), batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.index.prefetch_in(self.payload(), hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        stays_in_cache(self.payload_bytes) && !self.header.kind().expires()
     }
 }
 

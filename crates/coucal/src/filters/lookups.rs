@@ -9,6 +9,9 @@ use crate::key::reading::{self, Reading, Run};
 use crate::key::{KeyHasher, Labels, TOKEN};
 use crate::table::{CHUNK, Lookups, to_usize};
 
+/// With fewer keys than this, setting up a batch can cost more than it saves.
+const FEW_KEYS: usize = 8;
+
 /// A filter's table, labels and hasher.
 pub(crate) type Parts<'a, T, H> = (&'a T, &'a Labels, &'a H);
 
@@ -20,6 +23,14 @@ pub(crate) fn contains<K>(
     match reading::read(labels, hasher, key) {
         Reading::Hash(hash) => table.contains(hash),
         Reading::Irregular(key) => key.is_in(&|hash| table.contains(hash)),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn prefetch<K>((table, labels, hasher): Parts<'_, impl Lookups + ?Sized, impl KeyHasher<K>>, key: &K) {
+    match reading::read(labels, hasher, key) {
+        Reading::Hash(hash) => table.prefetch(hash),
+        Reading::Irregular(key) => key.prefetch(&|hash| table.prefetch(hash)),
     }
 }
 
@@ -48,6 +59,18 @@ pub(crate) fn contains_many<K, H: KeyHasher<K>>(
     found: &mut [bool],
 ) {
     check_answers(keys.len(), found.len());
+    if keys.len() < FEW_KEYS && (keys.len() == 1 || table.is_faster_key_by_key()) {
+        return keys.iter().zip(found).for_each(|(key, found)| *found = contains((table, labels, hasher), key));
+    }
+    contains_batch((table, labels, hasher), keys, found);
+}
+
+#[inline]
+fn contains_batch<K, H: KeyHasher<K>>(
+    (table, labels, hasher): Parts<'_, impl Lookups + ?Sized, H>,
+    keys: &[K],
+    found: &mut [bool],
+) {
     let seed = labels.parser.seed;
     if reading::needs_reading(labels, hasher, keys) {
         return contains_many_spelled((table, labels, hasher), keys, found);

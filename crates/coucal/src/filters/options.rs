@@ -1,11 +1,14 @@
 //! What every builder collects, and how a table is made from it.
 
+use alloc::vec::Vec;
 use core::fmt;
 
 use crate::error::{BuildError, InsertError};
+use crate::key::hashing::each_run;
+use crate::key::reading::Run;
 use crate::key::{DEFAULT_SEED, KeyForms, KeyHasher, KeyParser, KeyType, Labels, ListFlags, Stable, distinct, reading};
 use crate::kinds::{Kind, Storage};
-use crate::table::{Settings, Table, Threads};
+use crate::table::{CHUNK, Settings, Table, Threads};
 
 /// A builder's settings, without its hasher.
 #[derive(Clone, Copy)]
@@ -41,7 +44,7 @@ impl Options {
         if self.has_own_hasher && self.parser.key_type != KeyType::Text {
             return Err(BuildError::KeyTypeWithHasher);
         }
-        Ok(Labels::new(self.parser, KeyForms::NONE, ListFlags::default(), alloc::vec::Vec::new()))
+        Ok(Labels::new(self.parser, KeyForms::NONE, ListFlags::default(), Vec::new()))
     }
 
     pub(crate) fn build<T: Storage>(&self) -> Result<(T, Labels), BuildError> {
@@ -49,14 +52,44 @@ impl Options {
         Ok((T::from_plain(T::Plain::build(&self.settings)?)?, labels))
     }
 
+    /// Refuses wrong settings before much time is spent on the keys.
+    fn check<T: Storage>(&self) -> Result<(), BuildError> {
+        T::Plain::estimate(&Settings { capacity: self.settings.capacity.or(Some(0)), ..self.settings }).map(drop)
+    }
+
+    pub(crate) fn build_from_iter<T: Storage, K>(
+        &self,
+        hasher: &impl KeyHasher<K>,
+        keys: impl Iterator<Item = K>,
+    ) -> Result<(T, Labels), BuildError> {
+        let (labels, backend, mut hashes) = (self.labels()?, self.settings.backend()?, Vec::new());
+        self.check::<T>()?;
+        each_run::<K, _, InsertError>(&labels, hasher, keys, |start, run, forms| {
+            labels.record(forms);
+            // Doubling would reserve up to 16 bytes a key.
+            if hashes.capacity() < start + CHUNK {
+                hashes.try_reserve_exact(CHUNK + start / 16).map_err(|_| InsertError::OutOfMemory)?;
+            }
+            match run {
+                Run::Batch(batch) => hashes.extend_from_slice(backend.hashes(&batch, 0, &mut [0; CHUNK])),
+                Run::Irregular(key) => hashes.push(key.parsed?),
+            }
+            Ok(())
+        })
+        .map_err(|cause| refusal(cause, hashes.len()))?;
+        let threads = Threads(self.threads).for_keys(hashes.len());
+        Ok((self.filled(&distinct::sort_in_place(hashes, threads), threads)?, labels))
+    }
+
     pub(crate) fn build_from<T: Storage, K: Sync>(
         &self,
         hasher: &(impl KeyHasher<K> + Sync),
         keys: &[K],
     ) -> Result<(T, Labels), BuildError> {
-        // Wrong settings are refused before the keys are hashed.
         let (labels, settings) = (self.labels()?, self.settings);
-        T::Plain::estimate(&Settings { capacity: settings.capacity.or(Some(0)), ..settings })?;
+        if keys.len() > CHUNK {
+            self.check::<T>()?;
+        }
 
         let (seed, backend, threads) =
             (self.parser.seed, settings.backend()?, Threads(self.threads).for_keys(keys.len()));

@@ -9,6 +9,7 @@ use coucal_simd::batch::Batch;
 pub trait PayloadIndex: BoxedClone + Send + Sync {
     fn contains_in(&self, payload: &[u8], hash: u64) -> bool;
     fn contains_many_in(&self, payload: &[u8], batch: &Batch<'_>, found: &mut [bool]);
+    fn prefetch_in(&self, payload: &[u8], hash: u64);
     /// The load factor and the expected false-positive rate.
     fn load_and_rate(&self, payload: &[u8]) -> (f64, f64);
 

@@ -50,6 +50,13 @@ pub(crate) fn sorted_hashes<'a, K: Sync, H: KeyHasher<K> + Sync>(
     {
         return Ok(Cow::Borrowed(hashes));
     }
+    if keys.len() <= CHUNK {
+        let mut hashes = vec![0; keys.len()];
+        with_batch(hasher, keys, seed, |batch| _ = batch.hashes(0, &mut hashes));
+        hashes.sort_unstable();
+        hashes.dedup();
+        return Ok(Cow::Owned(hashes));
+    }
     let shares: Vec<&[K]> = keys.chunks(keys.len().div_ceil(threads.0).max(1)).collect();
     sort(keys.len(), shares.len(), threads, &|share, take| each_chunk(hasher, shares[share], seed, backend, take))
         .map(Cow::Owned)
@@ -68,12 +75,40 @@ pub fn sort_distinct(hashes: &mut Vec<Prehashed>, threads: usize) -> Result<(), 
     Ok(())
 }
 
+/// The same for plain hashes, with no second list.
+pub(crate) fn sort_in_place(mut hashes: Vec<u64>, threads: Threads) -> Vec<u64> {
+    let part_bits = part_bits(hashes.len());
+    let part_of = |hash: u64| (hash >> (64 - part_bits)) as usize;
+    let mut lengths = vec![0; 1 << part_bits];
+    hashes.iter().for_each(|&hash| lengths[part_of(hash)] += 1);
+
+    // For each part, the places that do not have their hash yet. Each swap gives one of them its hash.
+    let mut open = Vec::from_iter(lengths.iter().scan(0, |end, &length| {
+        *end += length;
+        Some(*end - length..*end)
+    }));
+    while open.iter().any(|places| !places.is_empty()) {
+        for part in 0..open.len() {
+            for at in open[part].clone() {
+                let place = open[part_of(hashes[at])].next().expect("the hash was counted");
+                coucal_core::memory::prefetch(hashes.as_ptr().wrapping_add(place + 8));
+                hashes.swap(at, place);
+            }
+        }
+    }
+    sort_parts(hashes, lengths, threads)
+}
+
+fn part_bits(hashes: usize) -> u32 {
+    (hashes / PART_HASHES).next_power_of_two().trailing_zeros().clamp(1, MOST_PART_BITS)
+}
+
 /// Hands over the hashes of one share of the keys.
 type HashShare<'a> = &'a (dyn Fn(usize, &mut dyn FnMut(&[u64])) + Sync);
 
 /// The keys are hashed twice: once to count how many fall in each part, and once to write them there.
 fn sort(len: usize, shares: usize, threads: Threads, hash_share: HashShare<'_>) -> Result<Vec<u64>, OutOfMemory> {
-    let part_bits = (len / PART_HASHES).next_power_of_two().trailing_zeros().clamp(1, MOST_PART_BITS);
+    let part_bits = part_bits(len);
     let part_of = |hash: u64| (hash >> (64 - part_bits)) as usize;
     let mut counts = vec![vec![0usize; 1 << part_bits]; shares];
     threads.each(counts.iter_mut().enumerate(), |(share, counts)| {
@@ -96,9 +131,15 @@ fn sort(len: usize, shares: usize, threads: Threads, hash_share: HashShare<'_>) 
         });
     });
 
+    let lengths = (0..1 << part_bits).map(|part| counts.iter().map(|counts| counts[part]).sum()).collect();
+    Ok(sort_parts(all, lengths, threads))
+}
+
+/// Sorts hashes that are already split by their top bits into parts of these lengths, and drops their repeats.
+fn sort_parts(mut all: Vec<u64>, lengths: Vec<usize>, threads: Threads) -> Vec<u64> {
+    let part_bits = lengths.len().ilog2();
     // Each part's length, and then how many of its hashes are distinct.
-    let mut lengths: Vec<(usize, usize)> =
-        (0..1 << part_bits).map(|part| (counts.iter().map(|counts| counts[part]).sum(), 0)).collect();
+    let mut lengths = Vec::from_iter(lengths.into_iter().map(|length| (length, 0)));
     let mut rest = all.as_mut_slice();
     let mut parts: Vec<_> =
         lengths.iter_mut().map(|(length, kept)| (rest.split_off_mut(..*length).unwrap_or_default(), kept)).collect();
@@ -115,7 +156,7 @@ fn sort(len: usize, shares: usize, threads: Threads, hash_share: HashShare<'_>) 
         (start, end) = (start + length, end + kept);
     }
     all.truncate(end);
-    Ok(all)
+    all
 }
 
 /// Sorts hashes whose top `part_bits` are equal, moves the distinct ones to the front, and says how many those are.

@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use coucal_simd::batch::Batch;
 
 use super::widening::hash_one;
-use super::{Key, KeyForms, Spelling};
+use super::{Key, KeyForms, KeyParser, Spelling};
 
 /// Seals the public traits. Their hidden methods take this type, which no other crate can name or make, so none can
 /// implement or call them.
@@ -72,6 +72,12 @@ pub trait KeyHasher<K> {
     #[inline(always)]
     fn form(&self, _key: &K, _: Token) -> KeyForms {
         KeyForms::NONE
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn kept_hash(&self, _key: &K, _parser: KeyParser, _: Token) -> Option<u64> {
+        None
     }
 
     /// Starts loading whatever hashing the key will read.
@@ -140,6 +146,11 @@ impl<K: Key> KeyHasher<K> for Stable {
     #[inline(always)]
     fn form(&self, key: &K, _: Token) -> KeyForms {
         key.form()
+    }
+
+    #[inline(always)]
+    fn kept_hash(&self, key: &K, parser: KeyParser, _: Token) -> Option<u64> {
+        key.kept_hash(parser)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use coucal_simd::hash::of_word;
 use coucal_simd::prefetch_later_keys;
 
 use super::reading::{self, Irregular, Reading, Run, Spelling};
-use super::{KeyForms, KeyHasher, Labels, folding};
+use super::{KeyForms, KeyHasher, KeyParser, KeyType, Labels, folding};
 use crate::key::TOKEN;
 use crate::table::CHUNK;
 
@@ -51,11 +51,13 @@ pub(crate) fn check_answers(keys: usize, answers: usize) {
 /// [`with_batch`], for a filter that [only folds](reading::only_folds) its keys.
 #[inline]
 pub(crate) fn with_folded_batch<K, H: KeyHasher<K>>(hasher: &H, keys: &[K], seed: u64, work: impl FnOnce(Batch<'_>)) {
-    let folded = move |key: &K| match hasher.spelling(key, TOKEN) {
+    let parser = KeyParser { key_type: KeyType::TextIgnoreCase, seed };
+    let fold = move |key: &K| match hasher.spelling(key, TOKEN) {
         Some(Spelling::Text(text) | Spelling::Bytes(text) | Spelling::TextOrBytes(text)) => folding::hash(text, seed),
         Some(Spelling::Character(character)) => folding::hash(character.encode_utf8(&mut [0; 4]).as_bytes(), seed),
         None => hash(hasher, key, seed),
     };
+    let folded = move |key: &K| hasher.kept_hash(key, parser, TOKEN).unwrap_or_else(|| fold(key));
     let fill = move |start: usize, hashes: &mut [u64]| fill::<K, H>(keys, start, hashes, folded);
     work(Batch::Keys { len: keys.len(), fill: &fill });
 }

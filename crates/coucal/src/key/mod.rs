@@ -3,6 +3,7 @@
 pub(crate) mod distinct;
 mod folding;
 mod forms;
+mod hashed;
 mod hasher;
 pub(crate) mod hashing;
 mod key_type;
@@ -22,6 +23,7 @@ mod widening;
 use coucal_simd::batch::Batch;
 
 pub use forms::KeyForms;
+pub use hashed::Hashed;
 pub(crate) use hasher::TOKEN;
 pub use hasher::{KeyHasher, Stable, Token, TypedHasher};
 pub use key_type::KeyType;
@@ -54,6 +56,7 @@ pub const DEFAULT_SEED: u64 = 0x636F_7563_616C;
 /// | floats | a whole number as the integer: `2.0` and `2` are one key; all NaNs are one key |
 /// | `uuid::Uuid`, with the `uuid` feature | its 16 bytes |
 /// | tuples of up to 12 keys | the hashes of the fields, 8 little-endian bytes each |
+/// | [`Hashed`] | those of the key that it holds |
 /// | [`Prehashed`] | not hashed again |
 ///
 /// `Option` is not a key, so that `contains(map.get(k))` does not compile by accident.
@@ -148,6 +151,13 @@ pub trait Key {
     #[inline(always)]
     fn spelling(&self) -> Option<Spelling<'_>> {
         self.as_text().map(|text| Spelling::Text(text.as_bytes()))
+    }
+
+    /// The hash that a filter with this parser gives the key, if that is known already.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn kept_hash(&self, _parser: KeyParser) -> Option<u64> {
+        None
     }
 
     /// What a filter with no key type remembers of this key.

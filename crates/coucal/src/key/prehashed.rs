@@ -9,12 +9,16 @@ use super::{Key, KeyForms};
 /// It is used as it is, and neither the filter's seed nor its key type affects it. All 64 bits must look random:
 /// counters and 32-bit hashes belong in plain integer keys.
 ///
-/// ```
-/// use coucal::{CuckooFilter, Key, Prehashed};
+/// It is a key of its own, and does not stand for the one that you hashed. To hash a key once and use it several
+/// times, call the filter's `hash_key`, whose [`Hashed`](crate::Hashed) is right whatever the seed and the key type.
 ///
+/// ```
+/// use coucal::{CuckooFilter, Prehashed};
+///
+/// let start_of_a_digest = 0x9f86_d081_884c_7d65;
 /// let mut filter = CuckooFilter::new(100, 0.001)?;
-/// filter.insert(Prehashed("coucal".stable_hash(filter.seed())))?;
-/// assert!(filter.contains("coucal"));
+/// filter.insert(Prehashed(start_of_a_digest))?;
+/// assert!(filter.contains(Prehashed(start_of_a_digest)) && !filter.contains(start_of_a_digest));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -33,7 +33,7 @@ pub(crate) enum Reading {
 /// A program could store raw text in a typed file of version 1 or 2, so in such a filter a key has two hashes.
 #[derive(Clone, Copy)]
 pub(crate) struct Irregular {
-    parsed: Result<u64, InvalidKey>,
+    pub(crate) parsed: Result<u64, InvalidKey>,
     raw: u64,
     may_be_held_raw: bool,
     may_be_stored_raw: bool,
@@ -47,6 +47,12 @@ pub(crate) enum Run<'a> {
 
 #[inline(always)]
 pub(crate) fn read<K>(labels: &Labels, hasher: &impl KeyHasher<K>, key: &K) -> Reading {
+    // In a filter that may hold raw text a key has a second hash, and a `Hashed` keeps only one.
+    if let Some(hash) = hasher.kept_hash(key, labels.parser, TOKEN)
+        && !(labels.has_key_type() && labels.given().has_any_of(KeyForms::UNKNOWN))
+    {
+        return Reading::Hash(hash);
+    }
     match hasher.spelling(key, TOKEN) {
         Some(spelling) if labels.has_key_type() => read_spelling(labels, spelling),
         _ => Reading::Hash(hasher.hash_key(key, labels.parser.seed, TOKEN)),
@@ -131,6 +137,11 @@ impl Irregular {
     #[cold]
     pub(crate) fn is_in(self, holds: &dyn Fn(u64) -> bool) -> bool {
         self.hashes().any(holds)
+    }
+
+    #[cold]
+    pub(crate) fn prefetch(self, prefetch: &dyn Fn(u64)) {
+        self.hashes().for_each(prefetch);
     }
 
     /// The hash to store, for an insert that cannot refuse the key.

@@ -8,7 +8,7 @@ use coucal_core::memory::prefetch;
 use coucal_simd::batch::Batch;
 use coucal_simd::hash;
 
-use super::{Key, KeyForms, Spelling};
+use super::{Key, KeyForms, KeyParser, Spelling};
 
 impl Key for u64 {
     #[inline(always)]
@@ -232,6 +232,12 @@ macro_rules! hash_as {
             fn spelling(&self) -> Option<Spelling<'_>> {
                 let $key = self;
                 $other.spelling()
+            }
+
+            #[inline(always)]
+            fn kept_hash(&self, parser: KeyParser) -> Option<u64> {
+                let $key = self;
+                $other.kept_hash(parser)
             }
         };)*}
     };

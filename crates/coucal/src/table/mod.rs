@@ -29,6 +29,10 @@ pub trait Lookups {
     fn contains(&self, hash: u64) -> bool;
     /// `found` has one element for each key.
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]);
+    /// Starts loading all that [`contains`](Self::contains) may read.
+    fn prefetch(&self, hash: u64);
+    /// Whether a few keys are best looked up singly: the table stays in the cache, and a call has no fixed cost to share.
+    fn is_faster_key_by_key(&self) -> bool;
 
     fn capacity(&self) -> u64 {
         self.params().capacity

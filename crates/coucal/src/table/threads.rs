@@ -14,10 +14,16 @@ impl Threads {
 
     /// Runs `work` on each task, in no fixed order.
     pub(crate) fn each<T>(self, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+        self.each_by_call(tasks, &work);
+    }
+
+    /// If `work` could be inlined, it would be compiled twice: for one thread and for several.
+    #[inline(never)]
+    fn each_by_call<T>(self, tasks: impl Iterator<Item = T> + Send, work: &(dyn Fn(T) + Sync)) {
         #[cfg(feature = "std")]
         if self.0 > 1 {
             let tasks = std::sync::Mutex::new(tasks);
-            return self.on_each_thread(&|| core::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work));
+            return self.on_each_thread(&|| core::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(work));
         }
         tasks.for_each(work);
     }

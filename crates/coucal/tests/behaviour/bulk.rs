@@ -56,3 +56,21 @@ fn keys_that_share_a_tag_are_counted() {
     let mut filter = CuckooFilter::builder().build_from(&colliding).unwrap();
     assert_eq!((filter.len(), filter.remove_many(&colliding), filter.len()), (20, 20, 0));
 }
+
+#[test]
+fn an_iterator_builds_the_bytes_that_a_slice_does() {
+    use coucal::KeyType;
+
+    for (count, key_type) in [(0, KeyType::Text), (900, KeyType::U64), (5000, KeyType::TextIgnoreCase)] {
+        let texts = Vec::from_iter((0..count).map(|n| format!("{}", n % 4000)));
+        for builder in crate::every_builder(5000).map(|builder| builder.key_type(key_type)) {
+            let built = builder.clone().build_from_iter(&texts).unwrap();
+            assert!(built.to_bytes() == builder.build_from(&texts).unwrap().to_bytes());
+        }
+    }
+    let numbers = || (0..300_000u32).map(|n| n % 250_000);
+    let built = CuckooFilter::builder().threads(2).build_from_iter(numbers()).unwrap();
+    assert!(built.to_bytes() == CuckooFilter::builder().build_from(&Vec::from_iter(numbers())).unwrap().to_bytes());
+    let refused = CuckooFilter::builder().key_type(KeyType::U64).build_from_iter(["7", "seven"]);
+    assert!(matches!(refused, Err(coucal::BuildError::Refused(_))));
+}

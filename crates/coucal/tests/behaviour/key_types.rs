@@ -165,3 +165,30 @@ fn a_filter_with_no_key_type_remembers_what_it_was_given() {
     old.insert(43).unwrap();
     assert_eq!(read_as(&old), None);
 }
+
+#[test]
+fn a_hashed_key_is_hashed_once_where_it_can_be_and_is_right_everywhere() {
+    struct Counting<'a>(&'a std::cell::Cell<u32>);
+    impl Key for Counting<'_> {
+        fn stable_hash(&self, seed: u64) -> u64 {
+            self.0.set(self.0.get() + 1);
+            7.stable_hash(seed)
+        }
+    }
+    let hashes = std::cell::Cell::new(0);
+    for key_type in [KeyType::Text, KeyType::TextIgnoreCase] {
+        let filter = holding(key_type, 7);
+        let key = filter.hash_key(Counting(&hashes));
+        filter.prefetch(&key);
+        assert!(filter.contains(&key) && filter.count(&key) == 1 && hashes.take() == 1);
+    }
+
+    let old = AnyFilter::from_bytes(&golden_file("v1-ignore-case-with-raw-text")).unwrap();
+    let mut twin = CuckooFilter::builder().capacity(9).seed(old.seed()).key_type(old.key_type()).build().unwrap();
+    let mut with_raw_text = old.clone();
+    with_raw_text.insert(Prehashed("Koel".stable_hash(old.seed()))).unwrap();
+    assert!(with_raw_text.contains(twin.hash_key("Koel")) && !old.contains(twin.hash_key("Koel")));
+
+    twin.insert((twin.hash_key("Koel"), 7)).unwrap();
+    assert!(twin.contains(("Koel", 7)) && format!("{:?}", twin.hash_key(1)) == "Hashed(1)");
+}

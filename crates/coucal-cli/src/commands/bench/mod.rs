@@ -29,6 +29,7 @@ const DEFAULT_SIZES: [usize; 2] = [100_000, 4_000_000];
 Examples:
   coucal bench
   coucal bench --items 100k,4M --fpr 1%,0.01% --chart backends.svg
+  coucal bench --batch 1,8,32,1024
   coucal bench --keys /usr/share/dict/words --json > here.json
   coucal bench --compare here.json there.json")]
 pub struct Args {
@@ -41,6 +42,9 @@ pub struct Args {
     /// The false-positive rate, or a list such as 1%,0.01%
     #[arg(long, value_name = "P", default_value = "0.1%", value_delimiter = ',', value_parser = numbers::rate)]
     fpr: Vec<f64>,
+    /// Also time lookups in calls of this many keys, or a list such as 1,8,32,1024
+    #[arg(long, value_name = "N", value_parser = numbers::counts, allow_negative_numbers = true)]
+    batch: Option<numbers::List<usize>>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -50,6 +54,12 @@ pub struct Args {
     /// Measure nothing, and set two files made with --json side by side
     #[arg(long, num_args = 2, value_names = ["A.json", "B.json"], exclusive = true, value_hint = ValueHint::FilePath)]
     compare: Option<Vec<PathBuf>>,
+}
+
+impl Args {
+    fn call_lengths(&self) -> &[usize] {
+        self.batch.as_ref().map_or(&[], |list| &list.0)
+    }
 }
 
 fn cpu() -> String {
@@ -66,7 +76,7 @@ fn read_results(path: &Path) -> Result<Results> {
 }
 
 fn at_each_rate<K: Key>(args: &Args, workload: &Workload<K>) -> Result<Vec<Trial>> {
-    args.fpr.iter().map(|&rate| trial::run(workload, rate)).collect()
+    args.fpr.iter().map(|&rate| trial::run(workload, rate, args.call_lengths())).collect()
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -76,6 +86,7 @@ pub fn run(args: &Args) -> Result<()> {
     let default_sizes = if args.keys.is_some() { &[usize::MAX][..] } else { &DEFAULT_SIZES };
     let sizes = args.items.as_ref().map_or(default_sizes, |list| &list.0);
     ensure!(!sizes.contains(&0), "--items must be at least 1");
+    ensure!(!args.call_lengths().contains(&0), "--batch must be at least 1");
     args.chart.as_deref().map(report::check_chart_path).transpose()?;
     if cfg!(debug_assertions) {
         report::note("This is a debug build, so its times mean little. Use cargo run --release.");

@@ -52,4 +52,14 @@ pub struct Row {
     pub remove_spread: Option<f64>,
     pub bits_per_key: f64,
     pub measured_rate: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub batches: Vec<Calls>,
+}
+
+/// The time of a key in lookups of so many keys a call.
+#[derive(Serialize, Deserialize)]
+pub struct Calls {
+    pub keys: usize,
+    pub lookup_ns: f64,
+    pub lookup_spread: f64,
 }

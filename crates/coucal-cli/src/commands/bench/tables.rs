@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::results::{NOISY_SPREAD, Results, Row, Trial};
+use super::results::{Calls, NOISY_SPREAD, Results, Row, Trial};
 use crate::report;
 
 fn figure(value: f64, spread: Option<f64>) -> String {
@@ -58,6 +58,18 @@ pub fn print(results: &Results) -> Result<()> {
                 by_layout
             )
         ))?;
+        let by_length = Vec::from_iter(trial.rows.iter().flat_map(|row| {
+            let time = |calls: &Calls| figure(calls.lookup_ns, Some(calls.lookup_spread));
+            row.batches
+                .iter()
+                .map(move |calls| [row.layout.clone(), row.backend.clone(), report::number(calls.keys), time(calls)])
+        }));
+        if !by_length.is_empty() {
+            report::print(format_args!(
+                "\n{}",
+                report::table(2, ["layout", "backend", "keys a call", "lookup"], by_length)
+            ))?;
+        }
         warn_if_noisy(trial);
     }
     report::print("\nAll backends gave identical answers and identical bytes.")

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use coucal::{AnyFilter, Backend, BlockedFilter, CuckooFilter, Filter, FilterMut, Key, Layout};
 use coucal_timing::{Samples, Stopwatch};
 
-use super::results::{NOISY_SPREAD, Row, Trial};
+use super::results::{Calls, NOISY_SPREAD, Row, Trial};
 use super::workload::Workload;
 use crate::report;
 
@@ -47,6 +47,8 @@ struct Entrant {
     evidence: Evidence,
     /// Batch lookup, single lookup, insert and remove.
     samples: [Samples; 4],
+    /// Lookups at each length of `--batch`.
+    calls: Vec<(usize, Samples)>,
 }
 
 fn timed<T>(samples: &mut Samples, keys: usize, work: impl FnOnce() -> T) -> T {
@@ -68,12 +70,13 @@ impl Entrant {
             filter: filter.into(),
             evidence: Evidence::default(),
             samples: Default::default(),
+            calls: Vec::new(),
         }
     }
 
     /// Fills the filter, times lookups and empties it. `evidence` is gathered in the first round.
     fn round<K: Key>(&mut self, Workload { keys, absent, queries, .. }: &Workload<K>) -> Result<()> {
-        let Self { filter, evidence, samples: [batch, single, insert, remove], .. } = self;
+        let Self { filter, evidence, samples: [batch, single, insert, remove], calls, .. } = self;
         timed(insert, keys.len(), || filter.insert_many(keys))?;
         if evidence.held.is_empty() {
             let answers = |keys: &[K]| filter.contains_iter(keys).collect::<Vec<bool>>();
@@ -88,6 +91,12 @@ impl Entrant {
             filter => look_up_each(filter, queries, &mut evidence.single),
         });
         timed(batch, queries.len(), || filter.contains_many(queries, &mut evidence.batch));
+        for (length, samples) in calls {
+            let mut found = vec![false; queries.len()];
+            let batches = queries.chunks(*length).zip(found.chunks_mut(*length));
+            timed(samples, queries.len(), || batches.for_each(|(keys, found)| filter.contains_many(keys, found)));
+            ensure!(found == evidence.batch, "the {} backend is wrong in calls of {length} keys", self.backend);
+        }
         let removed = timed(remove, keys.len(), || filter.remove_many(keys))?;
         ensure!(removed == keys.len(), "the {} backend could not remove every key", self.backend);
         Ok(())
@@ -100,6 +109,11 @@ impl Entrant {
         })?;
         let ([batch, single, insert, remove], absent) = (&self.samples, &self.evidence.absent);
         let speedup = scalar.samples[0].over(batch);
+        let calls = |(keys, times): &(usize, Samples)| Calls {
+            keys: *keys,
+            lookup_ns: times.median(),
+            lookup_spread: times.spread(),
+        };
         Ok(Row {
             layout,
             backend,
@@ -115,6 +129,7 @@ impl Entrant {
             remove_spread: Some(remove.spread()),
             bits_per_key: report::bits_per_key(self.filter.size_in_bytes() as u64, self.filter.capacity()),
             measured_rate: absent.iter().filter(|&&found| found).count() as f64 / absent.len() as f64,
+            batches: self.calls.iter().map(calls).collect(),
         })
     }
 }
@@ -141,9 +156,12 @@ fn entrants(items: usize, rate: f64) -> Result<Vec<Entrant>> {
     Ok(entrants)
 }
 
-pub fn run<K: Key>(workload: &Workload<K>, rate: f64) -> Result<Trial> {
+pub fn run<K: Key>(workload: &Workload<K>, rate: f64, call_lengths: &[usize]) -> Result<Trial> {
     let items = workload.keys.len();
     let mut entrants = entrants(items, rate)?;
+    for entrant in &mut entrants {
+        entrant.calls = call_lengths.iter().map(|&length| (length, Samples::default())).collect();
+    }
     let progress = report::progress(format_args!("timing {}", report::keys(items)), Some(1000));
     let (start, mut rounds, count) = (Instant::now(), 0, entrants.len() as f64);
     // Slow rounds get more time, so that there are enough of them to rank backends.

@@ -128,11 +128,28 @@ macro_rules! building_methods {
         where
             H: KeyHasher<K> + Sync,
         {
-            self.options.build_from(&self.hasher, keys).map(|(table, labels)| $filter {
-                table,
-                labels,
-                hasher: self.hasher,
-            })
+            let (table, labels) = self.options.build_from(&self.hasher, keys)?;
+            Ok($filter { table, labels, hasher: self.hasher })
+        }
+
+        /// [`build_from`](Self::build_from), for keys whose number is not known, or that do not all fit in memory. It
+        /// gives the same bytes, and keeps only 8 bytes of each key while it runs.
+        ///
+        /// ```
+        /// let squares = (0u64..).map(|n| n * n).take_while(|&square| square < 99);
+        /// let filter = coucal::CuckooFilter::builder().build_from_iter(squares)?;
+        /// assert!(filter.len() == 10 && filter.contains(81));
+        /// # Ok::<(), coucal::BuildError>(())
+        /// ```
+        ///
+        /// # Errors
+        /// Those of `build_from`.
+        pub fn build_from_iter<I: IntoIterator>(self, keys: I) -> Result<$filter<H>, BuildError>
+        where
+            H: KeyHasher<I::Item>,
+        {
+            let (table, labels) = self.options.build_from_iter(&self.hasher, keys.into_iter())?;
+            Ok($filter { table, labels, hasher: self.hasher })
         }
     };
 }

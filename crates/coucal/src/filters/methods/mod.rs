@@ -28,6 +28,6 @@ pub(crate) use super::options::Options;
 pub(crate) use super::{Filter, FilterMut, Remove, lookups, updates};
 pub(crate) use crate::error::*;
 pub(crate) use crate::format::{self, FileHeader, Reader, SavedFilter};
-pub(crate) use crate::key::{KeyHasher, KeyType, Labels, Stable, TOKEN, Token, TypedHasher};
+pub(crate) use crate::key::{Hashed, Key, KeyHasher, KeyType, Labels, Stable, TOKEN, Token, TypedHasher};
 pub(crate) use crate::kinds::{Kind, Storage};
 pub(crate) use crate::table::{Estimate, Lookups, Table, Updates, stored_limit, supported, to_usize};

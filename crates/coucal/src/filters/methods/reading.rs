@@ -29,6 +29,30 @@ macro_rules! reading_methods {
             lookups::contains_many(self.parts(TOKEN), keys, found);
         }
 
+        /// Hashes a key once, for use in several calls or several filters. Only a filter with the default hasher has it.
+        #[inline(always)]
+        $($pub)? fn hash_key<K: Key>(&self, key: K) -> Hashed<K> where Self: Filter<Stable> {
+            Hashed::new(key, <Self as Filter<Stable>>::parts(self, TOKEN).1)
+        }
+
+        /// Starts loading the memory that a lookup of this key reads, and returns at once. It changes no answer.
+        ///
+        /// In a filter that is larger than the CPU's cache, a lookup mostly waits for memory. Call this as soon as you
+        /// have the key, do other work, and look it up afterwards. With [`hash_key`](Self::hash_key) it is hashed only once.
+        ///
+        /// ```
+        /// let banned = coucal::CuckooFilter::builder().build_from(&["mallory"])?;
+        /// let user = banned.hash_key("alice");
+        /// banned.prefetch(&user);
+        /// // ...parse the rest of the request...
+        /// assert!(!banned.contains(&user));
+        /// # Ok::<(), coucal::BuildError>(())
+        /// ```
+        #[inline(always)]
+        $($pub)? fn prefetch<K>(&self, key: K) where $hasher: KeyHasher<K> {
+            lookups::prefetch(self.parts(TOKEN), &key);
+        }
+
         /// How many keys the filter holds, counting copies.
         $($pub)? fn len(&self) -> usize {
             to_usize(self.parts(TOKEN).0.len())

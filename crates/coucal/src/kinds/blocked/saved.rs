@@ -60,6 +60,10 @@ impl PayloadIndex for SavedBlocked {
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.scanner = LineScanner::new(*self.scanner.mapping(), backend);
     }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        self.scanner.prefetch(self.split(payload).0, hash);
+    }
 }
 
 impl Save for Blocked {

@@ -2,6 +2,7 @@
 
 use coucal_core::blocked::{Line, LineCodec, LineMapping, Lines, Table};
 use coucal_core::counts::Counts;
+use coucal_core::memory::stays_in_cache;
 use coucal_simd::batch::Batch;
 use coucal_simd::blocked::{LineJob, LineScanner};
 
@@ -102,5 +103,15 @@ impl Lookups for Blocked {
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         self.scanner.contains_many(self.lines.get(), &self.counts, batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.scanner.prefetch(self.lines.get(), hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        stays_in_cache(size_of_val(self.lines.get()))
     }
 }

@@ -100,6 +100,12 @@ impl<const BITS: u32, M: CellMemory> Cells<BITS, M> {
         self.size.probes.is_multiple_of(2) || self.is_set(state)
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch(&self, hash: u64) {
+        self.probes(hash)
+            .for_each(|(byte, _)| prefetch(self.memory.words().as_flattened().as_ptr().wrapping_add(byte)));
+    }
+
     /// Makes one pass for each probe, over the keys that have passed so far. No pass branches on a cell.
     pub(super) fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         let (mut states, mut positions, bytes) = ([0; CHUNK], [0u8; CHUNK], self.memory.words().as_flattened());
@@ -137,5 +143,9 @@ impl<const BITS: u32> PayloadIndex for Cells<BITS, ()> {
 
     fn load_and_rate(&self, payload: &[u8]) -> (f64, f64) {
         self.size.load_and_rate(self.over(payload).in_use())
+    }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        self.over(payload).prefetch(hash);
     }
 }

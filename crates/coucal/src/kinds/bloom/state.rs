@@ -3,6 +3,7 @@
 use core::ops::ControlFlow;
 
 use coucal_core::counts::Counts;
+use coucal_core::memory::stays_in_cache;
 use coucal_simd::batch::Batch;
 
 use super::cells::Cells;
@@ -58,6 +59,16 @@ impl<const BITS: u32> Lookups for BloomTable<BITS> {
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         self.cells.contains_many(batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.cells.prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        stays_in_cache(self.cells.memory.bytes().len())
     }
 }
 

@@ -1,6 +1,5 @@
 //! Changing the cells of either Bloom filter.
 
-use coucal_core::memory::prefetch;
 use coucal_simd::batch::Batch;
 
 use super::cells::{Cells, in_use};
@@ -67,9 +66,7 @@ impl<const BITS: u32> BloomTable<BITS> {
         batch: Batch<'_>,
         apply: impl FnMut(&mut Self, usize, u64) -> Result<(), InsertError>,
     ) -> Result<(), BatchError> {
-        let fetch = |Self { cells, .. }: &Self, hash| {
-            cells.probes(hash).for_each(|(byte, _)| prefetch(cells.memory.bytes().as_ptr().wrapping_add(byte)));
-        };
+        let fetch = |table: &Self, hash| table.cells.prefetch(hash);
         batch.try_each(self, self.cells.memory.bytes().len(), fetch, apply).map_err(batch_error)
     }
 

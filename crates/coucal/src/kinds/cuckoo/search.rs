@@ -53,8 +53,13 @@ impl Searcher {
         with_codec!(self.codec, |codec| engine::contains(codec, bytes, codec.mapping().home(hash)))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn prefetch(&self, bytes: &[u8], hash: u64) {
+        self.scanner.prefetch(bytes, hash).unwrap_or_else(|| self.prefetch_on_engine(bytes, hash));
+    }
+
+    #[inline(never)]
+    fn prefetch_on_engine(&self, bytes: &[u8], hash: u64) {
         with_codec!(self.codec, |codec| engine::prefetch(codec, bytes, codec.mapping().home(hash)));
     }
 

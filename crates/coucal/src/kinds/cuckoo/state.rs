@@ -4,6 +4,7 @@ use core::ops::ControlFlow;
 
 use coucal_core::counts::Counts;
 use coucal_core::geometry::Geometry;
+use coucal_core::memory::stays_in_cache;
 use coucal_core::sizing;
 use coucal_core::table::Table;
 use coucal_simd::batch::Batch;
@@ -84,6 +85,16 @@ impl Lookups for Cuckoo {
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         self.searcher.contains_many(self.table.bytes(), batch, found);
     }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.searcher.prefetch(self.table.bytes(), hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        stays_in_cache(self.table.bytes().len())
+    }
 }
 
 /// What a view knows of a saved table.
@@ -118,6 +129,10 @@ impl PayloadIndex for SavedCuckoo {
 
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.searcher.set_backend(backend);
+    }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        self.searcher.prefetch(payload, hash);
     }
 }
 

@@ -3,6 +3,7 @@
 //! No backend has writes of its own, which is why all of them leave the same bytes.
 
 use coucal_core::codec::Codec;
+use coucal_core::counts::Counts;
 use coucal_core::error::NoRoom;
 use coucal_core::interleaved::{self, InterleavedSearches};
 use coucal_core::{engine, repeats};
@@ -23,11 +24,21 @@ const INTERLEAVE_FROM_KEYS: usize = 16;
 /// From this load on, in percent, enough inserts have to search.
 const INTERLEAVE_ABOVE_LOAD: u64 = 88;
 
-impl Cuckoo {
-    fn prefetch(&self, hash: u64) {
-        self.searcher.prefetch(self.table.bytes(), hash);
+/// One insert. It is inlined only for the default codec, and for each of the others all callers share one copy.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn insert_key<C: Codec>(codec: C, bytes: &mut [u8], counts: &mut Counts, hash: u64) -> Result<(), NoRoom> {
+    #[inline(never)]
+    fn by_call(&codec: &impl Codec, bytes: &mut [u8], counts: &mut Counts, hash: u64) -> Result<(), NoRoom> {
+        repeats::insert(codec, bytes, counts, codec.mapping().home(hash))
     }
+    if C::IS_DEFAULT {
+        repeats::insert(codec, bytes, counts, codec.mapping().home(hash))
+    } else {
+        by_call(&codec, bytes, counts, hash)
+    }
+}
 
+impl Cuckoo {
     /// Whether inserts gain from [`InterleavedSearches`] once `more` keys have been added.
     fn gains_from_interleaving(&self, more: usize) -> bool {
         let geometry = self.table.geometry();
@@ -85,7 +96,7 @@ impl Cuckoo {
                     let paths_hold =
                         counted == self.counts.copies() && !repeats::are_common(codec.mapping(), &self.counts);
                     if !(paths_hold && searches.insert(at % interleaved::KEYS, codec, bytes, home(hash))) {
-                        repeats::insert(codec, bytes, &mut self.counts, home(hash)).map_err(|cause| (at, cause))?;
+                        insert_key(codec, bytes, &mut self.counts, *hash).map_err(|cause| (at, cause))?;
                     }
                     self.len = self.len.wrapping_add(1);
                 }
@@ -103,7 +114,7 @@ impl Updates for Cuckoo {
 
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
         let (bytes, counts) = (self.table.bytes_mut(), &mut self.counts);
-        with_codec!(self.searcher.codec, |codec| repeats::insert(codec, bytes, counts, codec.mapping().home(hash)))?;
+        with_codec!(self.searcher.codec, |codec| insert_key(codec, bytes, counts, hash))?;
         self.len = self.len.wrapping_add(1);
         Ok(())
     }

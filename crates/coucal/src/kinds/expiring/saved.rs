@@ -106,11 +106,14 @@ impl SavedExpiring {
     }
 
     fn at_present<'a>(&'a self, payload: &'a [u8]) -> Moment<impl Iterator<Item = (&'a Outline, &'a [u8])>> {
+        self.at_tick(payload, self.filter.clock.tick_at(self.filter.clock.now()))
+    }
+
+    fn at_tick<'a>(&'a self, payload: &'a [u8], now: u64) -> Moment<impl Iterator<Item = (&'a Outline, &'a [u8])>> {
         let tables = self.outlines.iter().scan(&payload[Self::length(self.outlines.len())..], |rest, outline| {
             Some((outline, rest.split_off(..outline.shape.table_bytes() as usize)?))
         });
-        let Expiring { clock, backend, .. } = self.filter;
-        Moment { tables, now: clock.tick_at(clock.now()), backend }
+        Moment { tables, now, backend: self.filter.backend }
     }
 }
 
@@ -137,6 +140,10 @@ impl PayloadIndex for SavedExpiring {
 
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.filter.backend = backend;
+    }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        self.at_tick(payload, self.filter.tick).prefetch(hash);
     }
 }
 

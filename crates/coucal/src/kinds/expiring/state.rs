@@ -52,6 +52,11 @@ impl<'a, I: Iterator<Item = (&'a Outline, &'a [u8])>> Moment<I> {
         self.tables.fold(false, |found, (outline, table)| found | outline.contains(table, hash, self.now))
     }
 
+    #[inline]
+    pub(super) fn prefetch(self, hash: u64) {
+        self.tables.for_each(|(outline, table)| outline.shape.prefetch(table, hash));
+    }
+
     pub(super) fn contains_many(mut self, batch: &Batch<'_>, found: &mut [bool]) {
         const CHUNK: usize = 1024;
         if !self.tables.any(|(outline, table)| outline.scan(table, self.backend, self.now, batch, found)) {
@@ -148,5 +153,16 @@ impl Lookups for Expiring {
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         self.at_present().contains_many(batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.at_tick(self.tick).prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        // Each call has to work out what is live.
+        false
     }
 }

@@ -80,6 +80,9 @@ impl Expiring {
         (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
             let hashes = backend.hashes(&batch, start, &mut buffer);
             let prefetches = self.table_bytes() > PREFETCH_ABOVE_BYTES as u64;
+            if prefetches && start == 0 {
+                hashes.iter().take(AHEAD[0]).for_each(|&hash| self.prefetch(hash));
+            }
             backend.run_scalar(
                 #[inline(always)]
                 || {

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+use coucal_core::memory::stays_in_cache;
 use coucal_core::tags::Tag;
 use coucal_simd::batch::Batch;
 use coucal_simd::{Backend, SupportedBackend, segments};
@@ -256,7 +257,17 @@ impl Lookups for Growing {
     }
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
-        search::contains_many(self.layers.iter().rev(), self.backend, batch, found);
+        search::contains_many(self.layers.iter().rev(), self.backend, !self.is_faster_key_by_key(), batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        search::prefetch(self.layers.iter().rev(), hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        matches!(&*self.layers, [only] if stays_in_cache(to_usize(only.totals.table_bytes)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::{BLOCK, Batch};
-use coucal_simd::segments::LayerReader;
+use coucal_simd::segments::{self, LayerReader};
 
 /// Keys of a batch that are hashed at once and then looked up in each layer. The pipeline restarts for each such chunk.
 const LONG_CHUNK: usize = 2048;
@@ -10,7 +10,7 @@ const LONG_CHUNK: usize = 2048;
 /// Batches up to this length get smaller buffers, which are quicker to set up.
 const SHORT_CHUNK: usize = 512;
 
-/// Fewer keys than this are looked up one by one, which needs no buffers.
+/// Fewer keys than this are prefetched and then looked up one by one, which needs no large buffers.
 const SHORT_BATCH: usize = 12;
 
 /// Looks up a batch in every layer. The newest layers hold most keys, so keys found there are left out of later passes.
@@ -66,14 +66,22 @@ fn in_chunks<L, const CHUNK: usize>(
     }
 }
 
+#[inline(always)]
+pub(crate) fn prefetch(layers: impl Iterator<Item: LayerReader>, hash: u64) {
+    layers.for_each(|layer| segments::prefetch(layer, hash));
+}
+
 pub(crate) fn contains_many(
     newest_first: impl Iterator<Item: LayerReader> + Clone,
     backend: SupportedBackend,
+    is_large: bool,
     batch: &Batch<'_>,
     found: &mut [bool],
 ) {
     if found.len() < SHORT_BATCH {
-        for (answer, &hash) in found.iter_mut().zip(batch.hashes(0, &mut [0; SHORT_BATCH])) {
+        let buffer = &mut [0; SHORT_BATCH];
+        let hashes = batch.prefetched(0, buffer, is_large, |hash| prefetch(newest_first.clone(), hash));
+        for (answer, &hash) in found.iter_mut().zip(hashes) {
             *answer = backend.layers_contain(newest_first.clone(), hash);
         }
     } else {

@@ -9,8 +9,12 @@ mod regions;
 
 use alloc::vec::Vec;
 
+use coucal_core::engine;
+use coucal_core::geometry::Encoding;
+use coucal_core::packed::Packed;
 use coucal_core::table::Table;
 use coucal_core::walks::{RoomMap, Unplaced, place_all};
+use coucal_semisort::SemiSorted;
 
 use crate::error::InsertError;
 use crate::table::Threads;
@@ -21,9 +25,15 @@ pub(super) fn place_by_walks(
     table: &mut Table,
     entries: &mut dyn Iterator<Item = Unplaced>,
 ) -> Result<(), InsertError> {
-    with_codec!(AnyCodec::new(table.geometry()), |codec| {
+    let geometry = table.geometry();
+    // It is rarely called, so the two general codecs serve for all.
+    let insert = |bytes: &mut [u8], home| match geometry.shape().encoding() {
+        Encoding::Packed => engine::insert(Packed(geometry), bytes, home),
+        Encoding::SemiSorted => engine::insert(SemiSorted::<false>(geometry), bytes, home),
+    };
+    with_codec!(AnyCodec::new(geometry), |codec| {
         let rooms = RoomMap::new(codec, table.bytes())?;
-        Ok(place_all(codec, table.bytes_mut(), rooms, entries)?)
+        Ok(place_all(codec, table.bytes_mut(), rooms, entries, &insert)?)
     })
 }
 

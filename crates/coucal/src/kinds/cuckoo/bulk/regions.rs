@@ -30,12 +30,20 @@ const LEAST_REGION_GROUPS: u64 = 1 << 14;
 /// How many entries ahead a bucket on side 1 is prefetched.
 const AHEAD: usize = 24;
 
+/// Where the keys of a group, or else of later ones, start among sorted hashes.
+#[inline(always)]
+fn first_key_of(codec: impl Codec, hashes: &[u64], group: u64) -> usize {
+    hashes.partition_point(|&hash| u64::from(codec.mapping().home(hash).group) < group)
+}
+
 /// A region's part of the table.
 struct Region<'a> {
     bytes: &'a mut [u8],
     first_group: u32,
     /// A bucket is written as a whole word, so the last few groups cannot be without touching the next region.
     writable_groups: u32,
+    /// The hashes whose homes are here, and that no round has taken yet.
+    hashes: &'a [u64],
     left_over: Vec<Unplaced>,
     outcome: Result<(), InsertError>,
 }
@@ -59,17 +67,19 @@ impl Region<'_> {
             .try_for_each(|fingerprint| try_extend(&mut self.left_over, &[Unplaced { bucket: 2 * group, fingerprint }]))
     }
 
-    /// Places the keys of some whole homes, and puts those that leave into the outbox of their region.
+    /// Places the keys of the homes before `end_group`, and puts those that leave into the outbox of their region.
     #[inline(always)]
     fn place_homes(
         &mut self,
         codec: impl Codec,
-        mut hashes: &[u64],
+        block: &mut Block,
+        end_group: u64,
         levels: Levels<&[u8]>,
         outboxes: &mut [Vec<Unplaced>],
         region_bits: u32,
     ) -> Result<(), InsertError> {
-        let (mut block, mut last_written) = (Block::new(), None);
+        let count = first_key_of(codec, self.hashes, end_group);
+        let (mut hashes, mut last_written) = (self.hashes.split_off(..count).unwrap_or_default(), None);
         while !hashes.is_empty() {
             block.take_from(&mut hashes, codec.mapping(), levels);
             for home in 0..block.homes() {
@@ -116,7 +126,7 @@ impl Region<'_> {
 pub(super) fn place_most<C: Codec + Sync>(
     codec: C,
     mut table: &mut [u8],
-    hashes: &[u64],
+    mut hashes: &[u64],
     threads: Threads,
 ) -> Result<Vec<Vec<Unplaced>>, InsertError> {
     let (groups, group_bytes) = (u64::from(codec.mapping().groups), codec.position(2) / 8);
@@ -125,22 +135,22 @@ pub(super) fn place_most<C: Codec + Sync>(
         let length = if first + region_groups < groups { (region_groups * group_bytes) as usize } else { table.len() };
         let (bytes, writable_groups) =
             (table.split_off_mut(..length).unwrap_or_default(), ((length as u64 - 8) / group_bytes) as u32);
-        Region { bytes, first_group: first as u32, writable_groups, left_over: Vec::new(), outcome: Ok(()) }
+        let hashes = hashes.split_off(..first_key_of(codec, hashes, first + region_groups)).unwrap_or_default();
+        Region { bytes, first_group: first as u32, writable_groups, hashes, left_over: Vec::new(), outcome: Ok(()) }
     };
     let mut regions: Vec<Region<'_>> = (0..groups).step_by(region_groups as usize).map(region).collect();
     let mut outboxes = alloc::vec![alloc::vec![Vec::new(); regions.len()]; regions.len()];
     let mut levels = Words::zeroed(groups.div_ceil(GROUPS_PER_BYTE as u64).next_multiple_of(8))?;
-    let first_key_of = |group: u64| hashes.partition_point(|&hash| u64::from(codec.mapping().home(hash).group) < group);
+    let mut blocks = Vec::from_iter(regions.iter().map(|_| Block::new()));
 
     for round in 0..ROUNDS {
         let known = Levels(if round < BLIND_ROUNDS { &[] } else { levels.bytes() });
-        threads.each(regions.iter_mut().zip(&mut outboxes), |(region, outboxes)| {
+        threads.each(regions.iter_mut().zip(&mut outboxes).zip(&mut blocks), |((region, outboxes), block)| {
             let (first, length) =
                 (u64::from(region.first_group), region_groups.min(groups - u64::from(region.first_group)));
-            let [start, end] = [round, round + 1].map(|round| first_key_of(first + length * round / ROUNDS));
+            let end_group = first + length * (round + 1) / ROUNDS;
             outboxes.iter_mut().for_each(Vec::clear);
-            let placed =
-                region.place_homes(codec, &hashes[start..end], known, outboxes, region_groups.trailing_zeros());
+            let placed = region.place_homes(codec, block, end_group, known, outboxes, region_groups.trailing_zeros());
             region.outcome = region.outcome.and(placed);
         });
         let tasks =

@@ -11,6 +11,7 @@ use coucal_core::engine;
 use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::Geometry;
 use coucal_core::memory::Words;
+use coucal_core::memory::stays_in_cache;
 use coucal_core::packed::Packed;
 use coucal_core::table::Table;
 use coucal_simd::batch::Batch;
@@ -114,11 +115,6 @@ impl SharedCuckoo {
         Paused { filter: self, counts: lock(&self.writer.lock) }
     }
 
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        with_packed_codec!(self.codec, |codec| engine::prefetch(codec, &self.bits, codec.mapping().home(hash)));
-    }
-
     #[cold]
     fn contains_slowly(&self, hash: u64) -> bool {
         let (codec, home) = (Packed(self.geometry), self.geometry.mapping().home(hash));
@@ -177,6 +173,16 @@ impl Lookups for SharedCuckoo {
     fn contains_many(&self, batch: &Batch<'_>, mut found: &mut [bool]) {
         let bytes = self.bits.size_in_bytes();
         batch.each(&mut found, bytes, |_, hash| self.prefetch(hash), |found, at, hash| found[at] = self.contains(hash));
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        with_packed_codec!(self.codec, |codec| engine::prefetch(codec, &self.bits, codec.mapping().home(hash)));
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        stays_in_cache(self.bits.size_in_bytes())
     }
 }
 

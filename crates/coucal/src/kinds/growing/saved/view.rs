@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use coucal_core::geometry::Encoding;
+use coucal_core::memory::stays_in_cache;
 use coucal_core::tags::{SegmentMapping, TagMapping};
 use coucal_simd::SupportedBackend;
 use coucal_simd::batch::Batch;
@@ -101,6 +102,7 @@ impl PayloadIndex for SavedLayers {
         search::contains_many(
             self.layers.iter().rev().map(|layer| LayerView { layer, payload }),
             self.backend,
+            !stays_in_cache(payload.len()),
             batch,
             found,
         );
@@ -116,6 +118,10 @@ impl PayloadIndex for SavedLayers {
 
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.backend = backend;
+    }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        search::prefetch(self.layers.iter().rev().map(|layer| LayerView { layer, payload }), hash);
     }
 }
 
@@ -187,5 +193,9 @@ impl PayloadIndex for OldTables {
 
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.tables.iter_mut().for_each(|(searcher, _)| searcher.set_backend(backend));
+    }
+
+    fn prefetch_in(&self, payload: &[u8], hash: u64) {
+        self.tables.iter().for_each(|(searcher, range)| searcher.prefetch(&payload[range.clone()], hash));
     }
 }

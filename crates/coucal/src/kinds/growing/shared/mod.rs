@@ -241,6 +241,17 @@ impl Lookups for SharedLayers {
     }
 
     fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
-        search::contains_many(self.tree.load().newest_first(), self.backend, batch, found);
+        self.tree.load().contains_many(self.backend, batch, found);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        search::prefetch(self.tree.load().newest_first(), hash);
+    }
+
+    #[inline(always)]
+    fn is_faster_key_by_key(&self) -> bool {
+        // Each call has to load the tree.
+        false
     }
 }

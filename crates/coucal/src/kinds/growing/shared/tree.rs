@@ -12,6 +12,8 @@ use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::Encoding;
 use coucal_core::table::Table;
 use coucal_core::tags::{SegmentMapping, Tag, TagMapping};
+use coucal_simd::SupportedBackend;
+use coucal_simd::batch::Batch;
 use coucal_simd::segments::{LayerReader, TableReader};
 
 use super::rebuild::Change;
@@ -21,6 +23,7 @@ use crate::kinds::growing::hash_space::HashSpace;
 use crate::kinds::growing::layer::Layer;
 use crate::kinds::growing::placement::{Placement, directory_index};
 use crate::kinds::growing::saved::SavedSegment;
+use crate::kinds::growing::search;
 use crate::kinds::growing::segment::Segment;
 use crate::kinds::growing::settings::GrowthSettings;
 use crate::kinds::growing::totals::{LayerTotals, Usage};
@@ -173,6 +176,12 @@ pub(super) struct Tree {
 impl Tree {
     pub(super) fn newest_first(&self) -> impl Iterator<Item = &SharedLayer> + Clone {
         self.layers.iter().rev().map(Arc::as_ref)
+    }
+
+    pub(super) fn contains_many(&self, backend: SupportedBackend, batch: &Batch<'_>, found: &mut [bool]) {
+        // Segments have under 100 kB, unless a large first capacity made them, and then there are many.
+        let is_large = !matches!(&*self.layers, [only] if only.segment_count <= 8);
+        search::contains_many(self.newest_first(), backend, is_large, batch, found);
     }
 
     /// Puts segments in the place of those that cover the same positions, and gives the size of the old ones.

@@ -19,8 +19,8 @@ use crate::error::{BatchError, InsertError, batch_error};
 use crate::kinds::growing::contents::{Removed, Slot};
 use crate::kinds::growing::policy::{self, Place};
 use crate::kinds::growing::pressure::{self, Need};
+use crate::kinds::growing::shrink;
 use crate::kinds::growing::shrink::Segments;
-use crate::kinds::growing::{search, shrink};
 use crate::sync::locks::lock;
 use crate::table::{Lookups, Updates};
 
@@ -206,7 +206,7 @@ impl SharedLayers {
             if KEYS == 1 {
                 tree.newest_first().for_each(|layer| segments::prefetch(layer, hashes[0]));
             } else {
-                search::contains_many(tree.newest_first(), self.backend, &Batch::Hashes(&hashes[at..]), found);
+                tree.contains_many(self.backend, &Batch::Hashes(&hashes[at..]), found);
             }
             let (mut visit, likely) = (Visit { pass, tree: &tree, target }, &tree.layers[target.unwrap_or(0)]);
             let outcome = self.backend.run_scalar(
