@@ -42,7 +42,7 @@ fn consume(state: &Path, end: u64) -> Result<Vec<u64>> {
     };
     let mut new = Vec::new();
     for Event { id, time } in (start..end).map(event) {
-        seen.advance_to(time);
+        seen.advance_to(time)?;
         ensure!(time + LATENESS >= seen.now(), "event {id} is too late to tell whether it is a repeat");
         new.extend(seen.insert_unique(id)?.then_some(id));
     }

@@ -34,7 +34,7 @@ pub fn ours(capacity: Option<usize>) -> Result<ExpiringFilter> {
 
 impl Window for ExpiringFilter {
     fn begin_tick(&mut self, tick: u64) {
-        self.advance_to(Duration::from_secs(tick * TICK_SECONDS));
+        self.advance_to(Duration::from_secs(tick * TICK_SECONDS)).unwrap();
     }
 
     fn insert_many(&mut self, keys: &[u64]) {

@@ -8,7 +8,7 @@ use coucal::FilterMut;
 use crate::handle::Handle;
 use crate::keys::text;
 use crate::pointers::{array, exclusive, output};
-use crate::status::{Status, guarded};
+use crate::status::{Failure, Status, guarded};
 
 /// Stores a key unless it seems present, and says whether it did. It does not renew a key in an expiring filter.
 /// Never remove a key that was not stored.
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn coucal_insert_for_text(
 pub unsafe extern "C" fn coucal_advance_to(filter: *mut Handle, nanoseconds: u64) -> Status {
     // SAFETY: the caller's pointers are null or valid.
     guarded(|| unsafe {
-        exclusive(filter, "filter")?.expiring()?.advance_to(Duration::from_nanos(nanoseconds));
-        Ok(())
+        let moved = exclusive(filter, "filter")?.expiring()?.advance_to(Duration::from_nanos(nanoseconds));
+        moved.map_err(|error| Failure::new(Status::CoucalInvalidArgument, error))
     })
 }

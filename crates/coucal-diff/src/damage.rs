@@ -60,7 +60,7 @@ impl SoundFile {
                 let builder = ExpiringFilter::builder().window(Duration::from_secs(12)).capacity(20).manual_clock();
                 let mut filter = builder.build().expect("in range");
                 for key in 0..keys {
-                    filter.advance_to(Duration::from_millis(60 * u64::from(key)));
+                    filter.advance_to(Duration::from_millis(60 * u64::from(key))).unwrap();
                     filter.insert(key).expect("it has no limit");
                 }
                 filter.to_bytes()

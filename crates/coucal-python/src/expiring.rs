@@ -3,26 +3,20 @@
 use std::time::Duration;
 
 use coucal::{AnyBuilder, AnyFilter, FilterKind};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
 
 use crate::filter::PyFilter;
 use crate::store::Contents;
 use crate::{errors, keys, kinds};
 
-/// A number of seconds, a timedelta, or for a point in time a datetime. One with no zone is read as UTC.
-fn duration(time: &Bound<'_, PyAny>) -> PyResult<Duration> {
-    let datetime = time.py().import("datetime")?;
-    if time.is_instance(&datetime.getattr("datetime")?)? {
-        let utc = datetime.getattr("timezone")?.getattr("utc")?;
-        let zone = (!time.call_method0("utcoffset")?.is_none()).then_some(utc);
-        return duration(&time.sub(datetime.getattr("datetime")?.call1((1970, 1, 1, 0, 0, 0, 0, zone))?)?);
-    }
-    let is_timedelta = time.is_instance(&datetime.getattr("timedelta")?)?;
-    let seconds: f64 = if is_timedelta { time.call_method0("total_seconds")?.extract() } else { time.extract() }
-        .map_err(|_| {
-            PyTypeError::new_err(format!("a time must be a number of seconds or a timedelta, not {time:?}"))
-        })?;
+/// A length of time, or if it `is_point` the time since 1970.
+fn duration(time: &Bound<'_, PyAny>, is_point: bool) -> PyResult<Duration> {
+    let seconds = match time.is_exact_instance_of::<PyFloat>() || time.is_exact_instance_of::<PyInt>() {
+        true => time.extract()?,
+        false => time.py().import("coucal._values")?.call_method1("seconds", (time, is_point))?.extract()?,
+    };
     Duration::try_from_secs_f64(seconds)
         .map_err(|_| PyValueError::new_err(format!("{time:?} is negative or not a time")))
 }
@@ -60,7 +54,7 @@ impl ExpiringFilter {
         ignore_case: bool,
         seed: Option<u64>,
     ) -> PyResult<(Self, PyFilter)> {
-        let builder = AnyBuilder::new(FilterKind::Expiring).window(duration(window)?).manual_clock(manual_clock);
+        let builder = AnyBuilder::new(FilterKind::Expiring).window(duration(window, false)?).manual_clock(manual_clock);
         let builder = capacity.into_iter().fold(builder, AnyBuilder::capacity).memory_limit(memory_limit);
         let builder =
             kinds::Settings { false_positive_rate, key_type, ignore_case, layout: None, seed }.apply(builder)?;
@@ -70,19 +64,18 @@ impl ExpiringFilter {
     /// Store a key for a lifetime of its own, up to the window.
     #[pyo3(signature = (key, lifetime, /))]
     fn add_for(this: &Bound<'_, Self>, key: &Bound<'_, PyAny>, lifetime: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (read, lifetime) = (keys::read(key, this.as_super().get().parser.seed)?, duration(lifetime)?);
+        let (read, lifetime) = (keys::read(key, this.as_super().get().parser.seed)?, duration(lifetime, false)?);
         let Some(read) = read else { return Ok(()) };
         change(this, |filter| filter.insert_for(&read, lifetime).map_err(errors::of_insert))
     }
 
     /// Move the clock to a datetime, or to some seconds since the epoch. An earlier time than the clock's changes nothing.
+    ///
+    /// A datetime with no zone is local time, as in datetime.timestamp(). One from NumPy or pandas is UTC.
     #[pyo3(signature = (time, /))]
     fn advance_to(this: &Bound<'_, Self>, time: &Bound<'_, PyAny>) -> PyResult<()> {
-        let time = duration(time)?;
-        change(this, |filter| {
-            filter.advance_to(time);
-            Ok(())
-        })
+        let time = duration(time, true)?;
+        change(this, |filter| filter.advance_to(time).map_err(|error| PyValueError::new_err(error.to_string())))
     }
 
     /// How long a key lives, in seconds.

@@ -1,13 +1,17 @@
 //! A filter together with what the CF commands report of it.
 
 use std::cell::OnceCell;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use coucal::front_end::system_time;
 use coucal::{AnyFilter, FileHeader, FilterKind, FilterMut, InsertError, KeyType};
 
 use crate::image::{Hints, PREAMBLE_BYTES, Prefix, preamble};
 use crate::item::Item;
+
+/// The wall clock, by which the server also expires keys.
+pub fn server_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
 
 /// A whole filter under a key.
 #[derive(Clone, Debug)]
@@ -44,16 +48,25 @@ impl Value {
     pub fn advance_to(&mut self, since_epoch: Duration) -> bool {
         let has_changed = self.filter.as_expiring_mut().is_some_and(|filter| {
             let tick = filter.tick();
-            filter.advance_to(since_epoch);
-            filter.tick() != tick
+            filter.advance_to(since_epoch).is_ok() && filter.tick() != tick
         });
         has_changed.then(|| self.prefix.take()).is_some()
+    }
+
+    /// The offset that an expiring filter needs, if the server's clock has been set back by over its window.
+    pub fn offset_after_step_back(&self, server_time: Duration) -> Option<i64> {
+        if let AnyFilter::Expiring(filter) = &self.filter { filter.offset_after_step_back(server_time) } else { None }
+    }
+
+    /// Says how many nanoseconds an expiring filter's time is ahead of the server's.
+    pub fn set_clock_offset(&mut self, nanoseconds: i64) {
+        self.filter_mut().as_expiring_mut().into_iter().for_each(|filter| filter.set_clock_offset(nanoseconds));
     }
 
     /// Runs `look` on the filter as it is now, without the keys that have expired since the last write.
     #[inline]
     pub fn at_present<R>(&mut self, look: impl FnOnce(&AnyFilter) -> R) -> R {
-        self.filter.looking_ahead(system_time, look)
+        self.filter.looking_ahead(server_time, look)
     }
 
     /// The filter.

@@ -11,6 +11,9 @@ use crate::server::{Argument, Refusal};
 
 const DEFAULT_RATE: f64 = 0.001;
 
+/// From this many on, `MAXFILTERS` is no limit.
+const NO_LIMIT_ON_FILTERS: i64 = 32;
+
 const OPTIONS: [&str; 10] = [
     "MAXITERATIONS",
     "BUCKETSIZE",
@@ -85,6 +88,14 @@ impl Settings {
         Ok(Self { capacity, ..self })
     }
 
+    /// With a window, only the memory limit bounds a new filter.
+    pub fn with_window(mut self, window: Option<f64>) -> Self {
+        if window.is_some() && !self.replay {
+            (self.max_filters, self.hints.expansion) = (NO_LIMIT_ON_FILTERS, self.hints.expansion.max(1));
+        }
+        Self { window, ..self }
+    }
+
     /// Reads the arguments of CF.RESERVE that follow the key.
     pub fn parse(capacity: &Argument, options: &[Argument], replay: bool) -> Result<Self, Refusal> {
         let (pairs, []) = options.as_chunks::<2>() else { return Err(Refusal::Arity) };
@@ -113,9 +124,11 @@ impl Settings {
         let asked = in_range(pairs, "MAXMEMORY", &config::MEMORY_LIMIT)?.filter(|&bytes| bytes != 0);
         settings.memory_limit = asked.into_iter().chain(settings.memory_limit).min();
 
-        settings.window = option(pairs, "WINDOW")?;
-        let is_about_growth = |[option, value]: &[Argument; 2]| {
-            option.is("MAXFILTERS") || option.is("GROWTO") || option.is("EXPANSION") && value.parse() == Some(0)
+        settings = settings.with_window(option(pairs, "WINDOW")?);
+        // A log spells out all three, with values that set no limit.
+        let is_about_growth = |[option, value]: &[Argument; 2]| match value.parse::<i64>() {
+            Some(0) => option.is("EXPANSION"),
+            number => option.is("GROWTO") || option.is("MAXFILTERS") && number < Some(NO_LIMIT_ON_FILTERS),
         };
         if settings.window.is_some() && !replay && pairs.iter().any(is_about_growth) {
             return Err(
@@ -165,7 +178,7 @@ impl Settings {
     fn limits_on_bytes_and_keys(&self) -> [Option<usize>; 2] {
         // RedisBloom's limit counts filters. That many, each twice as large as the last, hold this many items.
         let filters = if self.hints.expansion == 0 { 1 } else { self.max_filters };
-        let max_keys = (filters < 32).then(|| self.capacity * ((1 << filters) - 1));
+        let max_keys = (filters < NO_LIMIT_ON_FILTERS).then(|| self.capacity * ((1 << filters) - 1));
         [self.memory_limit, max_keys].map(|limit| limit.map(|limit| usize::try_from(limit).unwrap_or(usize::MAX)))
     }
 

@@ -151,6 +151,18 @@ impl Scanner {
     #[inline(always)]
     fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
         let (table, scan, (blocks, rest)) = (self.table(bytes), PhantomData::<S>, found.as_chunks_mut());
+        // The other scans have no vector code for part of a block, so most of one is padded to a whole.
+        if !S::IS_DEFAULT && blocks.is_empty() && rest.len() >= BLOCK / 4 * 3 {
+            let (mut hashes, mut blocks) = ([0; BLOCK], [[false; BLOCK]]);
+            self.backend.hashes(batch, 0, &mut hashes);
+            self.long_batch_backend.run(BlocksJob {
+                table: &table,
+                batch: &Batch::Hashes(&hashes),
+                blocks: &mut blocks,
+                scan,
+            });
+            return rest.copy_from_slice(&blocks[0][..rest.len()]);
+        }
         let (mut buffer, prefetched);
         let (mut start, mut rest_of_batch) = (blocks.len() * BLOCK, batch);
         // The last keys are prefetched first, so that their buckets arrive while the blocks are looked up.

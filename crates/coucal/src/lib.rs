@@ -111,12 +111,12 @@ pub use coucal_core::geometry::Layout;
 pub use coucal_simd::{Backend, ParseBackendError};
 #[cfg(feature = "patch")]
 pub use error::PatchError;
-pub use error::{BatchError, BuildError, InsertError, InvalidKey, LoadError, MergeError, RemoveError};
+pub use error::{BatchError, BuildError, InsertError, InvalidKey, LoadError, MergeError, RemoveError, TimeError};
 pub use filter_kind::FilterKind;
 pub use filters::*;
 pub use format::FileHeader;
 #[cfg(all(feature = "concurrent", feature = "growing", target_has_atomic = "64"))]
-pub use guard::TableGuard;
+pub use guard::{Change, TableGuard, TableReader};
 pub use key::{DEFAULT_SEED, Hashed, Key, KeyHasher, KeyType, Prehashed, Stable, TypedHasher};
 #[cfg(feature = "map")]
 pub use map::CuckooMap;

@@ -180,3 +180,13 @@ fn building_from_an_iterator_keeps_eight_bytes_of_each_key() {
     let refused = watched(1 << 16, || CuckooFilter::builder().build_from_iter(keys)).0;
     assert!(matches!(refused, Err(BuildError::OutOfMemory { .. })));
 }
+
+#[test]
+fn a_patch_needs_eight_bytes_for_each_key() {
+    let [mut old, new] =
+        [0, 100_000].map(|first| CuckooFilter::builder().build_from_iter(first..first + 200_000).unwrap());
+    let (patch, largest) = watched(usize::MAX, || old.diff(&new).unwrap());
+    assert!(largest <= 8 * 200_000, "{largest}");
+    let (outcome, largest) = watched(usize::MAX, || old.apply(&patch));
+    assert!(outcome.is_ok() && largest <= 8 * 100_000, "{largest}");
+}

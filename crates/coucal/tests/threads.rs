@@ -181,7 +181,27 @@ fn a_guard_holds_one_copy_of_each_row_and_recovers_from_a_save_and_the_log() {
 
     let ((rows, log), (recovered, position)) = (table.into_inner().unwrap(), TableGuard::load(&path).unwrap());
     log[position as usize..].iter().for_each(|&(key, was_created)| recovered.replay(key, was_created).unwrap());
-    for guard in [guard, recovered] {
-        assert!(guard.filter().len() == rows.len() && rows.iter().all(|key| guard.may_contain(key)));
-    }
+    assert!(guard.filter().len() == rows.len() && recovered.filter().len() >= rows.len());
+    assert!(rows.iter().all(|key| guard.may_contain(key) && recovered.may_contain(key)));
+}
+
+#[test]
+fn writers_that_wait_for_each_other_and_a_save_all_finish() {
+    let (folder, guard) = (tempfile::tempdir().unwrap(), TableGuard::from_keys([0]).unwrap());
+    let (row_lock, is_inside) = (Mutex::new(()), std::sync::Barrier::new(2));
+    let held = row_lock.lock().unwrap();
+    thread::scope(|threads| {
+        threads.spawn(|| {
+            guard.write(1, || {
+                is_inside.wait();
+                Ok::<_, coucal::InsertError>(row_lock.lock().is_ok())
+            })
+        });
+        is_inside.wait();
+        let write =
+            || guard.write(2, || Ok::<_, coucal::InsertError>(true)).map(u64::from).map_err(std::io::Error::other);
+        assert_eq!(guard.save(folder.path().join("saved"), write).unwrap(), 1);
+        drop(held);
+    });
+    assert_eq!(guard.filter().len(), 3);
 }

@@ -5,10 +5,12 @@
 //! expire within the next 16. Before a write could break that, the block is *swept*: its expired slots are cleared, and
 //! it gets a new stamp. Lookups change nothing.
 
+mod batch;
 mod updates;
 
 use core::hint::select_unpredictable;
 
+pub use batch::AHEAD;
 pub use updates::{Found, TimedTable};
 
 use crate::bits::{Bits, low_mask};
@@ -212,18 +214,6 @@ impl TimedShape {
     fn prefetch_bucket(&self, table: &[u8], bucket: u32) {
         table.prefetch_range(self.position(bucket), u64::from(2 * self.width + 63));
         Bits::prefetch(table, 8 * self.stamps_at + 64 * block_of(bucket));
-    }
-
-    /// If both of a key's buckets are full, starts loading those that the entries of the first can move to.
-    #[inline(always)]
-    pub fn prefetch_moves(&self, table: &[u8], hash: u64, now: u64) {
-        let home = self.mapping.home(hash);
-        let [first, second] = [0, 1].map(|side| self.bucket_at(table, self.mapping().bucket(home, side), now));
-        if joined(first.expired) | joined(second.expired) == 0 {
-            for fingerprint in self.fingerprints(first.pairs) {
-                self.prefetch_bucket(table, self.mapping().alternate(first.number, fingerprint, 1));
-            }
-        }
     }
 
     #[inline(always)]

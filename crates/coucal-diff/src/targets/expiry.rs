@@ -79,8 +79,8 @@ impl Run {
     }
 
     fn advance_to(&mut self, time: u64) {
-        self.single.advance_to(Duration::from_nanos(time));
-        self.batched.advance_to(Duration::from_nanos(time));
+        self.single.advance_to(Duration::from_nanos(time)).expect("it is in range");
+        self.batched.advance_to(Duration::from_nanos(time)).expect("it is in range");
         self.now = self.now.max(time);
     }
 

@@ -64,10 +64,7 @@ fn check_error(error: &LoadError) {
 fn opens(file: &[u8]) -> bool {
     // On the system's clock, answers could change between two looks.
     let has_system_clock = matches!(file.get(10..17), Some([6, .., 1]));
-    // An expiring filter takes the memory for its capacity when it next makes a table, as its builder would.
-    let is_vast =
-        FileHeader::from_bytes(file).is_ok_and(|header| header.kind().expires() && header.capacity() > 1 << 16);
-    if has_system_clock || is_vast {
+    if has_system_clock {
         return AnyFilter::from_bytes(file).inspect_err(check_error).is_ok();
     }
     let unverified = AnyView::new_unverified(file).map(|view| check_lookups(&view));
@@ -107,7 +104,7 @@ fn opens(file: &[u8]) -> bool {
             churn(&mut &ConcurrentGrowingFilter::from(filter.clone()), |filter, keys| filter.remove_many(keys));
             filter.shrink_to_fit();
         }
-        AnyFilter::Expiring(filter) => filter.advance_to(filter.now() + filter.window() / 3),
+        AnyFilter::Expiring(filter) => _ = filter.advance_to(filter.now() + filter.window() / 3),
         _has_nothing_more => {}
     }
     churn(&mut filter, |filter, keys| {

@@ -54,3 +54,16 @@ def simplify(value: Any) -> tuple[object, int | None]:
         f"a key cannot be a {type(value).__name__}; use str, bytes, a number, a date or time, a UUID, an IP address, "
         "or a tuple of those"
     )
+
+
+def seconds(value: Any, is_point: bool) -> float:
+    """A length of time in seconds. If a point in time is wanted, its seconds since 1970."""
+    is_span = isinstance(value, timedelta) or is_a(value, "numpy", "timedelta64")
+    if isinstance(value, datetime) and is_point:
+        return value.timestamp()
+    if is_span or (is_point and is_a(value, "numpy", "datetime64")):
+        count, _ = simplify(value)
+        return count / 10**9 if isinstance(count, int) else float("nan")
+    if hasattr(value, "__float__") and not is_a(value, "numpy", "datetime64", "ndarray"):
+        return float(value)
+    raise TypeError(f"{value!r} is neither a number of seconds nor a {'datetime' if is_point else 'timedelta'}")

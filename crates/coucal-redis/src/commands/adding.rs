@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use coucal::front_end::system_time;
 use coucal::{Filter, FilterMut, InsertError};
-use coucal_redis_value::{Item, Value};
+use coucal_redis_value::{Item, Value, server_time};
 
 use super::{EXISTS, NOT_FOUND};
 use crate::server::{Argument, Call, OpenKey, Refusal, Stored};
@@ -69,13 +68,37 @@ fn store(value: &mut Value, items: &[Argument], unique: bool) -> Vec<Outcome> {
     outcomes
 }
 
+/// What a command says of time. All of it is optional.
+#[derive(Clone, Copy, Default)]
+pub struct Timing {
+    /// `WINDOW`, which the filter must have.
+    window: Option<f64>,
+    /// `AT` and `OFFSET`, in nanoseconds, as a primary logs them.
+    at: Option<u64>,
+    offset: Option<i64>,
+}
+
+impl Timing {
+    /// The time of a write to an expiring filter, and the filter's new offset if it needs one.
+    ///
+    /// A client may pipe in a log. But it cannot move the clock ahead, which would expire every item.
+    fn of_write(self, value: &Value, is_replay: bool) -> (Duration, Option<i64>) {
+        let now = server_time();
+        match self.at.map(Duration::from_nanos) {
+            Some(at) if is_replay => (at, self.offset),
+            Some(at) => (at.min(now), None),
+            None => (now, value.offset_after_step_back(now)),
+        }
+    }
+}
+
 /// Adds items, creating the filter if there are settings for one. It also says whether the filter may grow.
 ///
 /// Only the items that were stored are propagated, and as plain inserts, so a replay decides nothing again. For an
-/// expiring filter the time goes with them, in nanoseconds, and a replay gives it back as `logged_time`.
+/// expiring filter the time goes with them.
 pub fn add_items(
     call: &Call<'_>,
-    (new, logged_time): (Option<Settings>, Option<u64>),
+    (new, timing): (Option<Settings>, Timing),
     items: &[Argument],
     unique: bool,
 ) -> Result<(Vec<Outcome>, bool), Refusal> {
@@ -84,8 +107,13 @@ pub fn add_items(
         create(call, &mut key, new.ok_or(NOT_FOUND)?)?;
     }
     let value = key.value()?.ok_or(NOT_FOUND)?;
-    let time = value.filter().kind().expires().then(|| logged_time.map_or_else(system_time, Duration::from_nanos));
-    let has_advanced = time.is_some_and(|time| value.advance_to(time));
+    let window = timing.window.map(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    if window.is_some_and(|window| window.is_none() || window != value.filter().details().window) {
+        return Err("ERR the filter exists, and has another WINDOW or none".into());
+    }
+    let (time, offset) = value.filter().kind().expires().then(|| timing.of_write(value, call.is_replay())).unzip();
+    let offset = offset.flatten().inspect(|&offset| value.set_clock_offset(offset));
+    let has_advanced = time.is_some_and(|time| value.advance_to(time)) || offset.is_some();
     let outcomes: Vec<Outcome> = if call.is_replay() && !unique {
         items.iter().map(|item| value.replay(item.bytes()).map(|()| true)).collect()
     } else {
@@ -94,8 +122,10 @@ pub fn add_items(
     if has_advanced || outcomes.contains(&Ok(true)) {
         let stored =
             items.iter().zip(&outcomes).filter(|&(_, &outcome)| outcome == Ok(true)).map(|(item, _)| item.bytes());
-        let time = time.map(|time| time.as_nanos().to_string());
-        let options = time.iter().flat_map(|time| [b"AT", time.as_bytes()]).chain([b"NOCREATE".as_slice(), b"ITEMS"]);
+        let timing =
+            [("AT", time.map(|time| time.as_nanos().to_string())), ("OFFSET", offset.map(|offset| offset.to_string()))];
+        let timing = timing.iter().filter_map(|(name, value)| Some([name.as_bytes(), value.as_ref()?.as_bytes()]));
+        let options = timing.flatten().chain([b"NOCREATE".as_slice(), b"ITEMS"]);
         call.propagate(c"COUCAL.INSERT", options.chain(stored));
     }
     Ok((outcomes, value.hints().expansion != 0))
@@ -103,7 +133,7 @@ pub fn add_items(
 
 pub fn add(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
     let (outcomes, grows) =
-        add_items(call, (Some(Settings::configured(call.is_replay())), None), call.arguments, unique)?;
+        add_items(call, (Some(Settings::configured(call.is_replay())), Timing::default()), call.arguments, unique)?;
     call.reply_flag(outcomes[0].map_err(|cause| match cause {
         InsertError::MemoryLimit => {
             "ERR Insufficient memory: the filter has reached the memory limit that it was created with"
@@ -117,12 +147,20 @@ pub fn add(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
 
 pub fn insert(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
     let (mut settings, mut may_create, mut rest) = (Settings::configured(call.is_replay()), true, call.arguments);
-    let mut logged_time = None;
+    let mut timing = Timing::default();
     let items = loop {
         rest = match rest {
-            [word, items @ ..] if word.is("ITEMS") && (!items.is_empty() || logged_time.is_some()) => break items,
-            [word, time, rest @ ..] if word.is("AT") && call.is_replay() => {
-                logged_time = Some(time.parse().ok_or("Bad time")?);
+            [word, items @ ..] if word.is("ITEMS") && (!items.is_empty() || timing.at.is_some()) => break items,
+            [word, time, rest @ ..] if word.is("AT") => {
+                timing.at = Some(time.parse().ok_or("Bad time")?);
+                rest
+            }
+            [word, offset, rest @ ..] if word.is("OFFSET") => {
+                timing.offset = Some(offset.parse().ok_or("Bad offset")?);
+                rest
+            }
+            [word, seconds, rest @ ..] if word.is("WINDOW") => {
+                timing.window = Some(seconds.parse().ok_or("Couldn't parse WINDOW")?);
                 rest
             }
             [word, capacity, rest @ ..] if word.is("CAPACITY") => {
@@ -137,7 +175,8 @@ pub fn insert(call: &Call<'_>, unique: bool) -> Result<(), Refusal> {
             _ => return Err(Refusal::Arity),
         };
     };
-    let (outcomes, _) = add_items(call, (may_create.then_some(settings), logged_time), items, unique)?;
+    let (outcomes, _) =
+        add_items(call, (may_create.then_some(settings.with_window(timing.window)), timing), items, unique)?;
     let as_flags = !unique && call.speaks_resp3();
     call.reply_array(outcomes.len());
     for outcome in outcomes {

@@ -23,7 +23,7 @@ pub fn compact(call: &Call<'_>) -> Result<(), Refusal> {
     if value.filter().kind().expires() {
         // Any write frees the tables that have expired.
         drop(key);
-        adding::add_items(call, (None, None), &[], false)?;
+        adding::add_items(call, (None, adding::Timing::default()), &[], false)?;
     } else {
         value.compact();
         call.propagate(c"COUCAL.COMPACT", []);

@@ -49,6 +49,7 @@ pub struct Command {
 const ITEM: &[Syntax] = &[Syntax::Text(c"item")];
 const INSERT: &[Syntax] = &[
     Syntax::IntegerOption(c"CAPACITY", c"capacity"),
+    Syntax::FractionOption(c"WINDOW", c"seconds"),
     Syntax::Switch(c"NOCREATE", c"nocreate"),
     Syntax::Items(Some(c"ITEMS")),
 ];

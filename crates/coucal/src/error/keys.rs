@@ -163,3 +163,24 @@ impl fmt::Display for RemoveError {
 }
 
 impl Error for RemoveError {}
+
+/// A time is past the year 2554, which is the last that a filter's clock can hold. The clock has not moved.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let mut seen = coucal::ExpiringFilter::new(Duration::from_secs(600), 0.001)?;
+/// let milliseconds = 1_800_000_000_000;
+/// assert!(seen.advance_to(Duration::from_secs(milliseconds)).is_err());
+/// # Ok::<(), coucal::BuildError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeError(pub(crate) core::time::Duration);
+
+impl fmt::Display for TimeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the time of {} seconds since 1970 is past the year 2554; is it in a smaller unit?", self.0.as_secs())
+    }
+}
+
+impl Error for TimeError {}

@@ -94,8 +94,8 @@ impl<H> ConcurrentGrowingBuilder<H> {
 /// so the filter may take up to twice its memory until the snapshot is dropped. If there is no memory for such a copy,
 /// an insert fails, and a removal leaves its key in the filter and returns `false`.
 pub struct GrowingSnapshot {
-    table: Frozen,
-    labels: Labels,
+    pub(crate) table: Frozen,
+    pub(crate) labels: Labels,
 }
 
 impl GrowingSnapshot {

@@ -41,9 +41,9 @@ define_filter! {
     /// let minute = Duration::from_secs(60);
     /// let mut events = coucal::ExpiringFilter::builder().window(minute).capacity(50_000).manual_clock().build()?;
     /// events.insert("order 7")?;
-    /// events.advance_to(minute);
+    /// events.advance_to(minute)?;
     /// assert!(events.contains("order 7"));
-    /// events.advance_to(2 * minute);
+    /// events.advance_to(2 * minute)?;
     /// assert!(!events.contains("order 7"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -87,9 +87,14 @@ impl<H> ExpiringFilter<H> {
 
     /// Moves the clock to a time since the epoch, which is 1970 unless you count from another. An earlier time than the
     /// clock's changes nothing.
-    pub fn advance_to(&mut self, since_epoch: Duration) {
+    ///
+    /// # Errors
+    /// If the time is past the clock's range, as a Unix time in milliseconds is when it is taken for seconds.
+    pub fn advance_to(&mut self, since_epoch: Duration) -> Result<(), TimeError> {
+        u64::try_from(since_epoch.as_nanos()).map_err(|_| TimeError(since_epoch))?;
         let table = &mut self.table;
         table.advance(table.clock.told(since_epoch).max(table.clock.now()));
+        Ok(())
     }
 
     /// The filter's time, since the epoch.
@@ -125,8 +130,19 @@ impl ExpiringFilter {
     /// Makes the filter wait to be told the time, though its file goes on by the system's clock.
     #[doc(hidden)]
     pub fn drive_clock(&mut self, saved_as: Option<&FileHeader>) {
-        let ahead_of_wall = saved_as.map_or(0, |header| header.fields.memory_limit_or_counts.cast_signed());
+        self.set_clock_offset(saved_as.map_or(0, |header| header.fields.memory_limit_or_counts.cast_signed()));
+    }
+
+    /// Says how many nanoseconds the filter's time is ahead of the times that it is told.
+    #[doc(hidden)]
+    pub fn set_clock_offset(&mut self, ahead_of_wall: i64) {
         self.table.clock.source = Source::Driven { ahead_of_wall };
+    }
+
+    /// The offset that lets the filter's time go on, if the clock that drives it has been set back by over a window.
+    #[doc(hidden)]
+    pub fn offset_after_step_back(&self, since_epoch: Duration) -> Option<i64> {
+        self.table.clock.offset_after_step_back(since_epoch)
     }
 
     /// The tick that the filter was last changed in.
@@ -154,7 +170,8 @@ impl<H> ExpiringBuilder<H> {
     }
 
     /// Sets a ceiling on the filter's size, which is saved with it. An insert that would pass it returns
-    /// [`MemoryLimit`](InsertError::MemoryLimit). No live key is dropped to make room.
+    /// [`MemoryLimit`](InsertError::MemoryLimit). No live key is dropped to make room. While there
+    /// is none, renewals are refused too, since the filter cannot tell them from new keys that collide.
     #[must_use]
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.options.settings.memory_limit = Some(bytes as u64);

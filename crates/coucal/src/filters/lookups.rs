@@ -59,13 +59,28 @@ pub(crate) fn contains_many<K, H: KeyHasher<K>>(
     found: &mut [bool],
 ) {
     check_answers(keys.len(), found.len());
-    if keys.len() < FEW_KEYS && (keys.len() == 1 || table.is_faster_key_by_key()) {
-        return keys.iter().zip(found).for_each(|(key, found)| *found = contains((table, labels, hasher), key));
+    match (keys, found) {
+        ([key], [found]) => *found = contains((table, labels, hasher), key),
+        (_, found) if keys.len() < FEW_KEYS && table.is_faster_key_by_key() => {
+            contains_each(table, labels, hasher, keys, found)
+        }
+        (_, found) => contains_batch((table, labels, hasher), keys, found),
     }
-    contains_batch((table, labels, hasher), keys, found);
 }
 
+/// With the table as an argument of its own, the compiler knows that it does not change, and loads its constants once.
 #[inline]
+fn contains_each<K>(
+    table: &(impl Lookups + ?Sized),
+    labels: &Labels,
+    hasher: &impl KeyHasher<K>,
+    keys: &[K],
+    found: &mut [bool],
+) {
+    keys.iter().zip(found).for_each(|(key, found)| *found = contains((table, labels, hasher), key));
+}
+
+#[inline(never)]
 fn contains_batch<K, H: KeyHasher<K>>(
     (table, labels, hasher): Parts<'_, impl Lookups + ?Sized, H>,
     keys: &[K],

@@ -77,8 +77,9 @@ impl Options {
             Ok(())
         })
         .map_err(|cause| refusal(cause, hashes.len()))?;
-        let threads = Threads(self.threads).for_keys(hashes.len());
-        Ok((self.filled(&distinct::sort_in_place(hashes, threads), threads)?, labels))
+        let (given, threads) = (hashes.len(), Threads(self.threads).for_keys(hashes.len()));
+        let hashes = distinct::sort_in_place(hashes, threads);
+        Ok((self.filled(&hashes, threads)?, Labels { has_dropped_repeats: hashes.len() < given, ..labels }))
     }
 
     pub(crate) fn build_from<T: Storage, K: Sync>(
@@ -99,7 +100,7 @@ impl Options {
             None => distinct::sorted_hashes(hasher, keys, seed, backend, threads)?,
         };
         labels.record(reading::forms(hasher, keys));
-        Ok((self.filled(&hashes, threads)?, labels))
+        Ok((self.filled(&hashes, threads)?, Labels { has_dropped_repeats: hashes.len() < keys.len(), ..labels }))
     }
 
     /// A table that holds these hashes, which are distinct and in rising order.

@@ -48,10 +48,7 @@ pub(crate) fn remove<K, H: KeyHasher<K>>(mut filter: impl FilterMut<H>, key: K) 
     filter.update(
         TOKEN,
         #[inline(always)]
-        |table, labels, hasher| match reading::read(labels, hasher, &key) {
-            Reading::Hash(hash) => table.remove(hash),
-            Reading::Irregular(key) => key.remove(table),
-        },
+        |table, labels, hasher| reading::read(labels, hasher, &key).remove(table),
     )
 }
 

@@ -7,24 +7,27 @@ use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use super::{KeyForms, KeyParser, KeyType, ListFlags};
 use crate::error::{MergeError, check_same};
 
-/// How a filter hashes keys, what it was given, and the caller's note. All of it is saved.
+/// How a filter hashes keys, what it was given, and the caller's note.
 pub struct Labels {
     pub(crate) parser: KeyParser,
     /// With no atomic in the filter itself, the compiler knows that a `&` filter does not change, and keeps its
     /// constants in registers over a loop of lookups.
-    history: Box<History>,
+    pub(crate) history: Box<History>,
     pub(crate) note: Vec<u8>,
+    /// Whether a build from all the keys met some of them twice. A guard needs to know, and it is not saved.
+    pub(crate) has_dropped_repeats: bool,
 }
 
 /// [`KeyForms`] and [`ListFlags`].
-struct History {
+pub(crate) struct History {
     given: AtomicU8,
     flags: AtomicU8,
 }
 
 impl Labels {
     pub(crate) fn new(parser: KeyParser, given: KeyForms, flags: ListFlags, note: Vec<u8>) -> Self {
-        Self { parser, history: Box::new(History { given: given.0.into(), flags: flags.0.into() }), note }
+        let history = Box::new(History { given: given.0.into(), flags: flags.0.into() });
+        Self { parser, history, note, has_dropped_repeats: false }
     }
 
     #[inline(always)]
@@ -91,6 +94,7 @@ impl Labels {
 
 impl Clone for Labels {
     fn clone(&self) -> Self {
-        Self::new(self.parser, self.given(), self.flags(), self.note.clone())
+        let copy = Self::new(self.parser, self.given(), self.flags(), self.note.clone());
+        Self { has_dropped_repeats: self.has_dropped_repeats, ..copy }
     }
 }

@@ -23,6 +23,7 @@ pub enum Spelling<'a> {
 }
 
 /// What a key stands for in a table.
+#[derive(Clone, Copy)]
 pub(crate) enum Reading {
     Hash(u64),
     Irregular(Irregular),
@@ -126,6 +127,17 @@ pub(crate) fn hashes_to_store<K>(
         }));
     }
     Ok(Some(hashes))
+}
+
+impl Reading {
+    /// Removes one copy, and says whether there seemed to be one.
+    #[inline(always)]
+    pub(crate) fn remove(self, table: &mut (impl Updates + ?Sized)) -> bool {
+        match self {
+            Self::Hash(hash) => table.remove(hash),
+            Self::Irregular(key) => key.remove(table),
+        }
+    }
 }
 
 impl Irregular {

@@ -36,6 +36,7 @@ impl BitWriter {
 }
 
 /// Its methods give `None` at the end of the bytes.
+#[derive(Clone)]
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
     /// The bits of the first byte that have been read.

@@ -32,9 +32,9 @@ impl Digester {
         move |number, copies| of_words([number], seed).wrapping_mul(copies.into())
     }
 
-    pub(super) fn of_tags(&self, layer: usize, space: TagSpace, tags: &[(u64, u64)]) -> u128 {
+    pub(super) fn of_tags(&self, layer: usize, space: TagSpace, tags: impl Iterator<Item = (u64, u64)>) -> u128 {
         let term = self.term(layer, space);
-        tags.iter().fold(0, |sum, &(number, copies)| sum.wrapping_add(term(number, copies)))
+        tags.fold(0, |sum, (number, copies)| sum.wrapping_add(term(number, copies)))
     }
 
     pub(super) fn of_layers(&self, table: &impl HoldsTags) -> Result<Vec<u128>, OutOfMemory> {

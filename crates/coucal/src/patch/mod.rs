@@ -6,6 +6,7 @@
 mod bits;
 mod digest;
 mod file;
+mod tags;
 
 use alloc::vec::Vec;
 
@@ -14,7 +15,8 @@ use coucal_core::mapping::Home;
 
 use digest::Digester;
 pub use file::MAGIC;
-use file::{LayerEdits, Patch};
+use file::{CodedTags, LayerEdits, Patch, PatchHeader};
+use tags::TagSet;
 
 use crate::error::{InsertError, PatchError, check_same};
 use crate::format::Save;
@@ -54,7 +56,7 @@ pub trait HoldsTags: Table + Save + Sized {
     fn each_tag(&self, layer: usize, take: impl FnMut(Home, u64)) -> Result<(), OutOfMemory>;
 
     /// A copy to edit, with these layers. The first has the tags of our first. One that we lack is empty.
-    fn copy_with(&self, layers: &[TagSpace]) -> Result<Self, PatchError>;
+    fn copy_with(&self, layers: &[TagSpace], added_tags: u64) -> Result<Self, PatchError>;
 
     /// Says whether there were that many. If not, the table is thrown away.
     fn remove_copies(&mut self, layer: usize, tag: Home, copies: u64) -> bool;
@@ -62,57 +64,15 @@ pub trait HoldsTags: Table + Save + Sized {
     fn add_copies(&mut self, layer: usize, tag: Home, copies: u64) -> Result<(), InsertError>;
 
     /// Follows the last edit.
-    fn finish_edits(&mut self) -> Result<(), InsertError> {
+    fn finish_edits(&mut self, _original: &Self) -> Result<(), InsertError> {
         Ok(())
     }
 }
 
 fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), OutOfMemory> {
-    list.try_reserve(1).map(|()| list.push(item)).map_err(|_| OutOfMemory(2 * size_of_val(list.as_slice()) as u64))
-}
-
-/// A layer's single copies, in rising order. Tags with more go to `changes`, with their copies times `sign`.
-fn sorted_tags<K: HoldsTags>(
-    table: &K,
-    (layer, space): (usize, TagSpace),
-    sign: i128,
-    changes: &mut Vec<(u64, i128)>,
-) -> Result<Vec<u64>, OutOfMemory> {
-    let (mut singles, mut outcome) = (Vec::new(), Ok(()));
-    table.each_tag(layer, |tag, copies| {
-        // Only a forged file has a tag outside its space.
-        if outcome.is_ok() && u64::from(tag.group) < space.homes && u64::from(tag.fingerprint) < space.fingerprints {
-            outcome = match copies {
-                1 => push(&mut singles, space.number(tag)),
-                _ => push(changes, (space.number(tag), sign * i128::from(copies))),
-            };
-        }
-    })?;
-    singles.sort_unstable();
-    outcome.map(|()| singles)
-}
-
-fn edits_of_layer<K: HoldsTags>(old: &K, new: &K, layer: usize, space: TagSpace) -> Result<LayerEdits, OutOfMemory> {
-    let (mut changes, is_kept) = (Vec::new(), old.tag_spaces().get(layer).is_some_and(|old| old.has_same_tags(&space)));
-    let before = if is_kept { sorted_tags(old, (layer, space), -1, &mut changes)? } else { Vec::new() };
-    let mut before = before.into_iter().peekable();
-    for tag in sorted_tags(new, (layer, space), 1, &mut changes)? {
-        core::iter::from_fn(|| before.next_if(|&old| old < tag)).try_for_each(|old| push(&mut changes, (old, -1)))?;
-        if before.next_if_eq(&tag).is_none() {
-            push(&mut changes, (tag, 1))?;
-        }
-    }
-    before.try_for_each(|old| push(&mut changes, (old, -1)))?;
-    changes.sort_unstable();
-    let mut edits = LayerEdits { space, removed: Vec::new(), added: Vec::new() };
-    for of_one_tag in changes.chunk_by(|a, b| a.0 == b.0) {
-        let change: i128 = of_one_tag.iter().map(|&(_, change)| change).sum();
-        if change != 0 {
-            let copies = change.unsigned_abs().try_into().unwrap_or(u64::MAX);
-            push(if change < 0 { &mut edits.removed } else { &mut edits.added }, (of_one_tag[0].0, copies))?;
-        }
-    }
-    Ok(edits)
+    // Doubling would reserve up to twice what a long list needs.
+    let more = if list.len() == list.capacity() { 64 + list.len() / 4 } else { 0 };
+    list.try_reserve_exact(more).map(|()| list.push(item)).map_err(|_| OutOfMemory(size_of_val(list.as_slice()) as u64))
 }
 
 /// The bytes of the patch that turns `old` into `new`.
@@ -124,10 +84,13 @@ pub(crate) fn diff<K: HoldsTags>(old: (&K, &Labels), new: (&K, &Labels)) -> Resu
     check_same("size", ours.homes, theirs[0].homes)?;
     check_same("fingerprints", ours.fingerprints, theirs[0].fingerprints)?;
 
-    let layers = theirs.into_iter().enumerate().map(|(layer, space)| edits_of_layer(old.0, new.0, layer, space));
+    let tags_of = |layer: usize| {
+        let is_kept = old.0.tag_spaces().get(layer).is_some_and(|old| old.has_same_tags(&theirs[layer]));
+        let before = if is_kept { TagSet::of_layer(old.0, layer, theirs[layer])? } else { TagSet::default() };
+        Ok([before, TagSet::of_layer(new.0, layer, theirs[layer])?])
+    };
     let (before, after) = (digest(old.0, old.1)?, digest(new.0, new.1)?);
-    let (given, flags) = (new.1.given(), new.1.flags());
-    Ok(Patch { before, after, given, flags, layers: layers.collect::<Result<_, _>>()? }.to_bytes()?)
+    Ok(PatchHeader { before, after, given: new.1.given(), flags: new.1.flags() }.write_patch(&theirs, &tags_of)?)
 }
 
 /// A digest of the settings and the tags.
@@ -141,34 +104,38 @@ pub(crate) fn apply<K: HoldsTags>(table: &mut K, labels: &Labels, patch: &[u8]) 
     let (patch, digester, ours) = (Patch::from_bytes(patch)?, Digester::new(table, labels), table.tag_spaces());
     let sums = digester.of_layers(table)?;
     match digester.total(sums.iter().copied()) {
-        digest if digest == patch.before => {}
-        digest if digest == patch.after => return Err(PatchError::AlreadyApplied),
+        digest if digest == patch.header.before => {}
+        digest if digest == patch.header.after => return Err(PatchError::AlreadyApplied),
         _ => return Err(PatchError::OtherContents),
     }
     let sums_after = patch.layers.iter().enumerate().map(|(layer, LayerEdits { space, removed, added })| {
         let is_kept = ours.get(layer).is_some_and(|ours| ours.has_same_tags(space));
-        let sum = |edits: &[(u64, u64)]| digester.of_tags(layer, *space, edits);
+        let sum = |edits: &CodedTags<'_>| digester.of_tags(layer, *space, edits.clone());
         (if is_kept { sums[layer] } else { 0 }).wrapping_sub(sum(removed)).wrapping_add(sum(added))
     });
     let does_not_add_up = PatchError::Damaged("its changes do not give the contents that it promises");
     let has_possible_layers = patch.layers[0].space.has_same_tags(&ours[0])
         && (table.header_fields().kind.can_grow() || patch.layers.len() == 1);
-    if !has_possible_layers || digester.total(sums_after) != patch.after {
+    if !has_possible_layers || digester.total(sums_after) != patch.header.after {
         return Err(does_not_add_up);
     }
 
-    let mut edited = table.copy_with(&Vec::from_iter(patch.layers.iter().map(|edits| edits.space)))?;
+    let added_tags = patch.layers.iter().map(|edits| edits.added.left).sum();
+    let mut edited = table.copy_with(&Vec::from_iter(patch.layers.iter().map(|edits| edits.space)), added_tags)?;
     for (layer, LayerEdits { space, removed, added }) in patch.layers.iter().enumerate() {
-        if !removed.iter().all(|&(number, copies)| edited.remove_copies(layer, space.tag(number), copies)) {
+        if !removed.clone().all(|(number, copies)| edited.remove_copies(layer, space.tag(number), copies)) {
             return Err(does_not_add_up);
         }
-        for (number, copies) in scattered(added.len()).map(|at| added[at]) {
+        let mut tags = TagSet::with_room(added.left)?;
+        added.clone().try_for_each(|tag| tags.add(tag))?;
+        let singles = scattered(tags.singles.len()).map(|at| (tags.singles[at], 1));
+        for (number, copies) in singles.chain(scattered(tags.several.len()).map(|at| tags.several[at])) {
             edited.len().checked_add(copies).ok_or(InsertError::TooManyCopies)?;
             edited.add_copies(layer, space.tag(number), copies)?;
         }
     }
-    edited.finish_edits()?;
+    edited.finish_edits(table)?;
     *table = edited;
-    labels.set_history(patch.given, patch.flags);
+    labels.set_history(patch.header.given, patch.header.flags);
     Ok(())
 }

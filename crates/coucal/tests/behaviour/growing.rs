@@ -226,3 +226,13 @@ fn a_capacity_past_the_address_space_is_refused_as_a_whole() {
     let whole = builder.estimate().unwrap().size_in_bytes;
     assert!(matches!(builder.build(), Err(coucal::BuildError::OutOfMemory { bytes }) if bytes > whole / 2));
 }
+
+#[test]
+fn an_empty_layer_stays_while_the_next_insert_would_make_it_again() {
+    let mut filter = GrowingFilter::builder().capacity(3000).grow_to(0).build().unwrap();
+    let starter = (0..).find(|&key: &u64| filter.insert(key).is_ok() && filter.layers() == 2).unwrap();
+    let shared = coucal::ConcurrentGrowingFilter::from(filter.clone());
+    assert!(filter.remove(starter) && shared.remove(starter) && (filter.layers(), shared.layers()) == (2, 2));
+    assert!((0..starter / 2).all(|key| filter.remove(key) && shared.remove(key)));
+    assert_eq!((filter.layers(), shared.layers()), (1, 1));
+}

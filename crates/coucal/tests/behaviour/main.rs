@@ -22,6 +22,7 @@ mod expiring;
 mod fixed;
 mod growing;
 mod growing_files;
+mod guard;
 mod key_types;
 mod keys;
 mod map;

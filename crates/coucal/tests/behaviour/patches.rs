@@ -71,3 +71,44 @@ fn the_golden_patches_apply() {
         assert!(filter.len() == 70 && (21..91u64).all(|key| filter.contains(key)), "{kind}");
     }
 }
+
+#[test]
+fn a_patch_applies_whenever_the_newer_filter_holds_its_keys() {
+    use coucal::Key;
+
+    for case in 0..120u64 {
+        let pick = |salt: u64, choices: u64| (case.stable_hash(salt) % choices) as usize;
+        let kind =
+            [FilterKind::Cuckoo, FilterKind::Blocked, FilterKind::Growing, FilterKind::Growing][case as usize % 4];
+        let (rate, capacity) = ([0.01, 0.001, 1e-5, 1e-6, 1e-7, 1e-8][pick(1, 6)], [10, 300, 5000][pick(2, 3)]);
+        let limit = [None, Some(40_000), Some(150_000)][pick(3, 3)].filter(|_| kind.can_grow());
+        let builder = AnyBuilder::new(kind).capacity(capacity).false_positive_rate(rate).memory_limit(limit);
+        let builder =
+            builder.layout(kind.layouts()[pick(4, 2)]).grow_to(Some(0).filter(|_| kind.can_grow() && pick(5, 2) == 0));
+        // Not every layout can keep every rate.
+        let Ok(empty) = builder.build() else {
+            assert!(kind == FilterKind::Blocked && rate < 0.001 || limit.is_some(), "case {case}");
+            continue;
+        };
+        let most = if kind.can_grow() { 70_000 } else { capacity };
+        let [mut old, new] = [(0, most * pick(6, 11) / 10), (most * pick(7, 3) / 2, most)].map(|(first, count)| {
+            let (mut filter, repeats) = (empty.clone(), 1 + pick(8, 3) * pick(9, 2));
+            let _may_reach_its_limit = filter.insert_iter((first..first + count).map(|key| key / repeats));
+            filter
+        });
+        assert_eq!(old.apply(&old.diff(&new).unwrap()), Ok(()), "case {case}: {new:?}");
+        assert!(old.digest() == new.digest() && old.size_in_bytes() <= limit.unwrap_or(usize::MAX), "case {case}");
+    }
+}
+
+#[test]
+fn a_patch_may_add_large_layers_but_may_not_pass_the_memory_limit() {
+    let mut small = GrowingFilter::new(1000, 1e-7).unwrap();
+    let mut large = small.clone();
+    large.insert_iter(0..520_000).unwrap();
+    let patch = small.diff(&large).unwrap();
+    let mut limited = small.clone();
+    limited.set_memory_limit(Some(1 << 20));
+    assert!(limited.apply(&patch) == Err(PatchError::Refused(coucal::InsertError::MemoryLimit)) && limited.is_empty());
+    assert!(small.apply(&patch).is_ok() && small.digest() == large.digest());
+}

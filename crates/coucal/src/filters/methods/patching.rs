@@ -25,7 +25,7 @@ macro_rules! patching_methods {
             patch::diff((&self.table, &self.labels), (&newer.table, &newer.labels))
         }
 
-        /// Applies a patch, or changes nothing. It needs memory for a second table.
+        /// Applies a patch, or changes nothing. It needs memory for a second table, and 8 bytes for each key that it adds.
         ///
         /// # Errors
         /// If the patch is damaged, or the filter does not hold what the patch was made from, or the result does not fit.

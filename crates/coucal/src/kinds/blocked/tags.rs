@@ -35,7 +35,7 @@ impl HoldsTags for Blocked {
         Ok(())
     }
 
-    fn copy_with(&self, _layers: &[TagSpace]) -> Result<Self, PatchError> {
+    fn copy_with(&self, _layers: &[TagSpace], _added_tags: u64) -> Result<Self, PatchError> {
         Ok(self.try_clone()?)
     }
 

@@ -10,6 +10,9 @@ use crate::format::PayloadIndex;
 /// Keys of a batch that are probed together.
 const CHUNK: usize = 256;
 
+/// From this many keys on, the passes are faster even in a large table.
+const FEW_KEYS: usize = 80;
+
 /// The state that gives a key's next probe. Unlike double hashing, a full-period generator does
 /// not put probes on a line, which would raise the error rate of small filters.
 #[inline(always)]
@@ -108,7 +111,14 @@ impl<const BITS: u32, M: CellMemory> Cells<BITS, M> {
 
     /// Makes one pass for each probe, over the keys that have passed so far. No pass branches on a cell.
     pub(super) fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
-        let (mut states, mut positions, bytes) = ([0; CHUNK], [0u8; CHUNK], self.memory.words().as_flattened());
+        let bytes = self.memory.words().as_flattened();
+        // A few keys would wait for memory once in each pass, so all of their probes are prefetched at once.
+        if found.len() < FEW_KEYS && bytes.len() > PREFETCH_ABOVE_BYTES {
+            let buffer = &mut [0; FEW_KEYS];
+            let hashes = batch.prefetched(0, buffer, true, |hash| self.prefetch(hash));
+            return found.iter_mut().zip(hashes).for_each(|(found, &hash)| *found = self.contains(hash));
+        }
+        let (mut states, mut positions) = ([0; CHUNK], [0u8; CHUNK]);
         for (start, found) in (0..).step_by(CHUNK).zip(found.chunks_mut(CHUNK)) {
             let mut open = batch.hashes(start, &mut states).len();
             (0..=u8::MAX).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);

@@ -68,7 +68,8 @@ impl<const BITS: u32> Lookups for BloomTable<BITS> {
 
     #[inline(always)]
     fn is_faster_key_by_key(&self) -> bool {
-        stays_in_cache(self.cells.memory.bytes().len())
+        // Prefetching costs more here than elsewhere, since a lookup of an absent key reads only a few of its probes.
+        stays_in_cache(self.cells.memory.bytes().len() / 2)
     }
 }
 

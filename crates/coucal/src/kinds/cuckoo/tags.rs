@@ -24,7 +24,7 @@ impl HoldsTags for Cuckoo {
         })
     }
 
-    fn copy_with(&self, _layers: &[TagSpace]) -> Result<Self, PatchError> {
+    fn copy_with(&self, _layers: &[TagSpace], _added_tags: u64) -> Result<Self, PatchError> {
         Ok(self.try_clone()?)
     }
 

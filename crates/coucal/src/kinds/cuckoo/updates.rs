@@ -3,7 +3,6 @@
 //! No backend has writes of its own, which is why all of them leave the same bytes.
 
 use coucal_core::codec::Codec;
-use coucal_core::counts::Counts;
 use coucal_core::error::NoRoom;
 use coucal_core::interleaved::{self, InterleavedSearches};
 use coucal_core::{engine, repeats};
@@ -23,20 +22,6 @@ const INTERLEAVE_FROM_KEYS: usize = 16;
 
 /// From this load on, in percent, enough inserts have to search.
 const INTERLEAVE_ABOVE_LOAD: u64 = 88;
-
-/// One insert. It is inlined only for the default codec, and for each of the others all callers share one copy.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn insert_key<C: Codec>(codec: C, bytes: &mut [u8], counts: &mut Counts, hash: u64) -> Result<(), NoRoom> {
-    #[inline(never)]
-    fn by_call(&codec: &impl Codec, bytes: &mut [u8], counts: &mut Counts, hash: u64) -> Result<(), NoRoom> {
-        repeats::insert(codec, bytes, counts, codec.mapping().home(hash))
-    }
-    if C::IS_DEFAULT {
-        repeats::insert(codec, bytes, counts, codec.mapping().home(hash))
-    } else {
-        by_call(&codec, bytes, counts, hash)
-    }
-}
 
 impl Cuckoo {
     /// Whether inserts gain from [`InterleavedSearches`] once `more` keys have been added.
@@ -72,9 +57,20 @@ impl Cuckoo {
         ))
     }
 
-    /// The same, with the searches of each block of keys run side by side first.
-    fn insert_interleaved(&mut self, hashes: &[u64]) -> Result<(), (usize, NoRoom)> {
-        let (bytes, mut searches) = (self.table.bytes_mut(), InterleavedSearches::default());
+    /// Only the default codec gets a copy of the insert here. Those of the others would take long to compile.
+    #[inline(always)]
+    fn insert_while_interleaving<C: Codec>(&mut self, codec: C, hash: u64) -> Result<(), InsertError> {
+        if !C::IS_DEFAULT {
+            return self.insert(hash);
+        }
+        repeats::insert(codec, self.table.bytes_mut(), &mut self.counts, codec.mapping().home(hash))?;
+        self.len = self.len.wrapping_add(1);
+        Ok(())
+    }
+
+    /// [`insert_prefetching`](Self::insert_prefetching), with the searches of each block of keys run side by side first.
+    fn insert_interleaved(&mut self, hashes: &[u64]) -> Result<(), (usize, InsertError)> {
+        let mut searches = InterleavedSearches::default();
         let backend = self.searcher.scanner.chosen_backend();
         with_codec!(self.searcher.codec, |codec| run_updates(
             codec,
@@ -83,8 +79,9 @@ impl Cuckoo {
             || {
                 let home = |&hash: &u64| codec.mapping().home(hash);
                 let mut counted = 0;
-                hashes.iter().take(interleaved::KEYS).for_each(|hash| engine::prefetch(codec, bytes, home(hash)));
+                hashes.iter().take(interleaved::KEYS).for_each(|hash| self.prefetch(*hash));
                 for (at, hash) in hashes.iter().enumerate() {
+                    let bytes = self.table.bytes_mut();
                     if at % interleaved::KEYS == 0 {
                         counted = self.counts.copies();
                         searches.find_paths(codec, bytes, hashes[at..].iter().map(home));
@@ -95,10 +92,11 @@ impl Cuckoo {
                     // Counting a copy changes what a single insert would do, so the paths no longer hold after one.
                     let paths_hold =
                         counted == self.counts.copies() && !repeats::are_common(codec.mapping(), &self.counts);
-                    if !(paths_hold && searches.insert(at % interleaved::KEYS, codec, bytes, home(hash))) {
-                        insert_key(codec, bytes, &mut self.counts, *hash).map_err(|cause| (at, cause))?;
+                    if paths_hold && searches.insert(at % interleaved::KEYS, codec, bytes, home(hash)) {
+                        self.len = self.len.wrapping_add(1);
+                    } else {
+                        self.insert_while_interleaving(codec, *hash).map_err(|cause| (at, cause))?;
                     }
-                    self.len = self.len.wrapping_add(1);
                 }
                 Ok(())
             }
@@ -112,9 +110,10 @@ impl Updates for Cuckoo {
         self.contains(hash)
     }
 
+    #[inline(never)]
     fn insert(&mut self, hash: u64) -> Result<(), InsertError> {
         let (bytes, counts) = (self.table.bytes_mut(), &mut self.counts);
-        with_codec!(self.searcher.codec, |codec| insert_key(codec, bytes, counts, hash))?;
+        with_codec!(self.searcher.codec, |codec| repeats::insert(codec, bytes, counts, codec.mapping().home(hash)))?;
         self.len = self.len.wrapping_add(1);
         Ok(())
     }
@@ -129,7 +128,7 @@ impl Updates for Cuckoo {
             let outcome = if self.gains_from_interleaving(0) {
                 self.insert_interleaved(hashes)
             } else {
-                self.insert_prefetching(Batch::Hashes(hashes))
+                self.insert_prefetching(Batch::Hashes(hashes)).map_err(|(at, cause)| (at, cause.into()))
             };
             outcome.map_err(|(at, cause)| batch_error((start + at, cause)))
         })

@@ -7,7 +7,7 @@ use coucal_core::timed::MOST_TICKS;
 use crate::error::BuildError;
 
 /// The ticks in a window. A key lives for the rest of the tick in which it comes, and then for these.
-const WINDOW_TICKS: u64 = MOST_TICKS - 1;
+pub(super) const WINDOW_TICKS: u64 = MOST_TICKS - 1;
 
 const SHORTEST_WINDOW: Duration = Duration::from_micros(1);
 const LONGEST_WINDOW: Duration = Duration::from_secs(100 * 366 * 24 * 3600);
@@ -72,8 +72,18 @@ impl Clock {
 
     /// The filter's time, when the caller says that it is `since_epoch`.
     pub(crate) fn told(&self, since_epoch: Duration) -> u64 {
+        self.with_offset(since_epoch).max(self.time)
+    }
+
+    fn with_offset(&self, since_epoch: Duration) -> u64 {
         let ahead = if let Source::Driven { ahead_of_wall } = self.source { ahead_of_wall } else { 0 };
-        nanoseconds(since_epoch).saturating_add_signed(ahead).max(self.time)
+        nanoseconds(since_epoch).saturating_add_signed(ahead)
+    }
+
+    /// The filter's time cannot go back. Without a new offset it would stand still until the caller's had caught up.
+    pub(crate) fn offset_after_step_back(&self, since_epoch: Duration) -> Option<i64> {
+        let is_far_behind = self.time.saturating_sub(self.with_offset(since_epoch)) > self.window;
+        is_far_behind.then(|| self.time.wrapping_sub(nanoseconds(since_epoch)).cast_signed())
     }
 
     /// The first tick that starts after a lifetime from the filter's time on. There is none for more than a window.

@@ -33,7 +33,7 @@ fn first_table(settings: &Settings) -> Result<(FilterParams, (TimedShape, u64)),
     let capacity = settings.capacity.or(Some(to_usize(DEFAULT_CAPACITY)));
     let params @ FilterParams { capacity, rate } = Settings { capacity, ..*settings }.params()?;
     check_rate(rate, LOWEST_RATE)?;
-    let for_keys = |keys| sizing::dimensions(keys, sizing::share_of_a_new_table(rate, 0));
+    let for_keys = |keys| sizing::first_dimensions(keys, sizing::share_of_a_new_table(rate, 0), settings.memory_limit);
     let too_large = || BuildError::CapacityTooLarge {
         capacity,
         largest: first_passing(0, capacity, |keys| for_keys(keys).is_none()) - 1,

@@ -139,18 +139,26 @@ impl Table {
         self.outline.expiring.get_mut(expiry.wrapping_sub(self.outline.tick + 1) as usize)
     }
 
+    /// See [`TimedTable::add_while_new`]. The table must have room for `count` more entries.
+    #[inline(always)]
+    pub(super) fn add_while_new(&mut self, hashes: &[u64], count: usize, prefetches: bool) -> usize {
+        let added = self.timed().add_while_new(hashes, count, prefetches);
+        self.outline.expiring[MOST_TICKS as usize - 1] += added as u64;
+        self.live += added as u64;
+        added
+    }
+
     /// Gives a key the expiry that `new_expiry` makes of its old one, and returns the old one. The present tick stands
-    /// for no entry. If the key has none and there is no room, or `may_add` is false, nothing changes.
+    /// for no entry. If that is later and the table is full, or `may_add` is false, nothing changes.
     #[inline(always)]
     pub(super) fn update(&mut self, hash: u64, may_add: bool, new_expiry: impl FnOnce(u64) -> u64) -> Option<u64> {
         let (found, now) = (self.timed().find(hash), self.outline.tick);
-        let old = match found {
-            Found::Entry(_, expiry) => expiry,
-            _ if may_add && self.live < self.outline.most_live => now,
-            _ => return None,
-        };
+        let old = if let Found::Entry(_, expiry) = found { expiry } else { now };
         let new = new_expiry(old);
-        if new != old {
+        // A renewal needs room as well. Otherwise, traffic that is being refused would keep alive all that it collides with.
+        if new > old && !(may_add && self.live < self.outline.most_live) {
+            return None;
+        } else if new != old {
             self.timed().store(hash, found, new).ok()?;
             let left = self.count_for(old).filter(|count| **count != 0).map(|count| *count -= 1).is_some();
             let came = self.count_for(new).map(|count| *count += 1).is_some();

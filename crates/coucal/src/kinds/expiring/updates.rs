@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
-use coucal_core::timed::MOST_TICKS;
+use coucal_core::timed::{AHEAD, MOST_TICKS};
 use coucal_simd::batch::Batch;
 
 use super::sizing::USABLE_RATE;
@@ -14,9 +14,6 @@ use crate::table::{Lookups, Updates};
 
 /// Keys of a batch that are hashed at once.
 const CHUNK: usize = 512;
-
-/// How many keys ahead a batch prefetches a key's buckets, and then those that its insert may move entries to.
-const AHEAD: [usize; 2] = [16, 8];
 
 /// The table that took a key, and the expiry that the key had there before.
 type Stored = (usize, u64);
@@ -51,17 +48,14 @@ impl Expiring {
     /// The newest table has no room. If there can be no other, older ones may have some again.
     #[cold]
     fn store_elsewhere(&mut self, hash: u64, expiry: u64) -> Result<Stored, InsertError> {
-        let cause = self.add_table_for_burst().err().unwrap_or(InsertError::Full);
+        let cause = self.add_larger_table().err().unwrap_or(InsertError::Full);
         (0..self.tables.len()).rev().find_map(|index| self.store_in(index, hash, expiry, true)).ok_or(cause)
     }
 
     #[inline(always)]
-    fn store_if_new(&mut self, hash: u64, expiry: u64) -> Result<bool, InsertError> {
+    fn is_in_older_table(&self, hash: u64) -> bool {
         let older = self.tables.split_last().map_or(&[][..], |(_, older)| older);
-        if older.iter().any(|table| table.outline.contains(table.words.bytes(), hash, self.tick)) {
-            return Ok(false);
-        }
-        Ok(self.store(hash, expiry, false)?.1 == self.tick)
+        older.iter().any(|table| table.outline.contains(table.words.bytes(), hash, self.tick))
     }
 
     pub(crate) fn insert_for(&mut self, hash: u64, lifetime: Duration) -> Result<(), InsertError> {
@@ -69,31 +63,55 @@ impl Expiring {
         self.store(hash, self.clock.expiry(lifetime).ok_or(InsertError::LifetimeTooLong)?, true).map(drop)
     }
 
-    /// Calls `insert` with each key's position and hash, and prefetches for the keys that follow.
+    /// Adds the first of `count` keys to the newest table for as long as they are new to it, and says how many were.
     #[inline(always)]
-    fn each_key(
+    fn add_while_new(&mut self, hashes: &[u64], count: usize, prefetches: bool) -> usize {
+        let Some(newest) = self.tables.last_mut() else { return 0 };
+        let has_room = newest.live + count as u64 <= newest.outline.most_live
+            && self.used_rate.saturating_add(newest.cost.saturating_mul(count as u64)) <= USABLE_RATE;
+        let added = if has_room { newest.add_while_new(hashes, count, prefetches) } else { 0 };
+        self.used_rate += added as u64 * newest.cost;
+        added
+    }
+
+    /// Inserts a batch for a window. Unless it `renews`, it leaves out the keys that seem present. `record` gets the
+    /// position of each key, with an old expiry that is the present tick if the key was new.
+    #[inline(always)]
+    fn insert_batch(
         &mut self,
         batch: Batch<'_>,
-        mut insert: impl FnMut(&mut Self, usize, u64) -> Result<(), InsertError>,
+        renews: bool,
+        mut record: impl FnMut(usize, Stored),
     ) -> Result<(), BatchError> {
-        let (mut buffer, backend) = ([0; CHUNK + AHEAD[0]], self.backend);
+        let (mut buffer, backend, expiry) = ([0; CHUNK + AHEAD[0]], self.backend, self.tick + MOST_TICKS);
         (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
             let hashes = backend.hashes(&batch, start, &mut buffer);
-            let prefetches = self.table_bytes() > PREFETCH_ABOVE_BYTES as u64;
+            let (count, prefetches) = (hashes.len().min(CHUNK), self.table_bytes() > PREFETCH_ABOVE_BYTES as u64);
             if prefetches && start == 0 {
                 hashes.iter().take(AHEAD[0]).for_each(|&hash| self.prefetch(hash));
             }
             backend.run_scalar(
                 #[inline(always)]
                 || {
-                    for (at, &hash) in hashes.iter().enumerate().take(CHUNK) {
-                        if prefetches && let Some((newest, &later)) = self.tables.last().zip(hashes.get(at + AHEAD[0]))
-                        {
-                            let (shape, table) = (&newest.outline.shape, newest.words.bytes());
-                            shape.prefetch(table, later);
-                            shape.prefetch_moves(table, hashes[at + AHEAD[1]], self.tick);
+                    // Where keys repeat, the quick way for new ones would mostly be tried in vain.
+                    let (mut at, mut last_was_new) = (0, true);
+                    while at < count {
+                        if last_was_new && (renews || self.tables.len() == 1) {
+                            let added = self.add_while_new(&hashes[at..], count - at, prefetches);
+                            (at..at + added).for_each(|at| record(start + at, (self.tables.len() - 1, self.tick)));
+                            at += added;
                         }
-                        insert(self, start + at, hash).map_err(|cause| batch_error((start + at, cause)))?;
+                        let Some(&hash) = hashes[..count].get(at) else { break };
+                        hashes.get(at + AHEAD[0]).filter(|_| prefetches).inspect(|&&later| self.prefetch(later));
+                        if !renews && self.is_in_older_table(hash) {
+                            record(start + at, (0, expiry));
+                        } else {
+                            let stored =
+                                self.store(hash, expiry, renews).map_err(|cause| batch_error((start + at, cause)))?;
+                            last_was_new = stored.1 == self.tick;
+                            record(start + at, stored);
+                        }
+                        at += 1;
                     }
                     Ok(())
                 },
@@ -114,35 +132,25 @@ impl Updates for Expiring {
 
     fn insert_unique(&mut self, hash: u64) -> Result<bool, InsertError> {
         let expiry = self.begin_insert();
-        self.store_if_new(hash, expiry)
+        Ok(!self.is_in_older_table(hash) && self.store(hash, expiry, false)?.1 == self.tick)
     }
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        let expiry = self.begin_insert();
-        self.each_key(
-            batch,
-            #[inline(always)]
-            |table, _, hash| table.store(hash, expiry, true).map(drop),
-        )
+        self.begin_insert();
+        self.insert_batch(batch, true, |_, _| {})
     }
 
     fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        let expiry = self.begin_insert();
-        self.each_key(
-            batch,
-            #[inline(always)]
-            |table, at, hash| table.store_if_new(hash, expiry).map(|is_new| stored[at] = is_new),
-        )
+        let now = self.begin_insert() - MOST_TICKS;
+        self.insert_batch(batch, false, |at, (_, old)| stored[at] = old == now)
     }
 
     /// After a refusal, each key that went in gets its old expiry back.
     fn insert_all(&mut self, batch: Batch<'_>) -> Result<(), InsertError> {
-        let (expiry, mut before) = (self.begin_insert(), Vec::<(u8, u8)>::new());
+        let (now, mut before) = (self.begin_insert() - MOST_TICKS, Vec::<(u8, u8)>::new());
         let (tables, too_large_since) = (self.tables.len(), self.too_large_since);
         before.try_reserve_exact(batch.len()).map_err(|_| InsertError::OutOfMemory)?;
-        let outcome = self.each_key(batch, |table, _, hash| {
-            table.store(hash, expiry, true).map(|(index, old)| before.push((index as u8, (old - table.tick) as u8)))
-        });
+        let outcome = self.insert_batch(batch, true, |_, (index, old)| before.push((index as u8, (old - now) as u8)));
         outcome.map_err(|error| {
             for (at, &(index, ticks_left)) in before.iter().enumerate().rev() {
                 let old = self.tick + u64::from(ticks_left);
@@ -155,10 +163,7 @@ impl Updates for Expiring {
         })
     }
 
-    /// If there is no memory for a table now, the next insert tries again.
     fn clear(&mut self) {
-        self.tables.clear();
-        self.used_rate = 0;
-        self.add_first_table();
+        self.start_again();
     }
 }

@@ -116,8 +116,18 @@ impl Growing {
         let layer = &mut self.layers[index];
         let tag = layer.hash_space.tags.tag(hash);
         let Some(removed) = layer.remove(tag) else { return false };
+        self.len = self.len.saturating_sub(1);
+        let layer = &self.layers[index];
         let Segment { placement, contents, .. } = layer.segment_at(tag.position);
-        if shrink::is_untidy(&self.settings, (index, &layer.hash_space), (placement, contents.fill()), removed) {
+        let may_drop =
+            || shrink::may_drop_newest(self.layers.iter().map(|layer| layer.hash_space.ceiling), || self.len);
+        if shrink::is_untidy(
+            &self.settings,
+            (index, &layer.hash_space),
+            (placement, contents.fill()),
+            removed,
+            may_drop,
+        ) {
             shrink::tidy(self, index, tag.position);
         }
         true
@@ -184,6 +194,10 @@ impl Segments for Growing {
 
     fn usage(&self) -> Usage {
         Usage::of(self.layers.iter().map(|layer| layer.totals), self.settings.spare_counts)
+    }
+
+    fn keys(&self) -> u64 {
+        self.len
     }
 
     fn layer(&self, layer: usize) -> Option<(HashSpace, usize)> {
@@ -303,9 +317,7 @@ impl Updates for Growing {
     }
 
     fn remove(&mut self, hash: u64) -> bool {
-        let removed = (0..self.layers.len()).rev().any(|layer| self.remove_from(layer, hash));
-        self.len = self.len.saturating_sub(removed.into());
-        removed
+        (0..self.layers.len()).rev().any(|layer| self.remove_from(layer, hash))
     }
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {

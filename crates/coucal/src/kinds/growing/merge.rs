@@ -63,11 +63,14 @@ impl Growing {
         }
 
         merged.settings = self.settings.with_first(merged.layers[0].hash_space, coarser.settings.grow_to);
-        let check_size = |merged: &Self| self.settings.check_growth(self.size_in_bytes(), merged.size_in_bytes());
-        if check_size(&merged).is_err() {
-            shrink::tighten_all(&mut merged);
-        }
-        Ok(check_size(&merged).map(|()| merged)?)
+        Ok(merged.fit_limit(self.size_in_bytes()).map(|()| merged)?)
+    }
+
+    /// Packs a table that was filled with no regard to its memory limit. It may stay as large as it was `before` that.
+    pub(super) fn fit_limit(&mut self, before: u64) -> Result<(), InsertError> {
+        let settings = self.settings;
+        let fits = shrink::tighten_until(self, |size| settings.check_growth(before, size).is_ok());
+        fits.then_some(()).ok_or(InsertError::MemoryLimit)
     }
 
     /// Adds the tags of `source` to the last layer, after starting one of this geometry if that has another.

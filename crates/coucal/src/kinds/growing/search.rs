@@ -10,7 +10,8 @@ const LONG_CHUNK: usize = 2048;
 /// Batches up to this length get smaller buffers, which are quicker to set up.
 const SHORT_CHUNK: usize = 512;
 
-/// Fewer keys than this are prefetched and then looked up one by one, which needs no large buffers.
+/// Fewer keys than this are looked up one by one, which needs no large buffers. In a large table, so is any part of
+/// a block, once it has been prefetched.
 const SHORT_BATCH: usize = 12;
 
 /// Looks up a batch in every layer. The newest layers hold most keys, so keys found there are left out of later passes.
@@ -78,8 +79,8 @@ pub(crate) fn contains_many(
     batch: &Batch<'_>,
     found: &mut [bool],
 ) {
-    if found.len() < SHORT_BATCH {
-        let buffer = &mut [0; SHORT_BATCH];
+    if found.len() < if is_large { BLOCK } else { SHORT_BATCH } {
+        let buffer = &mut [0; BLOCK];
         let hashes = batch.prefetched(0, buffer, is_large, |hash| prefetch(newest_first.clone(), hash));
         for (answer, &hash) in found.iter_mut().zip(hashes) {
             *answer = backend.layers_contain(newest_first.clone(), hash);

@@ -22,6 +22,8 @@ use super::{resize, sizes};
 pub(super) trait Segments {
     fn settings_and_backend(&self) -> (&GrowthSettings, SupportedBackend);
     fn usage(&self) -> Usage;
+    /// Keys held, counting copies.
+    fn keys(&self) -> u64;
     /// A layer's hash space and how many segments it has, if there is such a layer.
     fn layer(&self, layer: usize) -> Option<(HashSpace, usize)>;
     fn outline(&self, layer: usize, position: u64) -> (Placement, Fill);
@@ -45,6 +47,13 @@ pub(super) trait Segments {
     }
 }
 
+/// Whether a newest layer that is empty may be dropped. It stays while the older ones are nearly full, since the next
+/// insert would only make it again. `ceilings` are those of all layers.
+pub(super) fn may_drop_newest(ceilings: impl DoubleEndedIterator<Item = u64>, len: impl FnOnce() -> u64) -> bool {
+    let in_older_layers: u64 = ceilings.rev().skip(1).sum();
+    in_older_layers != 0 && len() < in_older_layers - in_older_layers / 16
+}
+
 /// Whether a removal has left a segment in a state that [`tidy`] can improve.
 #[inline(always)]
 pub(super) fn is_untidy(
@@ -52,14 +61,18 @@ pub(super) fn is_untidy(
     (layer, hash_space): (usize, &HashSpace),
     (placement, fill): (&Placement, Fill),
     removed: Removed,
+    may_drop_newest: impl FnOnce() -> bool,
 ) -> bool {
+    /// The layers are looked at when a segment is empty, and once in this many of its removals before that.
+    const LOOK_EVERY: u64 = 1024;
     let can_shrink = || {
         let (span, least) = (placement.span, settings.least_groups(layer, placement.span));
         placement.geometry.groups() > least
             && sizes::table_bytes(hash_space, span, sizes::shrunk_groups(fill).max(least))
                 < placement.geometry.table_bytes()
     };
-    (layer != 0 && fill.entries == 0 && removed == Removed::Tag) || (sizes::is_sparse(placement, fill) && can_shrink())
+    (fill.distinct.is_multiple_of(LOOK_EVERY) && removed == Removed::Tag && may_drop_newest())
+        || (sizes::is_sparse(placement, fill) && can_shrink())
 }
 
 /// One smaller segment in place of the `old` ones, which cover `span`. There is none if it would not be smaller, or
@@ -109,15 +122,16 @@ fn shrink_segment(table: &mut impl Segments, layer: usize, position: u64) {
     }
 }
 
-/// Follows a removal from the segment at `position`. It shrinks that, and drops the newest layers if it has left them empty.
+/// Follows a removal from the segment at `position`. It shrinks that, and drops the newest layers if they are empty.
 #[cold]
 pub(super) fn tidy(table: &mut impl Segments, layer: usize, position: u64) {
     shrink_segment(table, layer, position);
-    let in_use = (1..table.hash_spaces().count())
-        .rfind(|&layer| table.outlines(layer, 0).any(|(_, fill)| fill.entries != 0))
-        .unwrap_or(0);
-    if in_use < layer {
-        table.keep_layers(in_use + 1);
+    let mut ceilings = Vec::from_iter(table.hash_spaces().map(|hash_space| hash_space.ceiling));
+    while may_drop_newest(ceilings.iter().copied(), || table.keys())
+        && table.outlines(ceilings.len() - 1, 0).all(|(_, fill)| fill.entries == 0)
+    {
+        ceilings.pop();
+        table.keep_layers(ceilings.len());
     }
 }
 
@@ -136,12 +150,17 @@ pub(super) fn shrink_all(table: &mut impl Segments) {
     each_segment(table, shrink_segment);
 }
 
-/// Rebuilds every segment as small as it can be.
-pub(super) fn tighten_all(table: &mut impl Segments) {
-    each_segment(table, |table, layer, position| {
-        let (old, fill) = table.outline(layer, position);
-        if let Some(new) = smaller(table, layer, &[old], old.span, sizes::tight_groups(fill)) {
-            table.put(layer, new);
-        }
-    });
+/// Rebuilds segments ever fuller, until the table's size is allowed or they can be no fuller. It says whether it is.
+pub(super) fn tighten_until(table: &mut impl Segments, is_allowed: impl Fn(u64) -> bool) -> bool {
+    sizes::TIGHT_LOADS.into_iter().any(|percent| {
+        each_segment(table, |table, layer, position| {
+            let (old, fill) = table.outline(layer, position);
+            if !is_allowed(table.usage().size_in_bytes())
+                && let Some(new) = smaller(table, layer, &[old], old.span, sizes::groups_at(percent, fill.entries))
+            {
+                table.put(layer, new);
+            }
+        });
+        is_allowed(table.usage().size_in_bytes())
+    })
 }

@@ -33,6 +33,10 @@ const FITTED_PERCENT: u64 = 88;
 const TIGHT_PERCENT: u64 = 92;
 pub(super) const CRAMMED_PERCENT: u64 = 96;
 
+/// The loads that a merge or a patch tries in turn, to stay within the memory limit. The last ones are beyond what
+/// inserts reach, and a segment that cannot be filled so far stays as it is.
+pub(super) const TIGHT_LOADS: [u64; 8] = [84, 88, TIGHT_PERCENT, 94, 95, CRAMMED_PERCENT, 97, 98];
+
 /// Removals shrink a segment that falls below the first of these loads to the second. Both are far enough from the
 /// loads of growth that a count which goes up and down causes few rebuilds.
 const SPARSE_PERCENT: u64 = 52;
@@ -59,7 +63,7 @@ fn loads(span: Span) -> Loads {
     }
 }
 
-fn groups_at(percent: u64, entries: u64) -> u64 {
+pub(super) fn groups_at(percent: u64, entries: u64) -> u64 {
     (entries * 100).div_ceil(8 * percent).max(LEAST_GROUPS)
 }
 

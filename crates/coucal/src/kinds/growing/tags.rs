@@ -16,9 +16,10 @@ use crate::error::{InsertError, PatchError};
 use crate::patch::{HoldsTags, TagSpace};
 use crate::table::Lookups;
 
-/// An empty layer is a few times the size of the filter before it at most, so a patch may not ask for far more.
-fn most_empty_layer_bytes(filter_bytes: u64) -> u64 {
-    filter_bytes.saturating_mul(64).saturating_add(4 << 20)
+/// The most memory that a patch's new layers may take while they are empty. Each is a few times the size of the keys
+/// that came before it, so only a forged patch asks for far more than the filter and the added tags explain.
+fn most_empty_layer_bytes(filter_bytes: u64, added_tags: u64) -> u64 {
+    filter_bytes.saturating_add(added_tags.saturating_mul(8)).saturating_mul(64).saturating_add(32 << 20)
 }
 
 impl HoldsTags for Growing {
@@ -44,8 +45,14 @@ impl HoldsTags for Growing {
         })
     }
 
-    fn copy_with(&self, layers: &[TagSpace]) -> Result<Self, PatchError> {
+    fn copy_with(&self, layers: &[TagSpace], added_tags: u64) -> Result<Self, PatchError> {
         let (mut copy, shape) = (Self { layers: Vec::new(), ..*self }, self.settings.first.geometry.shape());
+        let too_large = match self.settings.memory_limit {
+            Some(_) => InsertError::MemoryLimit.into(),
+            None => PatchError::Damaged("its layers are far larger than its keys need"),
+        };
+        let mut allowed =
+            self.settings.memory_limit.unwrap_or(most_empty_layer_bytes(self.size_in_bytes(), added_tags));
         for (at, space) in layers.iter().enumerate() {
             let hash_space = Geometry::new(shape, space.fingerprints.ilog2(), space.homes)
                 .filter(|&geometry| {
@@ -56,10 +63,10 @@ impl HoldsTags for Growing {
                 .ok_or(PatchError::Damaged("its layers are impossible"))?;
             let mut layer = match self.layers.get(at).filter(|ours| ours.hash_space.geometry == hash_space.geometry) {
                 Some(ours) => ours.try_clone()?,
-                None if sizes::empty_layer_bytes(&hash_space) > most_empty_layer_bytes(self.size_in_bytes()) => {
-                    return Err(InsertError::MemoryLimit.into());
+                None => {
+                    allowed = allowed.checked_sub(sizes::empty_layer_bytes(&hash_space)).ok_or(too_large.clone())?;
+                    Layer::new(hash_space, resize::fitted(&hash_space, 0)?)
                 }
-                None => Layer::new(hash_space, resize::fitted(&hash_space, 0)?),
             };
             layer.hash_space = hash_space;
             copy.layers.push(layer);
@@ -70,7 +77,8 @@ impl HoldsTags for Growing {
             }
         }
         copy.settings = self.settings.with_first(copy.layers[0].hash_space, self.settings.grow_to);
-        self.settings.check_growth(self.size_in_bytes(), copy.size_in_bytes())?;
+        // The limit is for the result, and not for the steps on the way.
+        copy.settings.memory_limit = None;
         Ok(copy)
     }
 
@@ -89,8 +97,13 @@ impl HoldsTags for Growing {
         if repeats == 0 { Ok(()) } else { place.add_repeats(repeats) }
     }
 
-    fn finish_edits(&mut self) -> Result<(), InsertError> {
+    fn finish_edits(&mut self, original: &Self) -> Result<(), InsertError> {
         shrink::shrink_all(self);
-        if self.distinct() > self.settings.key_bound() { Err(InsertError::Full) } else { Ok(()) }
+        self.settings.memory_limit = original.settings.memory_limit;
+        if self.distinct() > self.settings.key_bound() {
+            Err(InsertError::Full)
+        } else {
+            self.fit_limit(original.size_in_bytes())
+        }
     }
 }

@@ -109,7 +109,11 @@ impl Clone for SharedLayers {
 impl SharedLayers {
     /// Writers go on while the copy is made.
     fn to_plain(&self) -> Result<Growing, OutOfMemory> {
-        let frozen = self.freeze();
+        self.thaw(self.freeze())
+    }
+
+    /// A plain copy of what was frozen.
+    pub(crate) fn thaw(&self, frozen: Frozen) -> Result<Growing, OutOfMemory> {
         self.plain_copy(&frozen.tree, frozen.len)
     }
 

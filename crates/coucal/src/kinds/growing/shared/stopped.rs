@@ -86,6 +86,10 @@ impl Segments for Stopped<'_> {
         *lock(&self.table.usage)
     }
 
+    fn keys(&self) -> u64 {
+        self.table.gate.len()
+    }
+
     fn layer(&self, layer: usize) -> Option<(HashSpace, usize)> {
         self.tree.layers.get(layer).map(|layer| (layer.hash_space, layer.segment_count))
     }

@@ -160,7 +160,10 @@ impl SharedLayers {
             }
             pass.add_to_len(-1);
             let segment = (&locked.segment.placement, locked.guarded.contents.fill());
-            if shrink::is_untidy(&tree.settings, (layer, &tree.layers[layer].hash_space), segment, removed) {
+            let may_drop = || {
+                shrink::may_drop_newest(tree.layers.iter().map(|layer| layer.hash_space.ceiling), || self.gate.len())
+            };
+            if shrink::is_untidy(&tree.settings, (layer, &tree.layers[layer].hash_space), segment, removed, may_drop) {
                 return Err(Interrupted::Untidy(layer, locked.tag.position));
             }
             return Ok(true);
