@@ -19,27 +19,23 @@ pub fn room(filter: &AnyFilter) -> Option<usize> {
 
 /// Whether a filter holds so many keys that it no longer keeps its rate.
 pub fn is_overfull(filter: &AnyFilter) -> bool {
-    room(filter) == Some(0)
-        && filter.len() > filter.capacity()
-        && filter.expected_false_positive_rate() > filter.false_positive_rate()
+    let is_past_capacity = room(filter).is_some() && filter.len() > filter.capacity();
+    is_past_capacity && filter.expected_false_positive_rate() > filter.false_positive_rate()
 }
 
 /// Inserts keys, with a progress bar.
 pub fn insert_all(filter: &mut AnyFilter, keys: &[Prehashed]) -> Result<(), InsertError> {
     let progress = report::progress("inserting", Some(keys.len() as u64));
-    keys.chunks(STEP)
-        .try_for_each(|keys| filter.insert_many(keys).map(|()| progress.inc(keys.len() as u64)))
-        .map_err(|error| error.cause)
+    let insert = |keys: &[Prehashed]| filter.insert_many(keys).map(|()| progress.inc(keys.len() as u64));
+    keys.chunks(STEP).try_for_each(insert).map_err(|error| error.cause)
 }
 
 /// Why a growing filter refused a key, in terms of the command line.
-pub fn growth_problem(cause: InsertError) -> String {
-    match cause {
-        InsertError::OutOfMemory => cause.to_string(),
-        _ => "its fingerprints are too short to keep this rate at a larger size; build it with --grow-to, \
-              a larger --capacity or a higher --fpr"
-            .to_owned(),
-    }
+pub fn cannot_grow(cause: InsertError) -> anyhow::Error {
+    let too_short = "its fingerprints are too short to keep this rate at a larger size; build it with --grow-to, \
+                     a larger --capacity or a higher --fpr";
+    let why = if cause == InsertError::OutOfMemory { &cause.to_string() } else { too_short };
+    anyhow::anyhow!("the filter cannot grow further: {why}")
 }
 
 /// The flags of `build` that repeat a filter's settings, with room for twice `keys` and never less than now.
@@ -62,10 +58,8 @@ pub fn rebuild_flags(filter: &AnyFilter, keys: usize) -> String {
 
 /// One line on what a filter holds, its size, its rate and its room.
 pub fn summary(filter: &AnyFilter) -> String {
-    let room = match room(filter) {
-        Some(room) => format!("room to add {}", report::keys(room)),
-        None => "grows as keys are added".to_owned(),
-    };
+    let room = room(filter).map(|room| format!("room to add {}", report::keys(room)));
+    let room = room.as_deref().unwrap_or("grows as keys are added");
     let (size, rate) = (report::bytes(filter.size_in_bytes() as u64), report::percent(filter.false_positive_rate()));
     format!("{} in {size}, false-positive rate at most {rate}, {room}", report::keys(filter.len()))
 }

@@ -69,11 +69,8 @@ fn check_backend_variable() -> Result<()> {
     let Some(name) = std::env::var_os("COUCAL_BACKEND").filter(|name| !name.is_empty()) else { return Ok(()) };
     let backend: Backend = name.to_string_lossy().parse().with_context(|| format!("COUCAL_BACKEND is {name:?}"))?;
     let available: Vec<String> = Backend::available().map(|backend| backend.to_string()).collect();
-    ensure!(
-        available.contains(&backend.to_string()),
-        "COUCAL_BACKEND is {backend}, but this CPU runs only {}",
-        available.join(", ")
-    );
+    let (is_available, names) = (available.contains(&backend.to_string()), available.join(", "));
+    ensure!(is_available, "COUCAL_BACKEND is {backend}, but this CPU runs only {names}");
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Writing the lines that a command selects.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -8,9 +9,14 @@ use same_file::Handle;
 
 use crate::store;
 
+/// The length of a file, unless it is a pipe or a device.
+pub fn regular_length(file: &File) -> Option<u64> {
+    file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+}
+
 /// Standard output, if it is a regular file.
 fn regular_file() -> Option<Handle> {
-    Handle::stdout().ok().filter(|output| output.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+    Handle::stdout().ok().filter(|output| regular_length(output.as_file()).is_some())
 }
 
 /// Refuses to print into a list that is being read, which would grow without end.

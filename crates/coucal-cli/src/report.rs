@@ -16,6 +16,13 @@ pub fn note(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
+/// Says what was done with some lines, if there were any.
+pub fn lines(done: &str, count: usize, which: &str) {
+    if count > 0 {
+        note(format_args!("{done} {} {} {which}", number(count), if count == 1 { "line" } else { "lines" }));
+    }
+}
+
 /// Writes a line to standard output.
 pub fn print(text: impl Display) -> Result<()> {
     Ok(writeln!(io::stdout(), "{text}")?)
@@ -35,12 +42,12 @@ pub fn progress(what: impl Display, total: Option<u64>) -> ProgressBar {
     bar.with_style(style).with_message(what.to_string()).with_finish(ProgressFinish::AndClear)
 }
 
-/// A table whose columns after the first `labels` are aligned right.
-pub fn table<const N: usize>(labels: usize, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+/// Prints an empty line and a table, unless that has no rows. Its columns after the first `labels` are aligned right.
+pub fn table<const N: usize>(labels: usize, header: [&str; N], rows: Vec<[String; N]>) -> Result<()> {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
     table.column_iter_mut().skip(labels).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    table.trim_fmt()
+    if table.is_empty() { Ok(()) } else { print(format_args!("\n{}", table.trim_fmt())) }
 }
 
 pub fn number(count: usize) -> String {

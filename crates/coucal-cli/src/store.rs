@@ -24,13 +24,10 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
 fn open<T>(path: &Path, keys: Option<&Path>, read: impl Fn(&Path) -> Result<T, LoadError>) -> Result<T> {
     let name = path.display();
     ensure!(!is_exact_state(path), "{name} is the exact state of a dedup, which only dedup, query and info read");
-    read(path).map_err(|error| {
-        match keys.filter(|keys| {
-            start_of(path).is_none_or(|start| start != MAGIC) && start_of(keys).is_some_and(|start| start == MAGIC)
-        }) {
-            Some(keys) => anyhow!("the arguments look swapped: give the filter {} first, then {name}", keys.display()),
-            None => anyhow!(error).context(format!("cannot open the filter {name}")),
-        }
+    let is_filter = |path: &Path| start_of(path).is_some_and(|start| start == MAGIC);
+    read(path).map_err(|error| match keys.filter(|keys| !is_filter(path) && is_filter(keys)) {
+        Some(keys) => anyhow!("the arguments look swapped: give the filter {} first, then {name}", keys.display()),
+        None => anyhow!(error).context(format!("cannot open the filter {name}")),
     })
 }
 
@@ -97,9 +94,7 @@ pub fn check_holds_only(output: &Path, magic: &[u8; 8], what: &str) -> Result<()
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "cannot write {name}: the folder {} does not exist", folder.display());
     let foreign = start_of(output).is_some_and(|start| !magic.starts_with(&start));
-    ensure!(
-        !foreign,
-        "the output {name} exists and is not a {what}; are the arguments swapped? If not, delete it first"
-    );
+    let advice = "are the arguments swapped? If not, delete it first";
+    ensure!(!foreign, "the output {name} exists and is not a {what}; {advice}");
     Ok(())
 }

@@ -90,6 +90,8 @@ fn step(codec: impl Codec, table: &mut [u8], rooms: &mut RoomMap, entry: Unplace
     next
 }
 
+type Insert<'a> = dyn Fn(&mut [u8], Home) -> Result<(), NoRoom> + 'a;
+
 /// Gives each entry a slot. The result depends only on the table and on the order of the entries.
 ///
 /// `insert` is an ordinary insert, for the rare walk that goes on too long.
@@ -99,7 +101,7 @@ pub fn place_all(
     table: &mut [u8],
     mut rooms: RoomMap,
     mut entries: impl Iterator<Item = Unplaced>,
-    insert: &dyn Fn(&mut [u8], Home) -> Result<(), NoRoom>,
+    insert: &Insert<'_>,
 ) -> Result<(), NoRoom> {
     let mut walks: [Option<(Unplaced, u32)>; WALKS] = core::array::from_fn(|_| entries.next().map(|entry| (entry, 0)));
     let mut random = 0u64;

@@ -59,7 +59,8 @@ pub struct Args {
     /// Leave room for this many more keys than the lists have, as 20%
     #[arg(long, value_name = "PERCENT", value_parser = numbers::headroom, conflicts_with = "capacity")]
     headroom: Option<f64>,
-    /// Fail, and keep the old file, if the lists have fewer distinct keys than this [default: 1]
+    /// Fail, and keep the old file, if the lists have fewer distinct keys than this
+    /// [default: half of those of --like, or a hundredth of those that are replaced]
     #[arg(long, value_name = "N", value_parser = numbers::count)]
     min_keys: Option<usize>,
     /// The kind of filter
@@ -126,29 +127,28 @@ impl Args {
     }
 
     /// An empty or short list is what a download that failed leaves. A new file with a size of its own may start empty.
-    fn check_enough(&self, keys: usize) -> Result<()> {
+    fn check_enough(&self, keys: usize, model: Option<&AnyFilter>) -> Result<()> {
         let (name, is_sized) = (self.output.display(), self.capacity.is_some() || filter::sizes_itself(self.kind()));
-        match self.min_keys {
-            Some(least) if keys < least => {
-                bail!("the list has {}, fewer than --min-keys {least}; {name} is unchanged", report::keys(keys))
-            }
-            None if keys == 0 && (!is_sized || store::header(&self.output, None).is_ok_and(|old| old.keys() != 0)) => {
-                let command = report::command_with("--min-keys 0");
-                bail!("the list has no keys, so {name} is unchanged. To make an empty filter, run:{command}")
-            }
-            _ => Ok(()),
-        }
+        let replaced = store::header(&self.output, None).map_or(0, |old| old.keys() as usize);
+        let least = replaced.div_ceil(100).max(model.map_or(0, |model| model.len().div_ceil(2)));
+        let (count, command) = (report::keys(keys), report::command_with(&format!("--min-keys {keys}")));
+        let problem = match self.min_keys {
+            Some(least) if keys < least => format!("{count}, fewer than --min-keys {least}"),
+            None if keys == 0 && (least > 0 || !is_sized) => "no keys".to_owned(),
+            None if keys < least => format!("{count}, far fewer than before"),
+            _ => return Ok(()),
+        };
+        let advice = if self.min_keys.is_none() { &format!(". If that is right, run:{command}") } else { "" };
+        bail!("the list has {problem}, so {name} is unchanged{advice}")
     }
 
     fn build(&self, keys: &[Prehashed]) -> Result<AnyFilter> {
         let capacity = self.capacity_for(keys.len());
-        ensure!(
-            filter::sizes_itself(self.kind()) || keys.len() <= capacity,
-            "the list has {} distinct keys, more than --capacity {capacity}; raise it, leave it out, or add --growing",
-            report::number(keys.len())
-        );
+        let (fits, count) = (filter::sizes_itself(self.kind()) || keys.len() <= capacity, report::number(keys.len()));
+        let advice = "raise it, leave it out, or add --growing";
+        ensure!(fits, "the list has {count} distinct keys, more than --capacity {capacity}; {advice}");
         self.builder(capacity)?.build_from(keys).map_err(|error| match error {
-            BuildError::Refused(cause) => anyhow!("the filter cannot grow further: {}", filter::growth_problem(cause)),
+            BuildError::Refused(cause) => filter::cannot_grow(cause),
             BuildError::KeysCollide => anyhow!("the keys collide under this seed; choose another --seed"),
             error => error.into(),
         })
@@ -183,7 +183,7 @@ pub fn run(args: &Args) -> Result<()> {
     let purpose = Purpose::Change { tidies };
     let keys = Lists { paths: &args.keys, options: &args.reading, purpose, shows_progress: true }
         .distinct(reader, Order::Rising)?;
-    args.check_enough(keys.len())?;
+    args.check_enough(keys.len(), model.as_ref())?;
     let has_keys = !keys.is_empty();
     let mut filter = match model {
         Some(model) => build_like(model, keys)?,

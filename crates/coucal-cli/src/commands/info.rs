@@ -9,6 +9,7 @@ use coucal::front_end::ListFlags;
 use coucal::{AnyFilter, Filter, KeyType};
 use serde::Serialize;
 
+use super::dedup::memory::load_to_read;
 use crate::exact::ExactSet;
 use crate::{filter, report, store};
 
@@ -56,16 +57,16 @@ fn of_exact_state(set: &ExactSet) -> Info {
     Info {
         kind: "exact".to_owned(),
         key_type: set.digester.key_type.to_string(),
-        keys: set.len(),
-        capacity: set.capacity(),
-        size_in_bytes: set.size_in_bytes(),
-        load_factor: set.len() as f64 / set.capacity() as f64,
-        window_seconds: set.window().map(|window| window.as_secs_f64()),
+        keys: set.table.len(),
+        capacity: set.table.slots(),
+        size_in_bytes: set.table.size_in_bytes(),
+        load_factor: set.table.len() as f64 / set.table.slots() as f64,
+        window_seconds: set.window.map(|window| window.length().as_secs_f64()),
         ..Info::default()
     }
 }
 
-fn of_filter(filter: &AnyFilter) -> Info {
+fn of_filter(filter: &AnyFilter, window: Option<Duration>) -> Info {
     let details = filter.details();
     Info {
         kind: filter.kind().to_string(),
@@ -86,7 +87,7 @@ fn of_filter(filter: &AnyFilter) -> Info {
         fingerprint_bits: details.fingerprint_bits,
         layers: details.layers,
         grow_to: details.grow_to,
-        window_seconds: details.window.map(|window| window.as_secs_f64()),
+        window_seconds: window.or(details.window).map(|window| window.as_secs_f64()),
         digest: filter.digest().ok().map(|digest| format!("{digest:032x}")),
     }
 }
@@ -94,7 +95,7 @@ fn of_filter(filter: &AnyFilter) -> Info {
 pub fn run(args: &Args) -> Result<()> {
     let info = match store::is_exact_state(&args.filter) {
         true => of_exact_state(&ExactSet::load(&args.filter)?),
-        false => of_filter(&store::load(&args.filter, None)?),
+        false => load_to_read(&args.filter, None).map(|(filter, window)| of_filter(&filter, window))?,
     };
     if args.json {
         return report::print_json(&info);

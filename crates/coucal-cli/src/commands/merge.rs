@@ -36,9 +36,8 @@ pub fn run(args: &Args) -> Result<()> {
     for path in &args.filters[1..] {
         progress.inc(1);
         let other = store::load(path, None)?;
-        merged
-            .merge(&other)
-            .with_context(|| format!("cannot merge {} into {}", path.display(), args.filters[0].display()))?;
+        let failed = || format!("cannot merge {} into {}", path.display(), args.filters[0].display());
+        merged.merge(&other).with_context(failed)?;
     }
     drop(progress);
     ensure!(

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::ValueHint;
-use coucal::Filter;
 use coucal::front_end::ListFlags;
+use coucal::{FileHeader, Filter};
 
+use super::dedup::memory::load_to_read;
 use crate::exact::ExactSet;
 use crate::input::{self, Hasher, KeyReader, KeyTypeName, Lists, Purpose, ReadOptions};
 use crate::output::{self, LineWriter};
@@ -59,23 +60,17 @@ pub struct Args {
     reading: ReadOptions,
 }
 
-/// Prints the selected lines, and says how many there were. `look_up` answers for some hashes.
-fn select<H: Hasher>(
-    args: &Args,
-    hasher: &H,
-    tidies: bool,
-    look_up: impl Fn(&[H::Hash], &mut [bool]),
-) -> Result<usize> {
+/// Prints the selected lines, and says how many there were. `find` answers for some hashes.
+fn select<H: Hasher>(args: &Args, hasher: &H, tidies: bool, find: impl Fn(&[H::Hash], &mut [bool])) -> Result<usize> {
     let prints = !args.count && !args.quiet;
     let (mut writer, mut found, mut selected) = (LineWriter::default(), Vec::new(), 0);
     let holds = |key: &[u8]| {
         let mut found = [false];
-        hasher.hash(key).map(|hash| look_up(&[hash], &mut found)).map(|()| found[0])
+        hasher.hash(key).map(|hash| find(&[hash], &mut found)).map(|()| found[0])
     };
     if !args.key.is_empty() {
         for key in args.key.iter().map(|key| key.as_encoded_bytes()) {
-            let holds =
-                |text| holds(text).map_err(|problem| anyhow!("--key is {}, but {problem}", report::quoted(key)));
+            let holds = |text| holds(text).map_err(|why| anyhow!("--key is {}, but {why}", report::quoted(key)));
             if (holds(key)? || !args.reading.lines && holds(input::trim(key))?) != args.invert {
                 selected += 1;
                 writer.write(prints.then_some(key).into_iter())?;
@@ -87,9 +82,10 @@ fn select<H: Hasher>(
     }
     let purpose = Purpose::Query { tidies, holds: &|key| holds(key) == Ok(true) };
     let shows_progress = !(prints && io::stdout().is_terminal());
-    Lists { paths: &args.keys, options: &args.reading, purpose, shows_progress }.for_each_block(hasher, |block| {
+    let lists = Lists { paths: &args.keys, options: &args.reading, purpose, shows_progress };
+    lists.for_each_block(hasher, &mut |block| {
         found.resize(block.hashes.len(), false);
-        look_up(&block.hashes, &mut found);
+        find(&block.hashes, &mut found);
         // A record is found if any of its keys is. Its first takes the answer of all.
         for at in (1..found.len()).rev().filter(|&at| std::ptr::eq(block.records[at - 1], block.records[at])) {
             (found[at - 1], found[at]) = (found[at - 1] | found[at], args.invert);
@@ -105,21 +101,24 @@ fn select<H: Hasher>(
 }
 
 fn select_by(args: &Args, filter: &impl Filter) -> Result<usize> {
-    let (reader, tidies) =
-        (KeyReader::of(filter, args.key_type, &args.reading)?, filter.list_flags().has(ListFlags::TIDIED));
-    select(args, &reader, tidies, |hashes, found| filter.contains_many(hashes, found))
+    let reader = KeyReader::of(filter, args.key_type, &args.reading)?;
+    select(args, &reader, filter.list_flags().has(ListFlags::TIDIED), |hashes, found| {
+        filter.contains_many(hashes, found)
+    })
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let list = args.keys.first().map(PathBuf::as_path);
+    let can_map = |header: FileHeader| !(header.kind().expires() && header.has_note());
+    let is_mapped = (args.no_verify || !args.key.is_empty()) && store::header(&args.filter, None).is_ok_and(can_map);
     let selected = if store::is_exact_state(&args.filter) {
         let set = ExactSet::load(&args.filter)?;
         select(args, &set.digester, false, |digests, found| set.contains_many(digests, found))?
-    } else if (args.no_verify || !args.key.is_empty()) && args.filter.is_file() {
+    } else if is_mapped {
         select_by(args, &store::view(&args.filter, list, !args.no_verify)?)?
     } else {
         // Many lookups are faster in memory of our own, which can have huge pages. A pipe cannot be mapped.
-        select_by(args, &store::load(&args.filter, list)?)?
+        select_by(args, &load_to_read(&args.filter, list)?.0)?
     };
     if args.count && !args.quiet {
         report::print(selected)?;

@@ -1,26 +1,25 @@
 //! 128-bit digests of keys. Without the secret, nobody can choose two keys that share one.
 
-use anyhow::{Context, Result};
-use coucal::KeyType;
+use coucal::{KeyType, Prehashed};
 use siphasher::sip128::SipHasher13;
 
 use crate::input::{Hasher, KeyReader};
 
-/// The lowest bit of its first half is set, so that zero can mark an empty slot.
+/// The lowest bit of its first half is set, so that zero there can mark an empty slot, or a line that is not looked up.
 pub type Digest = [u64; 2];
+
+pub const NO_KEY: Digest = [0, 0];
+pub const PRINTED_BEFORE: Digest = [0, 1];
 
 #[derive(Clone, Copy)]
 pub struct Digester {
     pub key_type: KeyType,
-    pub(super) secret: [u64; 2],
+    pub secret: [u64; 2],
+    /// Beside a filter, a digest is 1 and the filter's own hash.
+    pub filter: Option<KeyReader>,
 }
 
 impl Digester {
-    pub(super) fn random(key_type: KeyType) -> Result<Self> {
-        let half = || getrandom::u64().context("cannot draw a secret");
-        Ok(Self { key_type, secret: [half()?, half()?] })
-    }
-
     #[inline]
     fn of_bytes(&self, bytes: &[u8]) -> Digest {
         let digest = SipHasher13::new_with_keys(self.secret[0], self.secret[1]).hash(bytes);
@@ -38,7 +37,9 @@ impl Hasher for Digester {
     /// The library parses and folds other key types only into 64-bit hashes, so two of those stand for such a key.
     #[inline]
     fn hash(&self, text: &[u8]) -> Result<Digest, String> {
-        if self.key_type == KeyType::Text {
+        if let Some(reader) = &self.filter {
+            return Ok([1, reader.hash(text)?.0]);
+        } else if self.key_type == KeyType::Text {
             return Ok(self.of_bytes(text));
         }
         let [first, second] = self.secret.map(|seed| KeyReader { key_type: self.key_type, seed }.hash(text));
@@ -46,6 +47,9 @@ impl Hasher for Digester {
     }
 
     fn tuple(&self, fields: &[Digest]) -> Digest {
-        self.of_bytes(&Vec::from_iter(fields.as_flattened().iter().flat_map(|half| half.to_le_bytes())))
+        match &self.filter {
+            Some(reader) => [1, reader.tuple(&Vec::from_iter(fields.iter().map(|field| Prehashed(field[1])))).0],
+            None => self.of_bytes(&Vec::from_iter(fields.as_flattened().iter().flat_map(|half| half.to_le_bytes()))),
+        }
     }
 }

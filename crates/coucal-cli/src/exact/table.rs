@@ -17,6 +17,14 @@ const FULL_AFTER_DROPPING: usize = 78;
 
 const LEAST_SLOTS: usize = 1024;
 
+/// A digest, and the time at which its line was printed, which is zero if there is no window.
+pub type Entry = (Digest, u64);
+
+pub fn check_limit(has_room: bool, limit: u64, keys: usize) -> Result<()> {
+    ensure!(has_room, "the memory limit of {} is reached, with {}", report::bytes(limit), report::keys(keys));
+    Ok(())
+}
+
 pub struct Table {
     /// For each slot, a digest, and then a time if there are any. One digest may be there with several times.
     words: Vec<u64>,
@@ -45,12 +53,13 @@ impl Table {
         size_of_val(self.words.as_slice()) as u64
     }
 
-    pub fn is_full(&self) -> bool {
-        self.len >= self.slots / 100 * FULL
+    /// Whether the table would be full with `more` entries.
+    pub fn is_full(&self, more: usize) -> bool {
+        self.len + more >= self.slots / 100 * FULL
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &[u64]> + Clone {
-        self.words.chunks_exact(self.width).filter(|slot| slot[0] != 0)
+    pub fn entries(&self) -> impl Iterator<Item = Entry> + Clone {
+        (0..self.slots).map(|slot| self.entry(slot)).filter(|(key, _)| key[0] != 0)
     }
 
     #[inline(always)]
@@ -59,7 +68,7 @@ impl Table {
     }
 
     #[inline(always)]
-    fn entry(&self, slot: usize) -> (Digest, u64) {
+    fn entry(&self, slot: usize) -> Entry {
         let words = &self.words[slot * self.width..][..self.width];
         ([words[0], words[1]], words.get(2).copied().unwrap_or(0))
     }
@@ -77,17 +86,17 @@ impl Table {
         [0, 8].into_iter().for_each(|words| prefetch(start.wrapping_add(words)));
     }
 
-    /// The slot for a key, or none if it is there with a time less than `reach` from this one. It may take the place
-    /// of its own time from before `horizon`.
+    /// The slot for a key, or none if it is there with a time less than `reach` from this one. If it has four times
+    /// from before `horizon`, it takes the place of the earliest. The others stay, in case the clock is wrong.
     #[inline(always)]
     pub fn find(&self, key: Digest, time: u64, reach: u64, horizon: u64) -> Option<usize> {
-        let (mut slot, mut outdated) = (self.home(key), None);
+        let (mut slot, mut outdated, mut earliest) = (self.home(key), 0, (u64::MAX, 0));
         loop {
             match self.entry(slot) {
-                ([0, _], _) => return outdated.or(Some(slot)),
+                ([0, _], _) => return Some(if outdated > 3 { earliest.1 } else { slot }),
                 (found, _) if found != key => {}
-                (_, its_time) if its_time.abs_diff(time) < reach => return None,
-                (_, its_time) => outdated = outdated.or((its_time < horizon).then_some(slot)),
+                (_, then) if then.abs_diff(time) < reach => return None,
+                (_, then) => (outdated, earliest) = (outdated + u32::from(then < horizon), earliest.min((then, slot))),
             }
             slot = if slot + 1 == self.slots { 0 } else { slot + 1 };
         }
@@ -103,17 +112,17 @@ impl Table {
         self.put(self.find(key, time, 0, 0).expect("no time is within no reach"), key, time);
     }
 
-    fn take(&mut self, slot: usize) -> Option<(Digest, u64)> {
+    fn take(&mut self, slot: usize) -> Option<Entry> {
         let entry = Some(self.entry(slot)).filter(|(key, _)| key[0] != 0)?;
         (self.words[slot * self.width], self.len) = (0, self.len - 1);
         Some(entry)
     }
 
     /// Starting at an empty slot, each entry moves back towards its home, over slots that are done with.
-    fn drop_before(&mut self, horizon: u64) {
+    pub fn retain(&mut self, mut keeps: impl FnMut(Entry) -> bool) {
         let empty = (0..self.slots).find(|&slot| self.entry(slot).0[0] == 0).unwrap_or(0);
         for slot in (empty..self.slots).chain(0..empty) {
-            if let Some((key, time)) = self.take(slot).filter(|&(_, time)| time >= horizon) {
+            if let Some((key, time)) = self.take(slot).filter(|&entry| keeps(entry)) {
                 self.add(key, time);
             }
         }
@@ -122,11 +131,8 @@ impl Table {
     /// Starting at the end, each entry moves up among those that have moved. The few that cannot wait until last.
     fn grow(&mut self, slots: usize) -> Result<()> {
         let more = (slots - self.slots).saturating_mul(self.width);
-        ensure!(
-            self.words.try_reserve_exact(more).is_ok(),
-            "there is no memory for more than {}",
-            report::keys(self.len)
-        );
+        let has_memory = self.words.try_reserve_exact(more).is_ok();
+        ensure!(has_memory, "there is no memory for more than {}", report::keys(self.len));
         self.words.resize(slots * self.width, 0);
         let (old_slots, mut waiting) = (std::mem::replace(&mut self.slots, slots), Vec::new());
         for old in (0..old_slots).rev() {
@@ -146,7 +152,7 @@ impl Table {
     pub fn make_room(&mut self, horizon: u64, limit: u64) -> Result<()> {
         let held = self.len;
         if horizon != 0 {
-            self.drop_before(horizon);
+            self.retain(|(_, time)| time >= horizon);
         }
         // Where keys leave, the table needs little more than it has.
         let wanted =
@@ -155,8 +161,6 @@ impl Table {
         if slots > self.slots {
             self.grow(slots)?;
         }
-        let has_room = self.len < self.slots / 100 * (FULL - 1);
-        ensure!(has_room, "the memory limit of {} is reached, with {}", report::bytes(limit), report::keys(self.len));
-        Ok(())
+        check_limit(self.len < self.slots / 100 * (FULL - 1), limit, self.len)
     }
 }

@@ -22,6 +22,8 @@ pub struct Cells {
     /// If fields may be quoted. It is given one row at a time, so that none waits for those after it.
     csv: Option<Box<Reader<Cursor<Vec<u8>>>>>,
     pub fields: ByteRecord,
+    /// Whether each field was in quotes. It is empty if the row had none.
+    pub are_quoted: Vec<bool>,
 }
 
 impl Cells {
@@ -34,7 +36,7 @@ impl Cells {
             }
             _ => None,
         };
-        Self { delimiter, csv, fields: ByteRecord::new() }
+        Self { delimiter, csv, fields: ByteRecord::new(), are_quoted: Vec::new() }
     }
 
     pub fn has_quotes(&self) -> bool {
@@ -44,6 +46,7 @@ impl Cells {
     /// Sets `fields`. Where blanks separate them, it stops after `most`.
     pub fn split(&mut self, mut row: &[u8], most: usize) -> Result<(), BadQuote> {
         self.fields.clear();
+        self.are_quoted.clear();
         let Some(csv) = self.csv.as_mut().filter(|_| row.contains(&b'"')) else {
             match self.delimiter {
                 Delimiter::Blanks => self.fields.extend(lines::words(row).take(most)),
@@ -67,6 +70,7 @@ impl Cells {
             if is_stray || rest.starts_with(b"\n") {
                 return Err(BadQuote::Stray);
             }
+            self.are_quoted.push(is_quoted && written.ends_with(b"\""));
             row = rest.get(1..).unwrap_or_default();
         }
         Ok(())

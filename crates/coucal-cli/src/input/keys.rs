@@ -8,7 +8,7 @@ use super::lines::{before_comment, trim};
 use super::options::{KeyTypeName, ReadOptions};
 
 pub trait Hasher {
-    type Hash;
+    type Hash: Default;
 
     fn key_type(&self) -> KeyType;
 

@@ -1,8 +1,10 @@
 //! Reading key lists as people publish them.
 //!
 //! [`source`] gives a list's text, and [`reader`] finds the keys in it: in [`lines`], in the [`cells`] of a [`table`],
-//! or in [`json`]. [`shapes`] refuses a list whose lines are not keys, and [`keys`] hashes those that are.
+//! or in [`json`]. [`shapes`] refuses a list whose lines are not keys, and [`advice`] finds options that read it.
+//! [`keys`] hashes the keys.
 
+mod advice;
 mod cells;
 mod compressed;
 mod json;
@@ -26,6 +28,7 @@ pub use keys::{Hasher, KeyReader};
 pub use lines::trim;
 pub use options::{KeyTypeName, ReadOptions, field};
 use reader::ListReader;
+use source::Source;
 pub use source::named_file;
 
 /// The keys of one read, each with the record that it is in. A record may hold several.
@@ -35,7 +38,7 @@ pub struct Block<'a, T> {
     pub records: Vec<&'a [u8]>,
     pub hashes: Vec<T>,
     /// Nanoseconds since 1970, if a time field was asked for.
-    pub times: Vec<i64>,
+    pub times: Vec<u64>,
 }
 
 impl<H> Block<'_, H> {
@@ -53,9 +56,27 @@ pub enum Purpose<'a> {
     Change { tidies: bool },
     /// They are looked up in a filter that was made so. `holds` looks one up.
     Query { tidies: bool, holds: &'a dyn Fn(&[u8]) -> bool },
-    /// They are compared with each other. Whole lines are taken exactly.
+    /// They are compared with each other. Whole lines are taken exactly. A line with no key has the default hash.
     Compare { time_field: Option<&'a str> },
 }
+
+impl<'a> Purpose<'a> {
+    fn is_query(self) -> bool {
+        matches!(self, Self::Query { .. })
+    }
+
+    /// Whether every line is handed over, with a key or without.
+    fn keeps_all(self) -> bool {
+        matches!(self, Self::Compare { .. })
+    }
+
+    fn time_field(self) -> Option<&'a str> {
+        if let Self::Compare { time_field } = self { time_field } else { None }
+    }
+}
+
+/// What takes each block, and says whether to go on.
+type Take<'a, T> = dyn FnMut(&mut Block<'_, T>) -> Result<bool> + 'a;
 
 /// The order that distinct hashes come in. Neither depends on the order of the list.
 #[derive(Clone, Copy)]
@@ -84,17 +105,14 @@ impl Lists<'_> {
     /// Hands over keys as soon as they have arrived, until `take` says to stop.
     ///
     /// The keys before a bad line are handed over before its error, wherever the reads happen to end.
-    pub fn for_each_block<H: Hasher>(
-        &self,
-        hasher: &H,
-        mut take: impl FnMut(&Block<'_, H::Hash>) -> Result<bool>,
-    ) -> Result<()> {
+    pub fn for_each_block<H: Hasher>(&self, hasher: &H, take: &mut Take<'_, H::Hash>) -> Result<()> {
         for path in self.paths.iter().filter_map(|path| named_file(path)) {
             fs::metadata(path).with_context(|| format!("cannot read the key list {}", path.display()))?;
         }
         let mut has_header = false;
         for path in or_standard_input(self.paths) {
-            if !ListReader::open(self, hasher, path)?.run(&mut has_header, &mut take)? {
+            let source = Source::open(path, self.shows_progress)?;
+            if !ListReader::new(source, self.options, self.purpose, hasher).run(&mut has_header, take)? {
                 break;
             }
         }
@@ -104,7 +122,7 @@ impl Lists<'_> {
     /// The hashes of all the keys, each once.
     pub fn distinct(&self, reader: KeyReader, order: Order) -> Result<Vec<Prehashed>> {
         let mut hashes: Vec<Prehashed> = Vec::new();
-        self.for_each_block(&reader, |block| {
+        self.for_each_block(&reader, &mut |block| {
             let fits = hashes.try_reserve(block.hashes.len()).is_ok();
             ensure!(fits, "the keys do not fit in memory; build shards and merge them");
             hashes.extend_from_slice(&block.hashes);

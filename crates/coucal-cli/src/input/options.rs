@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use coucal::KeyType;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Delimiter {
     /// Runs of spaces and tabs.
     Blanks,
@@ -24,7 +24,7 @@ fn delimiter(text: &str) -> Result<Delimiter, &'static str> {
     }
 }
 
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default, clap::Parser)]
 #[command(next_help_heading = "Reading keys", group = clap::ArgGroup::new("has_fields").multiple(true))]
 pub struct ReadOptions {
     /// The key is this field: a name in the header, or a number counted from 1. Repeat it for a key of several fields
@@ -48,10 +48,10 @@ pub struct ReadOptions {
     /// Skip from any # to the end of a line
     #[arg(long)]
     pub comments: bool,
-    /// Drop blanks around a key where lines are otherwise taken exactly
+    /// Drop blanks around a key that would otherwise be taken exactly
     #[arg(long)]
     pub trim: bool,
-    /// Count the lines that hold no valid key, and go on
+    /// Count the lines that hold no valid key, and go on. dedup always does, and prints them
     #[arg(long)]
     pub skip_invalid: bool,
 }

@@ -59,6 +59,13 @@ fn bench_runs_every_backend_on_made_and_real_keys() {
         assert!(rows.iter().all(|row| (1e-5..1.2e-3).contains(&row["measured_rate"].as_f64().unwrap())), "{results}");
     }
     desk.fails("bench --keys -", "\n", "has no keys");
+    let results = desk.json("bench --json --items 300 --batch 1,8,1024");
+    for row in results["trials"][0]["rows"].as_array().unwrap() {
+        assert!(
+            row["batches"].as_array().unwrap().iter().map(|calls| calls["keys"].as_u64().unwrap()).eq([1, 8, 1024])
+        );
+    }
+    desk.fails("bench --batch 0", "", "at least 1");
 }
 
 #[test]

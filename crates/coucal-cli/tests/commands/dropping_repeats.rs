@@ -68,7 +68,7 @@ fn a_window_goes_by_each_lines_own_time() {
         let command = format!("dedup --field 1 --time-field 2 --window 10s {form}");
         assert_eq!(String::from_utf8(desk.ok(&command, marked(&['+', '-'])).output).unwrap(), marked(&['+']), "{form}");
         assert_eq!(desk.ok(&command, "a 1103\nc 1103\n").output, b"c 1103\n");
-        desk.fails(&command, "a soon\n", "its time");
+        assert!(desk.ok(&command, "a soon\n").message.contains("its time"));
     }
     desk.fails("dedup --state exact", "", "a --time-field");
     for form in ["--state by-clock", "--state filter-by-clock --fpr 1e-6"] {

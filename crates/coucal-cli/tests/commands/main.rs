@@ -3,11 +3,13 @@
 mod choosing;
 mod dropping_repeats;
 mod key_lists;
+mod misread_lists;
 mod patching;
 mod published_lists;
 mod querying;
 mod tables;
 mod updating;
+mod windows;
 
 use std::fs;
 use std::io::Write;

@@ -20,7 +20,7 @@ fn a_named_field_settles_the_separator_and_the_header() {
         }
     }
     assert_eq!(desk.ok("dedup --field b", "a  b\n1 x\n2 x\n").output, b"a  b\n1 x\n");
-    desk.fails("dedup --field name", "name,age\nSmith, John,7\n", "more fields than the header");
+    desk.fails("build -o filter --field name", "name,age\nSmith, John,7\n", "more fields than the header");
 }
 
 #[cfg(unix)]

@@ -31,7 +31,14 @@ fn read_layers(held: &Copies<u64>, file: &[u8]) -> Vec<Layer> {
         assert!(tags.0.len() as u64 <= layer.ceiling, "a layer is over its ceiling");
         Layer { hash_space: layer.hash_space, ceiling: layer.ceiling, tags }
     };
-    growing::layers(file).iter().map(read).collect()
+    let mut layers = growing::layers(file).iter().map(read).collect();
+    drop_empty_layers(&mut layers);
+    layers
+}
+
+/// How long it keeps newest layers that are empty is the filter's choice, so the model leaves them out.
+fn drop_empty_layers(layers: &mut Vec<Layer>) {
+    layers.truncate(layers.iter().rposition(|layer| !layer.tags.0.is_empty()).unwrap_or(0) + 1);
 }
 
 impl Model for GrowingModel {
@@ -59,10 +66,7 @@ impl Model for GrowingModel {
 
     fn remove(&mut self, hash: u64) -> bool {
         let holder = self.layers.iter_mut().rposition(|layer| layer.tags.remove(layer.hash_space.tag(hash)));
-        let in_use = self.layers.iter().rposition(|layer| !layer.tags.0.is_empty()).unwrap_or(0);
-        if holder > Some(in_use) {
-            self.layers.truncate(in_use + 1);
-        }
+        drop_empty_layers(&mut self.layers);
         holder.is_some()
     }
 

@@ -1,6 +1,7 @@
 //! A filter of any kind.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 use crate::filter_kind::{FilterKind, with_every_kind};
 use crate::filters::methods::*;
@@ -157,8 +158,14 @@ impl AnyFilter {
     #[doc(hidden)]
     pub fn refilled(mut self, sorted: &[u64], threads: usize) -> Result<Self, InsertError> {
         self.clear();
-        self.table_mut().1.note.clear();
+        self.note_mut().clear();
         self.table_mut().0.fill(sorted, Threads(threads).for_keys(sorted.len())).map(|()| self)
+    }
+
+    /// The bytes of the caller's own that are saved with the filter.
+    #[doc(hidden)]
+    pub fn note_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.table_mut().1.note
     }
 
     #[doc(hidden)]

@@ -145,6 +145,19 @@ impl ExpiringFilter {
         self.table.clock.offset_after_step_back(since_epoch)
     }
 
+    /// Whether a hash will be found at a later time, in nanoseconds since the epoch.
+    #[doc(hidden)]
+    pub fn holds_at(&self, hash: u64, time: u64) -> bool {
+        self.table.holds_at(hash, time)
+    }
+
+    /// Empties a filter with a manual clock, and sets that back to zero.
+    #[doc(hidden)]
+    pub fn restart(&mut self) {
+        (self.table.clock.time, self.table.tick) = (0, 0);
+        self.clear();
+    }
+
     /// The tick that the filter was last changed in.
     #[doc(hidden)]
     pub fn tick(&self) -> u64 {

@@ -314,6 +314,11 @@ impl FileHeader {
         Labels::new(self.file.parser, self.file.given, self.file.flags, note)
     }
 
+    #[doc(hidden)]
+    pub fn has_note(&self) -> bool {
+        self.file.note_bytes != 0
+    }
+
     /// The length of the whole file, with this header.
     pub fn file_bytes(&self) -> u64 {
         self.file.payload_bytes.saturating_add(Self::BYTES as u64)

@@ -21,7 +21,7 @@ use super::{Key, KeyForms};
 /// assert!(filter.contains(Prehashed(start_of_a_digest)) && !filter.contains(start_of_a_digest));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Prehashed(pub u64);
 

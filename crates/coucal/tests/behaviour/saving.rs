@@ -195,7 +195,13 @@ fn golden_files_of_version_3_open_whole_and_are_written_again_byte_for_byte() {
         assert_eq!((found(&opened, golden_keys()), found(&view, ["KEY 9", "again"])), (504, 2));
         assert_eq!(view.len(), if kind.expires() { 501 } else { 544 });
         assert!(!kind.can_remove() || crate::count(&opened, "AGAIN") == 40);
-        // The growing filter's file has the layers of version 2.
-        assert!((kind.can_grow() || filter.to_bytes() == file) && opened.to_bytes() == file, "{kind}");
+        // The kinds that size themselves would now choose other tables than those in the file.
+        let sizes_itself = kind.can_grow() || kind.expires();
+        assert!((sizes_itself || filter.to_bytes() == file) && opened.to_bytes() == file, "{kind}");
+        if let (AnyFilter::Expiring(filter), AnyFilter::Expiring(opened)) = (&mut filter, &opened) {
+            filter.clear();
+            filter.merge(opened).unwrap();
+            assert_eq!(found(filter, golden_keys()), 504);
+        }
     }
 }

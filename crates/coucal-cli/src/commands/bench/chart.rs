@@ -6,7 +6,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::results::Results;
+use super::results::{Results, Row};
 use super::tables;
 
 const DETECTED: RGBColor = RGBColor(220, 130, 30);
@@ -31,32 +31,25 @@ pub fn draw(path: &Path, results: &Results) -> Result<()> {
         mesh.x_desc("nanoseconds per key (shorter is faster; the black line is the spread)").draw()?;
         let font = |side: HPos| TextStyle::from(("sans-serif", 17)).pos(Pos::new(side, VPos::Center));
         for (is_detected, colour, label) in [(true, DETECTED, "detected backend"), (false, OTHER, "other backends")] {
+            let fill = colour.filled();
             let rows = || trial.rows.iter().zip(0..).map(|(row, at)| (row, -0.5 - f64::from(at)));
             let rows = || rows().filter(|(row, _)| (row.backend == results.detected_backend) == is_detected);
-            chart
-                .draw_series(
-                    rows().map(|(row, y)| {
-                        Rectangle::new([(0.0, y - 0.4), (row.batch_lookup_ns, y + 0.4)], colour.filled())
-                    }),
-                )?
-                .label(label)
-                .legend(move |(x, y)| Rectangle::new([(x, y - 6), (x + 16, y + 6)], colour.filled()));
+            let bar = |(row, y): (&Row, f64)| Rectangle::new([(0.0, y - 0.4), (row.batch_lookup_ns, y + 0.4)], fill);
+            let swatch = move |(x, y)| Rectangle::new([(x, y - 6), (x + 16, y + 6)], fill);
+            chart.draw_series(rows().map(bar))?.label(label).legend(swatch);
             for (row, y) in rows() {
-                let (time, spread) =
-                    (row.batch_lookup_ns, row.batch_lookup_ns * row.batch_lookup_spread.unwrap_or(0.0));
-                chart
-                    .draw_series([PathElement::new([(time - spread, y), (time + spread, y)], BLACK.stroke_width(2))])?;
+                let time = row.batch_lookup_ns;
+                let spread = time * row.batch_lookup_spread.unwrap_or(0.0);
+                let whisker = PathElement::new([(time - spread, y), (time + spread, y)], BLACK.stroke_width(2));
+                chart.draw_series([whisker])?;
                 let name = Text::new(format!("{}, {}", row.layout, row.backend), (-8, 0), font(HPos::Right));
                 let value = Text::new(format!("{time:.2}"), (8, 0), font(HPos::Left));
                 chart.draw_series([EmptyElement::at((0.0, y)) + name, EmptyElement::at((time + spread, y)) + value])?;
             }
         }
         let mut legend = chart.configure_series_labels();
-        legend
-            .position(SeriesLabelPosition::LowerRight)
-            .label_font(("sans-serif", 17))
-            .background_style(WHITE)
-            .draw()?;
+        legend.position(SeriesLabelPosition::LowerRight).background_style(WHITE);
+        legend.label_font(("sans-serif", 17)).draw()?;
     }
     Ok(page.present()?)
 }

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use coucal::{AnyFilter, Backend, BlockedFilter, CuckooFilter, Filter, FilterMut, Key, Layout};
+use anyhow::{Context, Result, ensure};
+use coucal::{AnyBuilder, AnyFilter, Backend, Filter, FilterKind, FilterMut, Key, Layout};
 use coucal_timing::{Samples, Stopwatch};
 
 use super::results::{Calls, NOISY_SPREAD, Row, Trial};
@@ -16,6 +16,13 @@ const MOST_ROUNDS: usize = 201;
 
 /// With fewer rounds, a spread means little.
 const ROUNDS_TO_RANK: usize = 5;
+
+const LAYOUTS: [(&str, FilterKind, Layout); 4] = [
+    ("packed", FilterKind::Cuckoo, Layout::Packed),
+    ("semi-sorted", FilterKind::Cuckoo, Layout::SemiSorted),
+    ("blocked", FilterKind::Blocked, Layout::Packed),
+    ("blocked semi-sorted", FilterKind::Blocked, Layout::SemiSorted),
+];
 
 /// What one backend made of the workload.
 #[derive(Clone, Default)]
@@ -31,10 +38,8 @@ impl Evidence {
     fn check_against(&self, scalar: &Self) -> Result<()> {
         ensure!(self.held.iter().all(|&found| found), "it lost a key");
         ensure!(self.batch == self.single, "its batch and single lookups differ");
-        ensure!(
-            self.batch == scalar.batch && self.absent == scalar.absent,
-            "its answers differ from the scalar backend's"
-        );
+        let agrees = self.batch == scalar.batch && self.absent == scalar.absent;
+        ensure!(agrees, "its answers differ from the scalar backend's");
         ensure!(self.table_digest == scalar.table_digest, "its bytes differ from the scalar backend's");
         Ok(())
     }
@@ -63,15 +68,10 @@ fn look_up_each<K: Key>(filter: &impl Filter, keys: &[K], found: &mut [bool]) {
 }
 
 impl Entrant {
-    fn new(layout: impl ToString, backend: Backend, filter: impl Into<AnyFilter>) -> Self {
-        Self {
-            layout: layout.to_string(),
-            backend,
-            filter: filter.into(),
-            evidence: Evidence::default(),
-            samples: Default::default(),
-            calls: Vec::new(),
-        }
+    fn new(layout: &str, backend: Backend, filter: AnyFilter, call_lengths: &[usize]) -> Self {
+        let calls = call_lengths.iter().map(|&length| (length, Samples::default())).collect();
+        let (evidence, samples) = Default::default();
+        Self { layout: layout.to_owned(), backend, filter, evidence, samples, calls }
     }
 
     /// Fills the filter, times lookups and empties it. `evidence` is gathered in the first round.
@@ -104,16 +104,11 @@ impl Entrant {
 
     fn row(&self, scalar: &Self) -> Result<Row> {
         let (layout, backend) = (self.layout.clone(), self.backend.to_string());
-        self.evidence.check_against(&scalar.evidence).map_err(|error| {
-            error.context(format!("the {backend} backend is wrong on the {layout} layout; please report this"))
-        })?;
+        let wrong = || format!("the {backend} backend is wrong on the {layout} layout; please report this");
+        self.evidence.check_against(&scalar.evidence).with_context(wrong)?;
         let ([batch, single, insert, remove], absent) = (&self.samples, &self.evidence.absent);
         let speedup = scalar.samples[0].over(batch);
-        let calls = |(keys, times): &(usize, Samples)| Calls {
-            keys: *keys,
-            lookup_ns: times.median(),
-            lookup_spread: times.spread(),
-        };
+        let calls = |keys, times: &Samples| Calls { keys, lookup_ns: times.median(), lookup_spread: times.spread() };
         Ok(Row {
             layout,
             backend,
@@ -129,28 +124,24 @@ impl Entrant {
             remove_spread: Some(remove.spread()),
             bits_per_key: report::bits_per_key(self.filter.size_in_bytes() as u64, self.filter.capacity()),
             measured_rate: absent.iter().filter(|&&found| found).count() as f64 / absent.len() as f64,
-            batches: self.calls.iter().map(calls).collect(),
+            batches: self.calls.iter().map(|(keys, times)| calls(*keys, times)).collect(),
         })
     }
 }
 
 /// For each layout that can keep the rate, one entrant for each backend, the scalar one first.
-fn entrants(items: usize, rate: f64) -> Result<Vec<Entrant>> {
+fn entrants(items: usize, rate: f64, call_lengths: &[usize]) -> Result<Vec<Entrant>> {
     let mut entrants = Vec::new();
-    for layout in [Layout::Packed, Layout::SemiSorted] {
-        for backend in Backend::available() {
-            let builder = CuckooFilter::builder().capacity(items).false_positive_rate(rate).layout(layout);
-            entrants.push(Entrant::new(layout, backend, builder.backend(backend).build()?));
-        }
-    }
-    for (name, layout) in [("blocked", Layout::Packed), ("blocked semi-sorted", Layout::SemiSorted)] {
-        let blocked = || BlockedFilter::builder().capacity(items).false_positive_rate(rate).layout(layout);
-        if let Err(error) = blocked().estimate() {
+    for (name, kind, layout) in LAYOUTS {
+        let builder = || AnyBuilder::new(kind).capacity(items).false_positive_rate(rate).layout(layout);
+        if let (FilterKind::Blocked, Err(error)) = (kind, builder().estimate()) {
             report::note(format_args!("The {name} filter is left out: {error}"));
             continue;
         }
         for backend in Backend::available() {
-            entrants.push(Entrant::new(name, backend, blocked().backend(backend).build()?));
+            let mut filter = builder().build()?;
+            filter.set_backend(backend)?;
+            entrants.push(Entrant::new(name, backend, filter, call_lengths));
         }
     }
     Ok(entrants)
@@ -158,10 +149,7 @@ fn entrants(items: usize, rate: f64) -> Result<Vec<Entrant>> {
 
 pub fn run<K: Key>(workload: &Workload<K>, rate: f64, call_lengths: &[usize]) -> Result<Trial> {
     let items = workload.keys.len();
-    let mut entrants = entrants(items, rate)?;
-    for entrant in &mut entrants {
-        entrant.calls = call_lengths.iter().map(|&length| (length, Samples::default())).collect();
-    }
+    let mut entrants = entrants(items, rate, call_lengths)?;
     let progress = report::progress(format_args!("timing {}", report::keys(items)), Some(1000));
     let (start, mut rounds, count) = (Instant::now(), 0, entrants.len() as f64);
     // Slow rounds get more time, so that there are enough of them to rank backends.
@@ -190,14 +178,8 @@ mod tests {
 
     #[test]
     fn any_disagreement_fails_the_benchmark() {
-        let answers = vec![true, false];
-        let scalar = Evidence {
-            table_digest: 1,
-            held: vec![true],
-            absent: answers.clone(),
-            batch: answers.clone(),
-            single: answers,
-        };
+        let [absent, batch, single] = [[true, false]; 3].map(Vec::from);
+        let scalar = Evidence { table_digest: 1, held: vec![true], absent, batch, single };
         assert!(scalar.check_against(&scalar).is_ok());
         let faults: [fn(&mut Evidence); 5] = [
             |evidence| evidence.table_digest = 2,

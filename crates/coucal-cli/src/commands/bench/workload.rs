@@ -46,9 +46,10 @@ impl Workload<Vec<u8>> {
     /// The first `most` distinct lines of a list.
     pub fn lines(path: &Path, most: usize) -> Result<Self> {
         let (parser, mut seen, mut keys) = (KeyReader { key_type: KeyType::Text, seed: 0 }, HashSet::new(), Vec::new());
-        let purpose = Purpose::Compare { time_field: None };
-        let list = Lists { paths: &[path.to_owned()], options: &ReadOptions::default(), purpose, shows_progress: true };
-        list.for_each_block(&parser, |block| {
+        let (purpose, options) =
+            (Purpose::Change { tidies: false }, &ReadOptions { lines: true, ..Default::default() });
+        let list = Lists { paths: &[path.to_owned()], options, purpose, shows_progress: true };
+        list.for_each_block(&parser, &mut |block| {
             let new = block.records.iter().zip(&block.hashes).filter(|(_, hash)| seen.insert(hash.0));
             keys.extend(new.take(most - keys.len()).map(|(record, _)| record.to_vec()));
             Ok(keys.len() < most)

@@ -1,6 +1,8 @@
 //! `coucal dedup`.
 
-mod memories;
+mod limit;
+pub mod memory;
+mod rerun;
 mod seen;
 #[allow(unsafe_code)]
 mod signals;
@@ -10,24 +12,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ValueHint;
 use coucal::front_end::ListFlags;
 use coucal::{AnyBuilder, AnyFilter, DEFAULT_SEED, Filter, FilterKind, FilterMut, KeyType};
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::exact::{ExactSet, Window};
-use crate::input::{self, Hasher, KeyReader, KeyTypeName, Lists, Purpose, ReadOptions};
+use crate::exact::{Digester, ExactSet, Window};
+use crate::filter::sizes_itself;
+use crate::input::{self, KeyReader, KeyTypeName, Lists, Purpose, ReadOptions};
 use crate::lock::Lock;
 use crate::output::{self, LineWriter};
 use crate::{numbers, report, store};
-use memories::{Exact, Expiring, Growing, Memory};
+use memory::Memory;
 use seen::Seen;
 
 /// Print each line the first time that its key is seen
 #[derive(clap::Args)]
 #[command(after_help = "\
-It is exact, in under 32 bytes for each distinct key. Empty lines are not keys, and are not printed.
+It is exact, in under 32 bytes for each distinct key. A line with no valid key is printed.
 
 With --state, the keys are saved on a timer, at the end, and on SIGINT, SIGTERM or SIGHUP. Only lines
 that were written out are recorded, so after a crash some may be printed again, but none is lost.
@@ -49,7 +51,7 @@ pub struct Args {
     /// A line is a repeat only if its key was printed less than this long ago, as 90s, 10m or 7d
     #[arg(long, value_name = "TIME", value_parser = numbers::window)]
     window: Option<Duration>,
-    /// Go by the time in this field or JSON path, as RFC 3339 or Unix time, and not by the clock
+    /// Go by the time in this field or JSON path, a date and time or Unix time, and not by the clock
     #[arg(long, value_name = "N|NAME", value_parser = input::field)]
     time_field: Option<String>,
     /// Use a filter, which takes a tenth of the memory and drops new lines at this rate
@@ -71,125 +73,64 @@ pub struct Args {
     reading: ReadOptions,
 }
 
-/// Most of the memory that the machine and any container leave. Past that, the system might kill the process unsaved.
-fn default_memory_limit() -> u64 {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
-    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    let free = [Some(system.available_memory() + system.free_swap()), in_container];
-    free.into_iter().flatten().filter(|&bytes| bytes != 0).min().map_or(u64::MAX, |bytes| bytes / 10 * 9)
-}
-
 impl Args {
-    fn key_type(&self) -> KeyType {
-        self.key_type.unwrap_or(KeyTypeName::Text).key_type(self.ignore_case)
+    /// The fields of the key and of the time, as a message names them.
+    fn fields(&self) -> String {
+        let (names, time) = ([&self.reading.field[..], &self.reading.json_field].concat(), self.time_field.as_ref());
+        let key = if names.is_empty() { "whole lines".to_owned() } else { format!("the fields {names:?}") };
+        key + &time.map_or(String::new(), |name| format!(" and --time-field {name}"))
     }
 
-    fn new_filter(&self, rate: f64) -> Result<AnyFilter> {
-        let builder = match self.window {
-            Some(window) => {
-                AnyBuilder::new(FilterKind::Expiring).window(window).manual_clock(self.time_field.is_some())
-            }
+    fn new_state(&self) -> Result<(ExactSet, Option<AnyFilter>)> {
+        ensure!(self.time_field.is_none() || self.window.is_some(), "--time-field needs a --window");
+        let key_type = self.key_type.unwrap_or(KeyTypeName::Text).key_type(self.ignore_case);
+        let window = Window::new(self.window, self.time_field.is_some());
+        let expiring = AnyBuilder::new(FilterKind::Expiring).manual_clock(self.time_field.is_some());
+        let builder = match window {
+            Some(window) => expiring.window(Duration::from_nanos(window.kept())),
             None => AnyBuilder::new(FilterKind::Growing).capacity(10_000),
         };
-        Ok(builder
-            .key_type(self.key_type())
-            .false_positive_rate(rate)
-            .seed(self.seed.unwrap_or(DEFAULT_SEED))
-            .build()?)
+        let builder = builder.key_type(key_type).seed(self.seed.unwrap_or(DEFAULT_SEED));
+        let filter = self.fpr.map(|rate| builder.false_positive_rate(rate).build()).transpose()?;
+        let secret = [getrandom::u64()?, getrandom::u64()?];
+        Ok((ExactSet::new(Digester { key_type, secret, filter: None }, window, 0)?, filter))
     }
 
-    /// Checks the options against what a state was made with. A `rate` of zero is exact.
-    fn check_settings(
-        &self,
-        path: &Path,
-        key_type: KeyType,
-        rate: f64,
-        window: Option<(Duration, bool)>,
-    ) -> Result<()> {
-        let is_other_type =
-            self.key_type.is_some_and(|name| name.key_type(key_type == KeyType::TextIgnoreCase) != key_type);
-        let has_time_field = window.is_some_and(|(_, has_time_field)| has_time_field);
-        let setting = if is_other_type || self.ignore_case && key_type == KeyType::Text {
+    fn saved_state(&self, path: &Path) -> Result<(ExactSet, Option<AnyFilter>)> {
+        if store::is_exact_state(path) {
+            return Ok((ExactSet::load(path)?, None));
+        }
+        let (mut filter, name) = (store::load(path, None)?, path.display());
+        let (kind, details) = (filter.kind(), filter.details());
+        ensure!(sizes_itself(kind), "{name} is a {kind} filter, but a state must be built with --growing or --window");
+        ensure!(self.seed.is_none_or(|asked| asked == filter.seed()), "{name} was made with another --seed");
+        let key_type = KeyReader::of(&filter, self.key_type, &self.reading)?.key_type;
+        let key_type = filter.given().key_type(filter.key_type()).unwrap_or(key_type);
+        let window = Window::new(details.window, details.has_manual_clock);
+        let empty = || ExactSet::new(Digester { key_type, secret: [0; 2], filter: None }, window, 0);
+        Ok((memory::noted_set(&mut filter)?.map_or_else(empty, Ok)?, Some(filter)))
+    }
+
+    /// Checks the options against what a state was made with.
+    fn check_settings(&self, path: &Path, set: &ExactSet, rate: Option<f64>) -> Result<()> {
+        let (key_type, window) = (set.digester.key_type, set.window.map(Window::length));
+        let asked = self.key_type.map(|name| name.key_type(key_type == KeyType::TextIgnoreCase));
+        let has_time_field = set.window.is_some_and(|window| window.has_time_field);
+        let setting = if asked.is_some_and(|asked| asked != key_type) || self.ignore_case && key_type == KeyType::Text {
             format!("key type {key_type}")
-        } else if self.fpr.is_some_and(|asked| asked != rate) {
-            if rate == 0.0 { "no --fpr".to_owned() } else { format!("--fpr {rate}") }
-        } else if self.window.is_some_and(|asked| Some(asked) != window.map(|(window, _)| window)) {
-            window.map_or("no --window".to_owned(), |(window, _)| format!("--window {}", report::duration(window)))
+        } else if self.fpr.is_some() && self.fpr != rate {
+            rate.map_or("no --fpr".to_owned(), |rate| format!("--fpr {rate}"))
+        } else if self.window.is_some() && self.window != window {
+            window.map_or("no --window".to_owned(), |window| format!("--window {}", report::duration(window)))
         } else if self.time_field.is_some() != has_time_field {
             format!("{} --time-field", if has_time_field { "a" } else { "no" })
+        } else if let Some(fields) = set.fields.clone().filter(|fields| *fields != self.fields()) {
+            fields
         } else {
             return Ok(());
         };
         bail!("{} was made with {setting}, which cannot change", path.display())
     }
-
-    fn saved_filter(&self, path: &Path) -> Result<AnyFilter> {
-        let (filter, name) = (store::load(path, None)?, path.display());
-        let (kind, details) = (filter.kind(), filter.details());
-        ensure!(
-            kind.can_grow() || kind.expires(),
-            "{name} is a {kind} filter, but a state must be built with --growing or --window"
-        );
-        let key_type = KeyReader::of(&filter, self.key_type, &self.reading)?.key_type;
-        let window = details.window.map(|window| (window, details.has_manual_clock));
-        self.check_settings(
-            path,
-            filter.given().key_type(filter.key_type()).unwrap_or(key_type),
-            filter.false_positive_rate(),
-            window,
-        )?;
-        ensure!(self.seed.is_none_or(|asked| asked == filter.seed()), "{name} was made with another --seed");
-        Ok(filter)
-    }
-
-    fn exact_set(&self, saved: Option<&Path>) -> Result<ExactSet> {
-        let Some(path) = saved else {
-            let nanoseconds = self.window.map(|window| u64::try_from(window.as_nanos()).unwrap_or(u64::MAX));
-            let has_time_field = self.time_field.is_some();
-            return ExactSet::new(
-                self.key_type(),
-                nanoseconds.map(|nanoseconds| Window { nanoseconds, has_time_field }),
-            );
-        };
-        let set = ExactSet::load(path)?;
-        let window = set.window().zip(set.window.map(|window| window.has_time_field));
-        self.check_settings(path, set.digester.key_type, 0.0, window).map(|()| set)
-    }
-
-    fn print_new<M: Memory>(&self, mut memory: M, hasher: &impl Hasher<Hash = M::Key>, file: StateFile) -> Result<()> {
-        if let Some(lock) = file.lock.as_ref().filter(|_| !file.was_there) {
-            memory.save(lock)?;
-        }
-        let seen = Arc::new(Seen::new(memory, file.lock));
-        if self.state.is_some() {
-            Arc::clone(&seen).save_in_background(Duration::from_secs(self.save_every))?;
-        }
-        let (purpose, shows_progress) =
-            (Purpose::Compare { time_field: self.time_field.as_deref() }, !io::stdout().is_terminal());
-        let (mut writer, mut is_new) = (LineWriter::default(), Vec::new());
-        let outcome = Lists { paths: &self.keys, options: &self.reading, purpose, shows_progress }.for_each_block(
-            hasher,
-            |block| {
-                let all_stored = seen.admit(&block.hashes, &block.times, &mut is_new, file.memory_limit);
-                let new = block.records.iter().zip(&is_new).filter(|&(_, &is_new)| is_new).map(|(&record, _)| record);
-                writer.write(block.header.into_iter().chain(new))?;
-                let saved = if self.state.is_some() { ", and the state is saved" } else { "" };
-                seen.confirm_written().and(all_stored).map(|()| true).with_context(|| {
-                    format!(
-                        "stopped early{saved}; --memory-limit allows more keys, and --window or --fpr needs less memory"
-                    )
-                })
-            },
-        );
-        seen.close().and(outcome)
-    }
-}
-
-/// What is known before the state is read.
-struct StateFile {
-    lock: Option<Lock>,
-    was_there: bool,
-    memory_limit: u64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -199,28 +140,31 @@ pub fn run(args: &Args) -> Result<()> {
         store::check_replaceable(path)?;
     }
     let lock = args.state.as_deref().map(Lock::take).transpose()?;
+    let limit = args.memory_limit.unwrap_or_else(limit::by_default);
     let saved = args.state.as_deref().filter(|path| path.metadata().is_ok_and(|metadata| metadata.len() > 0));
-    ensure!(args.time_field.is_none() || args.window.is_some() || saved.is_some(), "--time-field needs a --window");
-    let file = StateFile {
-        lock,
-        was_there: saved.is_some(),
-        memory_limit: args.memory_limit.unwrap_or_else(default_memory_limit),
-    };
-    let mut filter = match (saved, args.fpr) {
-        (Some(path), _) if !store::is_exact_state(path) => args.saved_filter(path)?,
-        (None, Some(rate)) => args.new_filter(rate)?,
-        _ => {
-            let set = args.exact_set(saved)?;
-            let digester = set.digester;
-            return args.print_new(Exact { set, unwritten: Vec::new() }, &digester, file);
-        }
-    };
-    let reader = KeyReader::of(&filter, args.key_type, &args.reading)?;
-    filter.record_given(reader.forms(&args.reading));
-    let flags = filter.list_flags().with(ListFlags::TIDIED, args.reading.makes_tuples());
-    filter.set_list_flags(flags.with(ListFlags::SKIPPED_KEYS, true));
-    match filter {
-        AnyFilter::Expiring(filter) => args.print_new(Expiring::new(filter), &reader, file),
-        filter => args.print_new(Growing { filter, unwritten: Vec::new() }, &reader, file),
+    let (mut set, mut filter) = saved.map_or_else(|| args.new_state(), |path| args.saved_state(path))?;
+    saved.map_or(Ok(()), |path| args.check_settings(path, &set, filter.as_ref().map(Filter::false_positive_rate)))?;
+    if let Some(filter) = &mut filter {
+        let reader = KeyReader::of(filter, args.key_type, &args.reading)?;
+        set.digester = Digester { key_type: reader.key_type, secret: [0; 2], filter: Some(reader) };
+        filter.record_given(reader.forms(&args.reading));
+        let flags = filter.list_flags().with(ListFlags::TIDIED, args.reading.makes_tuples());
+        filter.set_list_flags(flags.with(ListFlags::SKIPPED_KEYS, true));
     }
+    set.fields = Some(args.fields());
+    let (digester, mut memory) = (set.digester, Memory { set, filter, unwritten: Vec::new(), limit });
+    lock.as_ref().filter(|_| saved.is_none()).map_or(Ok(()), |lock| memory.save(lock))?;
+    let seen = Arc::new(Seen::new(memory, lock));
+    Arc::clone(&seen).save_in_background(Duration::from_secs(args.save_every))?;
+
+    let (purpose, options) = (Purpose::Compare { time_field: args.time_field.as_deref() }, &args.reading);
+    let lists = Lists { paths: &args.keys, options, purpose, shows_progress: !io::stdout().is_terminal() };
+    let (mut writer, mut is_new) = (LineWriter::default(), Vec::new());
+    seen.close(lists.for_each_block(&digester, &mut |block| {
+        let all_stored = seen.admit(block, &mut is_new);
+        let new = block.records.iter().zip(&is_new).filter(|&(_, &is_new)| is_new).map(|(&record, _)| record);
+        writer.write(block.header.into_iter().chain(new))?;
+        seen.confirm_written(block, is_new.len());
+        all_stored.map(|()| true)
+    }))
 }

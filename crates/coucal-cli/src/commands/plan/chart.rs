@@ -8,14 +8,8 @@ use plotters::prelude::*;
 use super::choice::{Choice, Need};
 use crate::report;
 
-const COLOURS: [RGBColor; 6] = [
-    RGBColor(70, 100, 140),
-    RGBColor(150, 155, 165),
-    RGBColor(220, 130, 30),
-    RGBColor(140, 50, 10),
-    RGBColor(30, 140, 90),
-    RGBColor(130, 70, 170),
-];
+const COLOURS: [(u8, u8, u8); 6] =
+    [(70, 100, 140), (150, 155, 165), (220, 130, 30), (140, 50, 10), (30, 140, 90), (130, 70, 170)];
 
 pub fn draw(path: &Path, need: Need) -> Result<()> {
     let (lowest, highest) = ((need.rate / 2.0).min(1e-5), need.rate.max(0.3));
@@ -35,31 +29,21 @@ pub fn draw(path: &Path, need: Need) -> Result<()> {
         .x_label_area_size(48)
         .y_label_area_size(52)
         .build_cartesian_2d((lowest..highest).log_scale(), 0.0..top)?;
-    chart
-        .configure_mesh()
-        .light_line_style(WHITE)
-        .label_style(("sans-serif", 17))
-        .x_desc("false-positive rate")
-        .y_desc("bits per key")
-        .x_label_formatter(&|&rate| report::percent(rate))
-        .y_label_formatter(&|bits| format!("{bits:.0}"))
-        .draw()?;
-    chart
-        .draw_series(LineSeries::new([(need.rate, 0.0), (need.rate, top)], BLACK.mix(0.6)))?
-        .label(format!("the rate asked for, {}", report::percent(need.rate)))
-        .legend(|(x, y)| PathElement::new([(x, y), (x + 20, y)], BLACK.mix(0.6)));
-    for ((choice, curve), colour) in Choice::ALL.into_iter().zip(curves).zip(COLOURS) {
-        chart
-            .draw_series(LineSeries::new(curve.into_iter().filter(|point| point.1 <= top), colour.stroke_width(2)))?
-            .label(choice.name())
-            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(3)));
+    let (percent, whole) = (|&rate: &f64| report::percent(rate), |bits: &f64| format!("{bits:.0}"));
+    let mut mesh = chart.configure_mesh();
+    mesh.light_line_style(WHITE).label_style(("sans-serif", 17)).x_label_formatter(&percent).y_label_formatter(&whole);
+    mesh.x_desc("false-positive rate").y_desc("bits per key").draw()?;
+    let mut line = |points: Vec<(f64, f64)>, label: &str, style: ShapeStyle| {
+        let series = chart.draw_series(LineSeries::new(points.into_iter().filter(|point| point.1 <= top), style));
+        series.map(|it| it.label(label).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style))).map(drop)
+    };
+    let asked = format!("the rate asked for, {}", report::percent(need.rate));
+    line(vec![(need.rate, 0.0), (need.rate, top)], &asked, BLACK.mix(0.6).into())?;
+    for ((choice, curve), (red, green, blue)) in Choice::ALL.into_iter().zip(curves).zip(COLOURS) {
+        line(curve, choice.name(), RGBColor(red, green, blue).stroke_width(2))?;
     }
     let mut legend = chart.configure_series_labels();
-    legend
-        .position(SeriesLabelPosition::LowerLeft)
-        .label_font(("sans-serif", 18))
-        .background_style(WHITE)
-        .border_style(BLACK.mix(0.3))
-        .draw()?;
+    legend.position(SeriesLabelPosition::LowerLeft).label_font(("sans-serif", 18));
+    legend.background_style(WHITE).border_style(BLACK.mix(0.3)).draw()?;
     Ok(page.present()?)
 }

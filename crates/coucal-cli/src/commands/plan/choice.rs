@@ -15,6 +15,8 @@ const WORTH_SAVING: u64 = 1_000_000;
 /// A table larger than this is mostly outside the CPU's caches.
 const CACHE_BYTES: u64 = 16_000_000;
 
+const SEMI_SORTED: &str = "layout(coucal::Layout::SemiSorted)";
+
 #[derive(Clone, Copy)]
 pub struct Need {
     pub items: usize,
@@ -90,46 +92,27 @@ impl Choice {
         };
         // With time standing still, a measurement loses no key however long it takes.
         let expires = self.kind().expires();
-        AnyBuilder::new(self.kind())
-            .window(need.window.filter(|_| expires))
-            .manual_clock(expires)
-            .layout(layout)
-            .capacity(need.items)
-            .false_positive_rate(need.rate)
+        let builder = AnyBuilder::new(self.kind()).window(need.window.filter(|_| expires)).manual_clock(expires);
+        builder.layout(layout).capacity(need.items).false_positive_rate(need.rate)
     }
 
     pub fn estimate(self, need: Need) -> Result<Estimate> {
         let coucal::Estimate { size_in_bytes, expected_false_positive_rate: expected_rate, reads_per_lookup, .. } =
             self.builder(need).estimate()?;
-        Ok(Estimate {
-            size_in_bytes,
-            bits_per_key: report::bits_per_key(size_in_bytes, need.items),
-            expected_rate,
-            reads_per_lookup,
-        })
+        let bits_per_key = report::bits_per_key(size_in_bytes, need.items);
+        Ok(Estimate { size_in_bytes, bits_per_key, expected_rate, reads_per_lookup })
     }
 
     fn rust(self, Need { items, rate, window, .. }: Need) -> String {
-        let items = items.separate_with_underscores();
-        let semi_sorted = format!(
-            "builder().capacity({items}).false_positive_rate({rate:?}).layout(coucal::Layout::SemiSorted).build()"
-        );
-        let expression = match self {
-            Self::Bloom => format!("BloomFilter::new({items}, {rate:?})"),
-            Self::CountingBloom => format!("CountingBloomFilter::new({items}, {rate:?})"),
-            Self::Blocked => format!("BlockedFilter::new({items}, {rate:?})"),
-            Self::Packed => format!("CuckooFilter::new({items}, {rate:?})"),
-            Self::SemiSorted => format!("CuckooFilter::{semi_sorted}"),
-            Self::SemiSortedBlocked => format!("BlockedFilter::{semi_sorted}"),
-            Self::Expiring => {
-                let window =
-                    format!("std::time::Duration::from_secs_f64({:?})", window.unwrap_or_default().as_secs_f64());
-                format!(
-                    "ExpiringFilter::builder().window({window}).capacity({items}).false_positive_rate({rate:?}).build()"
-                )
-            }
+        let (items, seconds) = (items.separate_with_underscores(), window.unwrap_or_default().as_secs_f64());
+        let size = format!("capacity({items}).false_positive_rate({rate:?})");
+        let window = format!("window(std::time::Duration::from_secs_f64({seconds:?}))");
+        let call = match self {
+            Self::SemiSorted | Self::SemiSortedBlocked => format!("builder().{size}.{SEMI_SORTED}.build()"),
+            Self::Expiring => format!("builder().{window}.{size}.build()"),
+            _ => format!("new({items}, {rate:?})"),
         };
-        format!("let filter = coucal::{expression}?;")
+        format!("let filter = coucal::{:?}Filter::{call}?;", self.kind())
     }
 }
 
@@ -159,10 +142,19 @@ impl Need {
     /// A blocked filter where the use suits it. Otherwise it is the smallest filter that does the job,
     /// but the packed cuckoo filter where a semi-sorted one saves little.
     pub fn recommend(self) -> Result<Recommendation> {
+        let choose = |choice: Choice, reason: &str| {
+            let (name, reason, rust) = (choice.name(), reason.to_owned(), choice.rust(self));
+            self.size(choice).map(|_| Recommendation { name, reason, rust })
+        };
         if self.window.is_some() {
-            let (choice, reason) =
-                (Choice::Expiring, "Any other would need a queue of its keys, to remove them.".to_owned());
-            return self.size(choice).map(|_| Recommendation { name: choice.name(), reason, rust: choice.rust(self) });
+            return choose(Choice::Expiring, "Any other would need a queue of its keys, to remove them.");
+        } else if (self.batches || self.churn) && self.is_large() {
+            return choose(
+                Choice::SemiSortedBlocked,
+                "At this size it is faster, as it mostly reads memory once a key.",
+            );
+        } else if self.churn && self.size(Choice::Blocked).is_ok() {
+            return choose(Choice::Blocked, "It replaces keys fastest, and at this size its extra memory is little.");
         }
         let fit = |choice: &Choice| choice.kind().can_remove() || !self.deletes;
         let sizes = Choice::ALL.into_iter().filter(fit).filter_map(|choice| Some((self.size(choice).ok()?, choice)));
@@ -172,28 +164,12 @@ impl Need {
         };
         let scope = if self.deletes { "filter here that can delete" } else { "filter here" };
         let is_semi_sorted = matches!(smallest, Choice::SemiSorted | Choice::SemiSortedBlocked);
-        let (choice, reason) = match self
-            .size(Choice::Packed)
-            .ok()
-            .filter(|_| is_semi_sorted)
-            .map(|bytes| bytes - least)
-        {
-            _ if (self.batches || self.churn) && self.is_large() => (
-                Choice::SemiSortedBlocked,
-                "At this size it is faster, as it mostly reads memory once a key.".to_owned(),
-            ),
-            _ if self.churn && self.size(Choice::Blocked).is_ok() => {
-                (Choice::Blocked, "It replaces keys fastest, and at this size its extra memory is little.".to_owned())
-            }
-            Some(saving) if saving < WORTH_SAVING => {
-                (Choice::Packed, format!("The smallest {scope} is slower, and saves just {}.", report::bytes(saving)))
-            }
-            Some(saving) => {
-                let more = report::bytes(saving);
-                (smallest, format!("It is the smallest {scope}. The packed cuckoo filter is faster, for {more} more."))
-            }
-            None => (smallest, format!("It is the smallest {scope} at this count and rate.")),
-        };
-        Ok(Recommendation { name: choice.name(), reason, rust: choice.rust(self) })
+        let saving = self.size(Choice::Packed).ok().filter(|_| is_semi_sorted).map(|bytes| bytes - least);
+        let (amount, best) = (report::bytes(saving.unwrap_or(0)), format!("It is the smallest {scope}"));
+        match saving.map(|saving| saving >= WORTH_SAVING) {
+            Some(false) => choose(Choice::Packed, &format!("The smallest {scope} is slower, and saves just {amount}.")),
+            Some(true) => choose(smallest, &format!("{best}. The packed cuckoo filter is faster, for {amount} more.")),
+            None => choose(smallest, &format!("{best} at this count and rate.")),
+        }
     }
 }

@@ -79,56 +79,30 @@ struct Entry {
 
 fn print(plan: &Plan) -> Result<()> {
     let deletes = if plan.deletes { "with" } else { "without" };
-    report::print(format_args!(
-        "{} at {}, {deletes} deletes\n",
-        report::keys(plan.items),
-        report::percent(plan.false_positive_rate)
-    ))?;
+    let (keys, rate) = (report::keys(plan.items), report::percent(plan.false_positive_rate));
+    report::print(format_args!("{keys} at {rate}, {deletes} deletes"))?;
 
-    let yes = |can: bool| if can { "yes" } else { "no" }.to_owned();
-    let header = [
-        "filter",
-        "memory",
-        "bits\nper key",
-        "expected\nrate",
-        "reads for a\npresent key",
-        "can\ndelete",
-        "can\nmerge",
-    ];
-    let rows = plan.filters.iter().filter_map(|entry| {
-        let estimate = entry.estimate?;
-        Some([
-            entry.name.to_owned(),
-            report::bytes(estimate.size_in_bytes),
-            format!("{:.2}", estimate.bits_per_key),
-            report::percent(estimate.expected_rate),
-            estimate.reads_per_lookup.to_string(),
-            yes(entry.can_delete),
-            yes(entry.can_merge),
-        ])
-    });
-    report::print(report::table(1, header, rows))?;
+    let (mut estimates, mut measurements) = (Vec::new(), Vec::new());
+    for entry in &plan.filters {
+        let Some(estimate) = entry.estimate else { continue };
+        let [deletes, merges] = [entry.can_delete, entry.can_merge].map(|can| if can { "yes" } else { "no" }.into());
+        let (size, bits) = (report::bytes(estimate.size_in_bytes), format!("{:.2}", estimate.bits_per_key));
+        let (rate, reads) = (report::percent(estimate.expected_rate), estimate.reads_per_lookup.to_string());
+        estimates.push([entry.name.to_owned(), size, bits, rate, reads, deletes, merges]);
+        let Some(measured) = entry.measured else { continue };
+        let times = [measured.insert_ns, measured.batch_lookup_ns, measured.single_lookup_ns];
+        let [insert, batch, single] = times.map(|nanoseconds| format!("{nanoseconds:.1}"));
+        let (size, rate) = (report::bytes(measured.size_in_bytes), report::percent(measured.rate));
+        measurements.push([entry.name.to_owned(), size, rate, insert, batch, single]);
+    }
+    let reads = "reads for a\npresent key";
+    let header = ["filter", "memory", "bits\nper key", "expected\nrate", reads, "can\ndelete", "can\nmerge"];
+    report::table(1, header, estimates)?;
     for entry in &plan.filters {
         entry.unavailable.iter().try_for_each(|why| report::print(format_args!(" {}: {why}", entry.name)))?;
     }
-
     let header = ["measured", "memory", "rate", "insert ns", "batch lookup ns", "single lookup ns"];
-    let row = |entry: &Entry| {
-        let measured = entry.measured?;
-        let [insert, batch, single] =
-            [measured.insert_ns, measured.batch_lookup_ns, measured.single_lookup_ns].map(|ns| format!("{ns:.1}"));
-        Some([
-            entry.name.to_owned(),
-            report::bytes(measured.size_in_bytes),
-            report::percent(measured.rate),
-            insert,
-            batch,
-            single,
-        ])
-    };
-    if plan.filters.iter().any(|entry| entry.measured.is_some()) {
-        report::print(format_args!("\n{}", report::table(1, header, plan.filters.iter().filter_map(row))))?;
-    }
+    report::table(1, header, measurements)?;
     let Recommendation { name, reason, rust } = &plan.recommendation;
     report::print(format_args!("\nRecommended: {name}.\n{reason}\n\n    {rust}"))?;
     plan.remarks.iter().try_for_each(|remark| report::print(format_args!("\n{remark}")))
@@ -156,13 +130,7 @@ pub fn run(args: &Args) -> Result<()> {
         })
     };
     let filters = Choice::ALL.into_iter().chain(window.map(|_| Choice::Expiring)).map(entry).collect::<Result<_>>()?;
-    let plan = Plan {
-        items: need.items,
-        false_positive_rate: need.rate,
-        deletes: need.deletes,
-        filters,
-        recommendation,
-        remarks: need.remarks(),
-    };
+    let (deletes, remarks) = (need.deletes, need.remarks());
+    let plan = Plan { items, false_positive_rate: rate, deletes, filters, recommendation, remarks };
     if args.json { report::print_json(&plan) } else { print(&plan) }
 }

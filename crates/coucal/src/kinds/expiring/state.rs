@@ -87,6 +87,10 @@ impl Expiring {
         self.at_tick(self.clock.tick_at(self.clock.now()))
     }
 
+    pub(crate) fn holds_at(&self, hash: u64, time: u64) -> bool {
+        self.at_tick(self.clock.tick_at(time).max(self.tick)).contains(hash)
+    }
+
     /// The entries that were live at the last change.
     pub(super) fn live(&self) -> u64 {
         self.tables.iter().map(|table| table.live).sum()
