@@ -5,6 +5,7 @@ Each front end works on the file of a growing filter. ci/python builds them all,
 
 import contextlib
 import ctypes
+import io
 import ipaddress
 import json
 import os
@@ -16,6 +17,7 @@ import uuid
 from pathlib import Path
 
 import coucal
+import pandas as pd
 import pyarrow as pa
 import pytest
 import redis
@@ -359,3 +361,23 @@ def test_default_filters_of_every_language_but_redis_have_the_same_bytes(ends, t
         ends[name].add(tmp_path / name, "key")
         files.add((tmp_path / name).read_bytes())
     assert len(files) == 1
+
+
+@pytest.mark.parametrize(
+    "text, options",
+    [
+        ("1\n2\n", []),
+        ("1\n2\n", ["--ignore-case"]),
+        ("1\n2\n", ["--lines"]),
+        ("1,a\n2,b\n", ["--csv", "--field", 1, "--field", 2]),
+    ],
+)
+def test_python_finds_the_command_lines_text_or_says_why_not(ends, text, options, tmp_path):
+    ends["CommandLine"].call("build", "-o", tmp_path / "filter", *options, text=text)
+    keys = coucal.load(tmp_path / "filter")
+    assert keys.contains_many(pd.read_csv(io.StringIO(text), header=None, dtype=str)).all()
+    with pytest.raises(TypeError, match="key type"):
+        keys.contains_many(pd.read_csv(io.StringIO(text), header=None))
+    if not options:
+        with pytest.raises(TypeError, match="holds text"):
+            _ = ipaddress.ip_address("192.0.2.1") in keys

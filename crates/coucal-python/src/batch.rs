@@ -7,10 +7,13 @@ use std::thread;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use coucal::Filter;
+use coucal::front_end::KeyForms;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyByteArray, PyList, PyTuple};
 
+use crate::columns::Place;
+use crate::mistakes::{self, Fields};
 use crate::rows::{Reader, Rows};
 use crate::{arrow, columns, lists};
 
@@ -50,45 +53,52 @@ fn in_parallel<J: Send>(
 
 pub enum Piece {
     Read(Rows),
-    Arrow(ArrayRef),
+    Arrow(ArrayRef, Place),
 }
 
 impl Piece {
     pub fn len(&self) -> usize {
         match self {
             Self::Read(rows) => rows.len(),
-            Self::Arrow(array) => array.len(),
+            Self::Arrow(array, _) => array.len(),
         }
     }
 
     /// Appends the keys to `all`. It needs no GIL.
     pub fn append_to(self, all: &mut Rows) -> PyResult<()> {
-        let (array, reader) = match self {
+        let (array, place, reader) = match self {
             Self::Read(rows) => return all.append(rows),
-            Self::Arrow(array) => (array, all.reader),
+            Self::Arrow(array, place) => (array, place, all.reader),
         };
         let mut blocks = Vec::from_iter((0..array.len()).step_by(BLOCK_ROWS).map(|start| (start, None)));
         in_parallel(array.len(), blocks.iter_mut(), |(start, rows)| {
-            columns::read(&array.slice(*start, BLOCK_ROWS.min(array.len() - *start)), reader)
+            columns::read(&array.slice(*start, BLOCK_ROWS.min(array.len() - *start)), reader, place)
                 .map(|read| *rows = Some(read))
         })?;
         blocks.into_iter().filter_map(|(_, rows)| rows).try_for_each(|rows| all.append(rows))
     }
 
     /// It needs no GIL.
-    pub fn look_up(&self, filter: &(impl Filter + Sync), reader: Reader, found: &mut [bool]) -> PyResult<()> {
-        let array = match self {
-            Self::Read(rows) => {
-                rows.look_up(filter, found);
-                return Ok(());
-            }
-            Self::Arrow(array) => array,
+    pub fn look_up(
+        &self,
+        filter: &(impl Filter + Sync),
+        reader: Reader,
+        is_column: bool,
+        found: &mut [bool],
+    ) -> PyResult<()> {
+        let (array, place) = match self {
+            Self::Read(rows) => return rows.look_up(filter, is_column, found),
+            Self::Arrow(array, place) => (array, *place),
         };
         in_parallel(array.len(), (0..).step_by(BLOCK_ROWS).zip(found.chunks_mut(BLOCK_ROWS)), |(start, found)| {
             let block = array.slice(start, found.len());
-            let Some(integers) = columns::integers(&block) else {
-                return columns::read(&block, reader).map(|rows| rows.look_up(filter, found));
+            // DuckDB hands a function its arguments as a struct.
+            let lone_field = block.as_struct_opt().filter(|it| place == Place::Top && it.num_columns() == 1);
+            let values = lone_field.map(|it| it.column(0)).filter(|field| field.null_count() == 0).unwrap_or(&block);
+            let Some(integers) = columns::integers(values).filter(|_| block.null_count() < block.len()) else {
+                return columns::read(&block, reader, place)?.look_up(filter, is_column, found);
             };
+            mistakes::check_lookup(filter, KeyForms::INTEGERS, Fields::default(), is_column)?;
             filter.contains_many(integers, found);
             block.nulls().into_iter().flatten().zip(found).for_each(|(is_key, found)| *found &= is_key);
             Ok(())
@@ -106,29 +116,46 @@ fn read_piece(piece: &Bound<'_, PyAny>, reader: Reader, is_top: bool, take: Take
         starts.try_for_each(|start| {
             take(Piece::Read(lists::read(list, start..list.len().min(start + PIECE_OBJECTS), reader)?))
         })
-    } else if let Ok(fields) = piece.cast_exact::<PyTuple>() {
-        if fields.len() == 1 && is_top {
-            return read_piece(&fields.get_item(0)?, reader, false, &mut take);
+    } else if let Ok(columns) = piece.cast_exact::<PyTuple>() {
+        if columns.len() == 1 && is_top {
+            return read_piece(&columns.get_item(0)?, reader, false, &mut take);
         }
-        let column = |field: Bound<'_, PyAny>| {
-            let mut rows = Rows::new(reader.for_fields(), 0)?;
-            read_piece(&field, reader.for_fields(), false, &mut |read| field.py().detach(|| read.append_to(&mut rows)))
-                .map(|()| rows)
+        // A frame within a frame is a struct, such as NumPy's nested records.
+        take(Piece::Read(read_fields(columns, reader, is_top)?))
+    } else if piece.is_instance_of::<PyTuple>() && piece.len()? == 2 {
+        let (fields, nulls): (Bound<'_, PyTuple>, Vec<usize>) = piece.extract()?;
+        let mut rows = match fields.len() {
+            1 if is_top => read_column(&fields.get_item(0)?, reader)?.into_struct(),
+            _ => read_fields(&fields, reader, false)?,
         };
-        let columns = fields.iter().map(column).collect::<PyResult<Vec<_>>>()?;
-        take(Piece::Read(piece.py().detach(|| Rows::of_fields(reader, &columns))?))
+        rows.add_missing(nulls.into_iter()).and_then(|()| take(Piece::Read(rows)))
     } else if piece.is_instance_of::<PyTuple>() {
         let (kind, rows, values, missing): (String, usize, PyBackedBytes, Option<PyBackedBytes>) = piece.extract()?;
-        take(Piece::Arrow(columns::unpack(&kind, &values, missing.as_deref(), rows)?))
+        take(Piece::Arrow(columns::unpack(&kind, &values, missing.as_deref(), rows)?, Place::Within))
     } else {
-        arrow::each_chunk(piece, &mut |mut array| {
-            if let Some(frame) = array.as_struct_opt().filter(|frame| is_top && frame.num_columns() == 1) {
-                array = columns::only_field(frame)?;
-            }
-            let mut starts = (0..array.len()).step_by(PIECE_ROWS);
-            starts.try_for_each(|start| take(Piece::Arrow(array.slice(start, PIECE_ROWS.min(array.len() - start)))))
+        // Arrow exports a frame just as it does a column of structs.
+        let is_frame = is_top && (piece.hasattr("columns")? || piece.hasattr("read_next_batch")?);
+        arrow::each_chunk(piece, &mut |array| {
+            let (array, place) = match array.as_struct_opt().filter(|_| is_frame).map(|frame| frame.columns()) {
+                Some([column]) => (column, Place::Within),
+                Some(_) => (&array, Place::Frame),
+                None => (&array, if is_top { Place::Top } else { Place::Within }),
+            };
+            let slice = |start: usize| array.slice(start, PIECE_ROWS.min(array.len() - start));
+            (0..array.len()).step_by(PIECE_ROWS).try_for_each(|start| take(Piece::Arrow(slice(start), place)))
         })
     }
+}
+
+fn read_column(piece: &Bound<'_, PyAny>, reader: Reader) -> PyResult<Rows> {
+    let mut rows = Rows::new(reader, 0)?;
+    read_piece(piece, reader, false, &mut |read| piece.py().detach(|| read.append_to(&mut rows))).map(|()| rows)
+}
+
+fn read_fields(fields: &Bound<'_, PyTuple>, reader: Reader, is_frame: bool) -> PyResult<Rows> {
+    let columns = fields.iter().map(|field| read_column(&field, reader.for_fields()));
+    let mut columns = columns.collect::<PyResult<Vec<_>>>()?;
+    fields.py().detach(|| Rows::of_fields(reader, &mut columns, is_frame))
 }
 
 /// Hands over the keys of any container.
@@ -144,6 +171,12 @@ pub fn each_piece(keys: &Bound<'_, PyAny>, reader: Reader, take: Take<'_>) -> Py
 pub fn read_all(keys: &Bound<'_, PyAny>, reader: Reader) -> PyResult<Rows> {
     let mut all = Rows::new(reader, 0)?;
     each_piece(keys, reader, &mut |piece| keys.py().detach(|| piece.append_to(&mut all))).map(|()| all)
+}
+
+/// Whether some keys are an array, a column or a frame.
+pub fn is_column(keys: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let ask = || keys.py().import("coucal._pieces")?.call_method1("is_column", (keys,))?.is_truthy();
+    Ok(!keys.is_exact_instance_of::<PyList>() && ask()?)
 }
 
 /// One answer for each key of a batch.
@@ -163,11 +196,8 @@ impl<'py> Answers<'py> {
     }
 
     /// A NumPy array for a column, if NumPy is there, and otherwise a list.
-    pub fn finish(self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let py = keys.py();
-        let is_column = !keys.is_exact_instance_of::<PyList>()
-            && py.import("coucal._pieces")?.call_method1("is_column", (keys,))?.is_truthy()?;
-        match is_column.then(|| py.import("numpy")) {
+    pub fn finish(self, is_column: bool) -> PyResult<Bound<'py, PyAny>> {
+        match is_column.then(|| self.0.py().import("numpy")) {
             Some(Ok(numpy)) => numpy.call_method1("frombuffer", (self.0, "bool")),
             _ => lists::of_answers(&self.0),
         }

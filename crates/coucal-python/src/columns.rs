@@ -5,14 +5,14 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor, ArrayRef, ArrowPrimitiveType, FixedSizeBinaryArray, Float64Array, Int64Array};
-use arrow_array::{StructArray, downcast_integer_array, make_array};
+use arrow_array::{downcast_integer_array, make_array};
 use arrow_schema::{DataType, TimeUnit};
-use coucal::Key;
-use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 
+use crate::arrow_types;
 use crate::errors::{self, reserve};
-use crate::keys::exact_number;
+use crate::keys::{RowKey, exact_number};
 use crate::rows::{Reader, Rows};
 
 /// The array that a `Packed` column of `coucal._pieces` stands for.
@@ -37,26 +37,31 @@ pub fn unpack(kind: &str, values: &[u8], missing: Option<&[u8]>, rows: usize) ->
     retyped(&integers, data_type)
 }
 
-/// The first field of a struct, with a null wherever the struct has one.
-pub fn only_field(tuples: &StructArray) -> PyResult<ArrayRef> {
-    let field = tuples.column(0);
-    if tuples.null_count() == 0 || field.data_type().is_null() {
-        return Ok(Arc::clone(field));
-    }
-    let nulls = (0..tuples.len()).map(|row| tuples.is_valid(row) && field.is_valid(row)).collect();
-    field.to_data().into_builder().nulls(Some(nulls)).build().map(make_array).map_err(errors::of_arrow)
-}
-
 /// The values as they lie, if they are 64-bit integers. The filter hashes those in vectors.
 pub fn integers(array: &dyn Array) -> Option<&[u64]> {
     let signed = || array.as_primitive_opt::<Int64Type>().map(|array| array.values().inner().typed_data());
     array.as_primitive_opt::<UInt64Type>().map(|array| &array.values()[..]).or_else(signed)
 }
 
-pub fn read(array: &dyn Array, reader: Reader) -> PyResult<Rows> {
+/// Where an array stands among the keys, which matters if it is a struct.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// Its fields are the columns of a frame.
+    Frame,
+    /// It is the whole of the keys, so a struct of one field stands for that field.
+    Top,
+    Within,
+}
+
+pub fn read(array: &dyn Array, reader: Reader, place: Place) -> PyResult<Rows> {
     if let Some(tuples) = array.as_struct_opt() {
-        let fields = tuples.columns().iter().map(|field| read(field, reader.for_fields()));
-        let mut rows = Rows::of_fields(reader, &fields.collect::<PyResult<Vec<_>>>()?)?;
+        let mut rows = match tuples.columns() {
+            [field] if place == Place::Top => read(field, reader, Place::Within)?.into_struct(),
+            fields => {
+                let fields = fields.iter().map(|field| read(field, reader.for_fields(), Place::Within));
+                Rows::of_fields(reader, &mut fields.collect::<PyResult<Vec<_>>>()?, place == Place::Frame)?
+            }
+        };
         return rows.add_missing((0..array.len()).filter(|&row| array.is_null(row))).map(|()| rows);
     }
     let mut rows = Rows::new(reader, array.len())?;
@@ -86,7 +91,7 @@ fn nanoseconds(unit: TimeUnit) -> i128 {
 
 fn read_values(array: &dyn Array, indexes: impl Iterator<Item = Option<usize>>, rows: &mut Rows) -> PyResult<()> {
     #[inline(never)]
-    fn append<A: ArrayAccessor, K: Key>(
+    fn append<A: ArrayAccessor, K: RowKey>(
         array: A,
         indexes: impl Iterator<Item = Option<usize>>,
         rows: &mut Rows,
@@ -114,7 +119,7 @@ fn read_values(array: &dyn Array, indexes: impl Iterator<Item = Option<usize>>, 
     downcast_integer_array! {
         array => append(array, indexes, rows, identity),
         DataType::Float16 => append(array.as_primitive::<Float16Type>(), indexes, rows, f64::from),
-        DataType::Float32 => append(array.as_primitive::<Float32Type>(), indexes, rows, identity),
+        DataType::Float32 => append(array.as_primitive::<Float32Type>(), indexes, rows, f64::from),
         DataType::Float64 => append(array.as_primitive::<Float64Type>(), indexes, rows, identity),
         DataType::Boolean => append(array.as_boolean(), indexes, rows, identity),
         DataType::Utf8 => append(array.as_string::<i32>(), indexes, rows, identity),
@@ -134,13 +139,26 @@ fn read_values(array: &dyn Array, indexes: impl Iterator<Item = Option<usize>>, 
         DataType::Decimal64(_, places) => exact::<Decimal64Type>(array, indexes, rows, 1, *places),
         DataType::Decimal128(_, places) => exact::<Decimal128Type>(array, indexes, rows, 1, *places),
         DataType::Decimal256(_, places) => {
-            let too_long = || PyOverflowError::new_err("a decimal key can have at most 38 digits");
-            let narrow = array.as_primitive::<Decimal256Type>().try_unary::<_, Decimal128Type, _>(|wide| wide.to_i128().ok_or_else(too_long))?;
-            exact::<Decimal128Type>(&narrow, indexes, rows, 1, *places);
+            let (decimals, seed) = (array.as_primitive::<Decimal256Type>(), rows.reader.parser.seed);
+            for index in indexes {
+                let digits = index.filter(|&at| decimals.is_valid(at)).map(|at| narrowed(decimals.value(at), *places));
+                rows.push(digits.transpose()?.map(|(digits, places)| exact_number(digits, places, seed)));
+            }
         }
-        other => return Err(PyTypeError::new_err(format!("a column of {other} cannot be keys; cast it to numbers, strings or bytes"))),
+        other => return Err(arrow_types::refusal(other)),
     }
     Ok(())
+}
+
+type Digits256 = <Decimal256Type as ArrowPrimitiveType>::Native;
+
+/// The digits and places of a wide decimal, without as many of its trailing zeros as it takes to fit.
+fn narrowed(mut digits: Digits256, places: i8) -> PyResult<(i128, i32)> {
+    let (ten, mut places) = (Digits256::from_i128(10), i32::from(places));
+    while digits.to_i128().is_none() && digits % ten == Digits256::ZERO {
+        (digits, places) = (digits / ten, places - 1);
+    }
+    Ok((digits.to_i128().ok_or_else(|| PyOverflowError::new_err("a decimal key can have at most 38 digits"))?, places))
 }
 
 /// The same bytes as another type of that width.

@@ -3,17 +3,18 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use coucal::front_end::{KeyForms, KeyParser};
-use coucal::{AnyFilter, FileHeader, Filter, FilterMut, KeyType};
+use coucal::front_end::{KeyForms, KeyParser, ListFlags};
+use coucal::{AnyFilter, FileHeader, Filter, FilterMut, Key, KeyType, Prehashed};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use crate::batch::{self, Answers};
-use crate::rows::Reader;
+use crate::keys::{PyKey, RowKey};
+use crate::rows::{Reader, Rows};
 use crate::store::{Contents, Store, with_filter};
-use crate::{changes, errors, hashes, keys, kinds};
+use crate::{changes, errors, hashes, keys, kinds, mistakes};
 
 fn falses(count: usize) -> PyResult<Vec<bool>> {
     let mut list = Vec::new();
@@ -25,16 +26,31 @@ fn falses(count: usize) -> PyResult<Vec<bool>> {
 /// An approximate set. A key that was added is always found, and any other is found at the false-positive rate.
 ///
 /// Unlike a set, it cannot list its keys, and each add stores another copy. Threads may share it.
-#[pyclass(name = "Filter", module = "coucal", subclass, frozen)]
+#[pyclass(name = "Filter", module = "coucal", subclass, frozen, weakref)]
 pub struct PyFilter {
     pub store: Store,
     pub parser: KeyParser,
+    /// Whether the command line built it.
+    is_from_text: bool,
 }
 
 impl PyFilter {
     pub fn new(contents: Contents) -> Self {
         let parser = with_filter!(&contents, |filter| KeyParser { key_type: filter.key_type(), seed: filter.seed() });
-        Self { parser, store: Store::new(contents) }
+        let is_from_text = with_filter!(&contents, |filter| filter.list_flags().has(ListFlags::TIDIED));
+        Self { parser, is_from_text, store: Store::new(contents) }
+    }
+
+    #[inline(always)]
+    pub fn key_to_store<'a>(&self, key: &'a Bound<'_, PyAny>) -> PyResult<Option<PyKey<'a>>> {
+        let read = keys::read(key, self.parser.seed)?;
+        let fields = read.as_ref().and_then(RowKey::fields);
+        fields.map_or(Ok(()), |fields| fields.check_to_store(self.parser.key_type)).map(|()| read)
+    }
+
+    fn rows_to_store(&self, keys: &Bound<'_, PyAny>) -> PyResult<Rows> {
+        let rows = batch::read_all(keys, Reader::to_store(self.parser))?;
+        rows.check_to_store().map(|()| rows)
     }
 }
 
@@ -42,7 +58,17 @@ impl PyFilter {
 impl PyFilter {
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(false) };
-        self.store.read_briefly(key.py(), |contents| with_filter!(contents, |filter| filter.contains(&read)))
+        let look_up = |contents: &Contents| {
+            with_filter!(contents, |filter| {
+                let other = read.other_hash(self.parser.seed);
+                let found = filter.contains(&read) || other.is_some_and(|hash| filter.contains(Prehashed(hash)));
+                if self.is_from_text {
+                    mistakes::check_lookup(filter, read.form(), read.fields().unwrap_or_default(), false)?;
+                }
+                Ok(found)
+            })
+        };
+        self.store.read_briefly(key.py(), look_up)?
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
@@ -58,14 +84,14 @@ impl PyFilter {
     /// Store a copy of a key. Raises FullError if there is no room, and ValueError for text that is not of the key type.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(()) };
+        let Some(read) = self.key_to_store(key)? else { return Ok(()) };
         self.store.write_briefly(key.py(), |filter| filter.insert(&read).map_err(errors::of_insert))
     }
 
     /// Store a key unless it seems present, and return whether it was stored. Never remove a key that was not.
     #[pyo3(signature = (key, /))]
     fn add_unique(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(false) };
+        let Some(read) = self.key_to_store(key)? else { return Ok(false) };
         self.store.write_briefly(key.py(), |filter| filter.insert_unique(&read).map_err(errors::of_insert))
     }
 
@@ -83,7 +109,7 @@ impl PyFilter {
     /// Add all the keys of an iterable, an array, a column or a frame, or none. Missing values are skipped.
     #[pyo3(signature = (keys, /))]
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        let mut rows = batch::read_all(keys, Reader::to_store(self.parser))?;
+        let mut rows = self.rows_to_store(keys)?;
         rows.drop_missing()?;
         changes::add(keys.py(), &self.store, &rows, None)
     }
@@ -91,7 +117,7 @@ impl PyFilter {
     /// Call add_unique on all the keys, or on none, and return its answers as contains_many would.
     #[pyo3(signature = (keys, /))]
     fn add_unique_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let mut rows = batch::read_all(keys, Reader::to_store(self.parser))?;
+        let mut rows = self.rows_to_store(keys)?;
         let (mut stored, answers) = (falses(rows.len())?, Answers::new(keys.py()));
         let (missing, mut end) = (rows.drop_missing()?, rows.len());
         changes::add(keys.py(), &self.store, &rows, Some(&mut stored[..end]))?;
@@ -101,7 +127,7 @@ impl PyFilter {
             (stored[row], end) = (false, row - before);
         }
         answers.extend(&stored)?;
-        answers.finish(keys)
+        answers.finish(batch::is_column(keys)?)
     }
 
     /// Remove one copy of each key. If any is absent, remove none and raise KeyError. Only remove keys that you added.
@@ -116,14 +142,15 @@ impl PyFilter {
     #[pyo3(signature = (keys, /))]
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (reader, answers) = (Reader::to_find(self.parser), Answers::new(keys.py()));
+        let is_column = batch::is_column(keys)?;
         batch::each_piece(keys, reader, &mut |piece| {
             let mut found = falses(piece.len())?;
             self.store.read(keys.py(), |contents| {
-                with_filter!(contents, |filter| piece.look_up(filter, reader, &mut found))
+                with_filter!(contents, |filter| piece.look_up(filter, reader, is_column, &mut found))
             })??;
             answers.extend(&found)
         })?;
-        answers.finish(keys)
+        answers.finish(is_column)
     }
 
     /// Add hashes that coucal.spark has gathered.
@@ -131,6 +158,14 @@ impl PyFilter {
         let mut rows = hashes::unpack(self.parser, packed)?;
         rows.forms = KeyForms::from_byte(forms).unwrap_or_default();
         changes::add(py, &self.store, &rows, None)
+    }
+
+    /// Set the bytes that end the filter's file, in which coucal.spark records the types of its keys.
+    fn _set_note(&self, py: Python<'_>, note: Vec<u8>) -> PyResult<()> {
+        self.store.write(py, |filter| {
+            *filter.note_mut() = note;
+            Ok(())
+        })
     }
 
     /// Add the keys of a filter that has the same kind and settings.

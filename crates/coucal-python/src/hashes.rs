@@ -38,6 +38,7 @@ impl Hashes {
 
     fn append(&mut self, piece: batch::Piece) -> PyResult<()> {
         piece.append_to(&mut self.rows)?;
+        self.rows.check_to_store()?;
         self.rows.drop_missing()?;
         if self.rows.len() >= self.next_sort {
             self.sort()?;

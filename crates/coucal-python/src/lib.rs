@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 mod arrow;
+mod arrow_types;
 mod batch;
 mod changes;
 mod columns;
@@ -13,6 +14,7 @@ mod keys;
 mod kinds;
 #[allow(unsafe_code)]
 mod lists;
+mod mistakes;
 mod rows;
 #[allow(unsafe_code)]
 mod store;

@@ -6,7 +6,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::errors::{self, reserve};
-use crate::keys::{self, PyKey};
+use crate::keys::{self, NULL_FIELD, PyKey, RowKey};
+use crate::mistakes::{self, Fields};
 
 /// How keys are to be read.
 #[derive(Clone, Copy)]
@@ -38,7 +39,10 @@ pub struct Rows {
     pub spelled: Vec<PyKey<'static>>,
     /// The rows that have no key, in rising order.
     pub missing: Vec<usize>,
+    /// Some rows, each with its [other hash](RowKey::other_hash).
+    other_hashes: Vec<(usize, Prehashed)>,
     pub forms: KeyForms,
+    fields: Fields,
     invalid: Option<InvalidKey>,
 }
 
@@ -46,7 +50,8 @@ impl Rows {
     pub fn new(reader: Reader, rows: usize) -> PyResult<Self> {
         let (mut hashes, mut spelled) = (Vec::new(), Vec::new());
         if reader.keeps_text { reserve(&mut spelled, rows) } else { reserve(&mut hashes, rows) }?;
-        Ok(Self { reader, hashes, spelled, missing: Vec::new(), forms: KeyForms::NONE, invalid: None })
+        let (missing, other_hashes, forms, fields) = Default::default();
+        Ok(Self { reader, hashes, spelled, missing, other_hashes, forms, fields, invalid: None })
     }
 
     pub fn len(&self) -> usize {
@@ -54,17 +59,21 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, key: Option<impl Key>) {
-        match key {
-            Some(key) if self.reader.parser.key_type == KeyType::Text => {
-                self.hashes.push(Prehashed(key.stable_hash(self.reader.parser.seed)));
-                self.forms = self.forms | key.form();
-            }
-            Some(key) => self.push_typed(&key),
-            None => {
-                self.missing.push(self.len());
-                self.push_typed(&Prehashed(0));
-            }
+    pub fn push(&mut self, key: Option<impl RowKey>) {
+        let KeyParser { key_type, seed } = self.reader.parser;
+        let Some(key) = key else {
+            self.missing.push(self.len());
+            return self.push_typed(&NULL_FIELD);
+        };
+        self.forms = self.forms | key.form();
+        key.fields().into_iter().for_each(|fields| self.fields.join(fields));
+        if let Some(hash) = key.other_hash(seed) {
+            self.other_hashes.push((self.len(), Prehashed(hash)));
+        }
+        if key_type == KeyType::Text {
+            self.hashes.push(Prehashed(key.stable_hash(seed)))
+        } else {
+            self.push_typed(&key)
         }
     }
 
@@ -80,15 +89,33 @@ impl Rows {
         self.hashes.push(Prehashed(hash.unwrap_or(0)));
     }
 
-    /// The rows of some columns as tuples. One with a missing field is missing.
-    pub fn of_fields(reader: Reader, columns: &[Self]) -> PyResult<Self> {
-        let first = columns.first().ok_or_else(|| PyValueError::new_err("a frame with no columns has no keys"))?;
-        let (mut rows, mut fields) = (Self::new(reader, first.len())?, vec![[0; 8]; columns.len()]);
-        for at in 0..first.len() {
-            fields.iter_mut().zip(columns).for_each(|(field, column)| *field = column.hashes[at].0.to_le_bytes());
-            rows.push(Some(keys::tuple(&fields, reader.parser.seed)));
+    /// The rows of some columns as tuples. In a frame, one with a missing field is missing. In a struct it is a key.
+    pub fn of_fields(reader: Reader, columns: &mut [Self], is_frame: bool) -> PyResult<Self> {
+        let count = columns.first().ok_or_else(|| PyValueError::new_err("a frame with no columns has no keys"))?.len();
+        let (mut rows, mut hashes, mut fields) =
+            (Self::new(reader, count)?, vec![[0; 8]; columns.len()], Fields::default());
+        for column in columns.iter_mut() {
+            if column.len() != count {
+                return Err(PyValueError::new_err("the columns of a key must all have one length"));
+            }
+            column.missing.iter().for_each(|&row| column.hashes[row] = NULL_FIELD);
+            fields.add(column.forms, column.fields);
         }
-        columns.iter().try_for_each(|column| rows.add_missing(column.missing.iter().copied())).map(|()| rows)
+        for at in 0..count {
+            hashes.iter_mut().zip(&*columns).for_each(|(hash, column)| *hash = column.hashes[at].0.to_le_bytes());
+            rows.push(Some(keys::tuple(&hashes, fields, reader.parser.seed)));
+        }
+        let mut with_gaps = columns.iter().filter(|_| is_frame);
+        with_gaps.try_for_each(|column| rows.add_missing(column.missing.iter().copied())).map(|()| rows)
+    }
+
+    /// Makes these rows, which are the one field of a struct, stand for that struct. Its own nulls are still to be added.
+    pub fn into_struct(mut self) -> Self {
+        for row in self.missing.drain(..) {
+            self.hashes.get_mut(row).into_iter().for_each(|hash| *hash = NULL_FIELD);
+            self.spelled.get_mut(row).into_iter().for_each(|key| *key = PyKey::of(NULL_FIELD, 0));
+        }
+        self
     }
 
     pub fn add_missing(&mut self, rows: impl Iterator<Item = usize>) -> PyResult<()> {
@@ -105,10 +132,17 @@ impl Rows {
         reserve(&mut self.hashes, later.hashes.len())?;
         reserve(&mut self.spelled, later.spelled.len())?;
         self.missing.extend(later.missing.iter().map(|row| start + row));
+        self.other_hashes.extend(later.other_hashes.iter().map(|&(row, hash)| (start + row, hash)));
         self.hashes.append(&mut later.hashes);
+        self.fields.join(later.fields);
         self.spelled.append(&mut later.spelled);
         (self.forms, self.invalid) = (self.forms | later.forms, self.invalid.or(later.invalid));
         Ok(())
+    }
+
+    /// Refuses keys that would not be found as the user means them.
+    pub fn check_to_store(&self) -> PyResult<()> {
+        self.fields.check_no_rows().and(self.fields.check_to_store(self.reader.parser.key_type))
     }
 
     /// Leaves only the rows that have keys, and gives the numbers of the others. Text that did not parse is an error.
@@ -123,15 +157,20 @@ impl Rows {
             drop_rows(&mut self.hashes, &self.missing);
             drop_rows(&mut self.spelled, &self.missing);
         }
+        self.other_hashes.clear();
         Ok(std::mem::take(&mut self.missing))
     }
 
-    pub fn look_up(&self, filter: &impl Filter, found: &mut [bool]) {
+    pub fn look_up(&self, filter: &impl Filter, is_column: bool, found: &mut [bool]) -> PyResult<()> {
+        let forms = if self.missing.len() == self.len() { KeyForms::NONE } else { self.forms };
+        mistakes::check_lookup(filter, forms, self.fields, is_column)?;
         if self.reader.keeps_text {
             filter.contains_many(&self.spelled, found)
         } else {
             filter.contains_many(&self.hashes, found)
         }
+        self.other_hashes.iter().for_each(|&(row, hash)| found[row] |= filter.contains(hash));
         self.missing.iter().for_each(|&row| found[row] = false);
+        Ok(())
     }
 }

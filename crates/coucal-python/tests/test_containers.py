@@ -55,7 +55,8 @@ def containers(name):
     if name == "tuples":
         columns = {"n": [1, None, 2, 1], "s": ["a", "a", "a", "b"]}
         table = pa.table(columns)
-        yield from [table, table.to_struct_array(), pl.DataFrame(columns), pl.DataFrame(columns).to_struct()]
+        yield from [table, table.to_batches()[0], pl.DataFrame(columns)]
+        yield from [structs := pa.array([{"n": 1, "s": "a"}, None, {"n": 2, "s": "a"}, {"n": 1, "s": "b"}]), pl.Series(structs)]
         yield from [pd.DataFrame(columns), pd.MultiIndex.from_frame(pd.DataFrame(columns)), duckdb.from_arrow(table)]
         yield [(1, "a"), (None, "a"), (2, "a"), (1, "b")]
         return
@@ -130,6 +131,36 @@ def test_odd_columns_give_answers_or_name_the_cause():
         seen.update(pl.LazyFrame({"a": [5]}))
     seen.add(None)
     assert None not in seen and pd.NA not in seen and len(seen) == 2
+
+
+def test_a_whole_number_past_64_bits_is_found_as_a_float_and_as_an_integer():
+    for number in [10**20, -(2**70), 2**127]:
+        for held, asked in [(number, float(number)), (float(number), number)]:
+            assert asked in holding([held]) and holding([held]).contains_many([asked]) == [True]
+        assert holding([number]).contains_many(np.array([number, 1e30], float)).tolist() == [True, False]
+    assert 2 in holding(pa.array([Decimal(2)], pa.decimal256(76, 38))) and Decimal("2." + "0" * 60) in holding([2])
+
+
+def test_keys_that_could_never_match_are_refused_with_advice(tmp_path):
+    (tmp_path / "list").write_text("a\n")
+    db = duckdb.connect(config={"arrow_lossless_conversion": True})
+    with (tmp_path / "list").open() as lines:
+        for keys, advice in [(lines, "splitlines"), ([(3,), (4,)], r"row\[0\]"), (db.sql("select 1::hugeint"), "hugeint")]:
+            for call in [holding, holding([3]).update, holding([3]).contains_many]:
+                with pytest.raises(TypeError, match=advice):
+                    call(keys)
+    folding = holding([], ignore_case=True)
+    for call in [folding.update, folding.add_unique_many, lambda keys: holding(keys, ignore_case=True)]:
+        with pytest.raises(ValueError, match="several fields"):
+            call(pl.DataFrame({"a": ["A"], "b": ["B"]}))
+    with pytest.raises(ValueError, match="several fields"):
+        folding.add(("A", 1))
+    for held, asked in [(["1"], np.arange(3)), (["1"], pa.array([0.5])), ([1], pd.Series(["1"]))]:
+        with pytest.raises(TypeError, match="the filter holds"):
+            holding(held).contains_many(asked)
+    with pytest.raises(ValueError, match="one dimension"):
+        holding(np.zeros(3, [("a", "i8", 2), ("b", "i8")]))
+    assert 1 not in holding(["1"]) and len(folding) == 0
 
 
 def run(script):

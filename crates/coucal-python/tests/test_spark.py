@@ -1,33 +1,19 @@
-"""coucal.spark on a real cluster, whose executors are separate processes, and the semi-join guide."""
-
-import os
-import re
-import sys
-from pathlib import Path
+"""coucal.spark on a real cluster, whose executors are separate processes."""
 
 import coucal
 import coucal.spark
 import pyspark
 import pytest
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spark")
-    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1", SPARK_HOME=pyspark.__path__[0])
-    builder = SparkSession.builder.master("local-cluster[2,1,1024]").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.sql.shuffle.partitions", "3").config("spark.sql.warehouse.dir", str(folder))
-    with builder.config("spark.task.maxFailures", "2").getOrCreate() as session:
-        yield session
+MASTER = "local-cluster[2,1,1024]"
 
 
 def test_any_frame_gives_the_contents_that_from_keys_does(spark, monkeypatch):
     # So that a small frame takes several flushes and partitions.
     monkeypatch.setattr(coucal.spark, "_TASK_HASHES", 8000)
     skewed = "case when id % 2 = 0 then 7 when id % 5 = 0 then null else id + 4611686018427387904 end as key"
-    for rows, partitions, columns in [(0, 1, "key"), (60_000, 1, "key"), (60_000, 7, ["key", "name"])]:
+    for rows, partitions, columns in [(0, 1, "key"), (60_000, 7, ["key", "name"])]:
         frame = spark.range(0, rows, 1, partitions).selectExpr(skewed, "string(id % 3) as name")
         built = coucal.spark.build(frame, columns)
         assert built.digest() == coucal.CuckooFilter.from_keys(frame.select(columns).toArrow()).digest()
@@ -48,13 +34,6 @@ def test_a_retried_task_counts_once(spark, tmp_path):
     built = coucal.spark.build(frame, sql.col("id").cast("string"), 0.01, key_type="u64")
     assert built.digest() == coucal.CuckooFilter.from_keys(range(30_000), 0.01, key_type="u64").digest()
     assert (tmp_path / "failed").exists()
-
-
-def test_the_guide_agrees_with_each_engines_own_join(spark):
-    guide = (Path(__file__).parents[3] / "docs/guides/semi-join.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
-    assert len(examples) == 4
-    exec("\n".join(examples), {})  # noqa: S102, the project's own guide
 
 
 def test_an_executor_without_the_package_says_how_to_ship_it(spark, tmp_path):

@@ -15,4 +15,4 @@ pub use dump::DumpError;
 pub use image::{BEGIN, CHUNK_BYTES, Hints};
 pub use item::Item;
 pub use loading::{ChunkError, Loading};
-pub use value::{Value, server_time, swap_limits};
+pub use value::{Value, swap_limits};

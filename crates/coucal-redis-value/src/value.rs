@@ -1,17 +1,12 @@
 //! A filter together with what the CF commands report of it.
 
 use std::cell::OnceCell;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use coucal::{AnyFilter, FileHeader, FilterKind, FilterMut, InsertError, KeyType};
 
 use crate::image::{Hints, PREAMBLE_BYTES, Prefix, preamble};
 use crate::item::Item;
-
-/// The wall clock, by which the server also expires keys.
-pub fn server_time() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
 
 /// A whole filter under a key.
 #[derive(Clone, Debug)]
@@ -65,7 +60,7 @@ impl Value {
 
     /// Runs `look` on the filter as it is now, without the keys that have expired since the last write.
     #[inline]
-    pub fn at_present<R>(&mut self, look: impl FnOnce(&AnyFilter) -> R) -> R {
+    pub fn at_present<R>(&mut self, server_time: fn() -> Duration, look: impl FnOnce(&AnyFilter) -> R) -> R {
         self.filter.looking_ahead(server_time, look)
     }
 

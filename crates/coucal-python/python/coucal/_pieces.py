@@ -1,9 +1,10 @@
 """Cutting any container of keys into pieces of bounded size that the compiled module reads.
 
-A piece is a list of Python values, an object that exports Arrow data, a `Packed` column, or a tuple of those, which
-are the fields of its keys. No library is imported here that the caller has not used.
+A piece is a list of Python values, an object that exports Arrow data, a `Packed` column, a `Struct` column, or a tuple
+of those, which are the columns of a frame. No library is imported here that the caller has not used.
 """
 
+import io
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -23,13 +24,20 @@ class Packed(NamedTuple):
     missing: bytes | None
 
 
+class Struct(NamedTuple):
+    """The pieces of its fields, and the rows at which the struct itself is null."""
+
+    fields: tuple[object, ...]
+    nulls: list[int]
+
+
 def exports_arrow(keys: object) -> bool:
     return hasattr(keys, "__arrow_c_array__") or hasattr(keys, "__arrow_c_stream__")
 
 
 def is_column(keys: object) -> bool:
     """Whether the answers for these keys should be an array."""
-    return hasattr(keys, "__array__") or exports_arrow(keys)
+    return hasattr(keys, "__array__") or exports_arrow(keys) or is_a(keys, "pyspark.sql", "DataFrame")
 
 
 def check_padding(array: Any) -> None:
@@ -53,6 +61,8 @@ def of_numpy(array: Any, missing: Any = None) -> object:
     if np.ma.isMaskedArray(array) and not array.dtype.names:
         array, missing = array.data, np.ma.getmaskarray(array)
     kind = array.dtype.kind
+    if array.ndim != 1:
+        raise ValueError("an array of keys and each of its fields must have one dimension; use ravel() to flatten it")
     if array.dtype.names:
         return tuple(of_numpy(array[name], missing) for name in array.dtype.names)
     if kind in "iub":
@@ -99,13 +109,20 @@ def of_polars(column: Any) -> object:
     """Polars exports objects as their addresses, and some other types in ways of its own."""
     name = column.dtype.base_type().__name__
     if name == "Struct":
-        return tuple(of_polars(field) for field in column.struct.unnest())
+        fields = tuple(of_polars(field) for field in column.struct.unnest())
+        return Struct(fields, column.is_null().arg_true().to_list())
     return column.to_list() if name in ("Object", "Null", "Int128", "UInt128") else column
 
 
 def pieces(keys: Any) -> Iterator[object]:
     if isinstance(keys, str | bytes | bytearray) or isinstance(keys, memoryview) and keys.itemsize == 1:
         raise TypeError("this takes many keys, and a string is one; put it in a list")
+    if isinstance(keys, io.IOBase) or is_a(keys, "fileinput", "FileInput"):
+        raise TypeError("the lines of a file keep their line ends; give file.read().splitlines()")
+    if is_a(keys, "pyspark.sql", "DataFrame"):
+        from .spark import key_columns
+
+        keys = key_columns(keys, "*").toArrow()
     if is_a(keys, "polars", "LazyFrame"):
         raise TypeError("a LazyFrame has no rows yet; call its collect() first")
     if is_a(keys, "pandas", "MultiIndex"):

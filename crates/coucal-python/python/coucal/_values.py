@@ -49,7 +49,11 @@ def simplify(value: Any) -> tuple[object, int | None]:
         sign, digits, exponent = value.as_tuple()
         if not isinstance(exponent, int):
             return float(value), None
-        return int(Decimal((sign, digits, 0))), -exponent
+        # Trailing zeros do not count towards the 38 digits.
+        kept = len(bytes(digits).rstrip(b"\0")) if len(digits) > 38 else len(digits)
+        if kept > 39 or abs(number := int(Decimal((sign, digits[:kept] or (0,), 0)))) >= 2**127:
+            raise OverflowError("a decimal key can have at most 38 digits")
+        return number, kept - len(digits) - exponent
     raise TypeError(
         f"a key cannot be a {type(value).__name__}; use str, bytes, a number, a date or time, a UUID, an IP address, "
         "or a tuple of those"

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use coucal::{Filter, FilterMut, InsertError};
-use coucal_redis_value::{Item, Value, server_time};
+use coucal_redis_value::{Item, Value};
 
 use super::{EXISTS, NOT_FOUND};
-use crate::server::{Argument, Call, OpenKey, Refusal, Stored};
+use crate::server::{Argument, Call, OpenKey, Refusal, Stored, server_time};
 use crate::settings::Settings;
 
 /// Whether an item was stored, or seemed present, or was refused.

@@ -3,7 +3,7 @@
 use coucal::{AnyFilter, Filter};
 
 use super::NOT_FOUND;
-use crate::server::{Call, Names, Refusal};
+use crate::server::{Call, Names, Refusal, server_time};
 
 fn integer(count: impl TryInto<i64>) -> i64 {
     count.try_into().unwrap_or(i64::MAX)
@@ -12,7 +12,7 @@ fn integer(count: impl TryInto<i64>) -> i64 {
 pub fn exists(call: &Call<'_>) -> Result<(), Refusal> {
     call.reply_flag(call.key_to_read().value_if_ours()?.is_some_and(|value| {
         let item = value.item(call.arguments[0].bytes());
-        value.at_present(|filter| filter.contains(item))
+        value.at_present(server_time, |filter| filter.contains(item))
     }));
     Ok(())
 }
@@ -21,7 +21,7 @@ pub fn many_exist(call: &Call<'_>) -> Result<(), Refusal> {
     let mut found = vec![false; call.arguments.len()];
     if let Some(value) = call.key_to_read().value_if_ours()? {
         let items = Vec::from_iter(call.arguments.iter().map(|item| value.item(item.bytes())));
-        value.at_present(|filter| filter.contains_many(&items, &mut found));
+        value.at_present(server_time, |filter| filter.contains_many(&items, &mut found));
     }
     call.reply_array(found.len());
     found.into_iter().for_each(|found| call.reply_flag(found));
@@ -45,7 +45,8 @@ pub fn count(call: &Call<'_>) -> Result<(), Refusal> {
 pub fn info(call: &Call<'_>) -> Result<(), Refusal> {
     let mut key = call.key_to_read();
     let value = key.value()?.ok_or(NOT_FOUND)?;
-    let (len, expected_rate) = value.at_present(|filter| (filter.len(), filter.expected_false_positive_rate()));
+    let (len, expected_rate) =
+        value.at_present(server_time, |filter| (filter.len(), filter.expected_false_positive_rate()));
     let (filter, details, hints) = (value.filter(), value.filter().details(), value.hints());
     let expansion = if hints.expansion == 0 { 0 } else { u32::from(hints.expansion).next_power_of_two() };
     let fields = [

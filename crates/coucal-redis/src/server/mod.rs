@@ -19,3 +19,9 @@ mod registration;
 
 pub use call::{Argument, Call, Names, Refusal};
 pub use key::{OpenKey, Stored};
+
+/// The time since 1970 by which the server expires keys.
+pub fn server_time() -> std::time::Duration {
+    // SAFETY: it takes no arguments, and may be called at any time.
+    std::time::Duration::from_millis(unsafe { api!(RedisModule_Milliseconds()) }.unsigned_abs())
+}

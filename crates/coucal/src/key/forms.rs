@@ -58,7 +58,8 @@ impl KeyForms {
         }
     }
 
-    pub(crate) fn has_any_of(self, forms: Self) -> bool {
+    /// Whether the two sets have a form in common.
+    pub fn has_any_of(self, forms: Self) -> bool {
         self.0 & forms.0 != 0
     }
 
