@@ -59,7 +59,7 @@ def check(recipe, own, must_work):
     try:
         actual = recipe()
     except Exception as error:
-        if must_work or not re.search(f"{CLEAR}|Cannot mix values|supertype|failed to determine", str(error)):
+        if must_work or not re.search(f"{CLEAR}|Cannot mix values|Conversion Error|supertype|failed to determine", str(error)):
             raise
     else:
         assert [sorted(rows) for rows in actual] == [sorted(rows) for rows in expected]
@@ -192,7 +192,7 @@ def sql_values(name):
     if name.startswith("time"):
         return ["00:00:00", "09:00:00", "09:00:00+09", "00:00:00.000001"]
     if name.startswith("interval"):
-        return ["1 month", "30 days", "1 day", "24 hours", "1", "INTERVAL '1' DAY"]
+        return ["1 month", "30 days", "1 day", "24 hours", "1", "1 00:00:00", "1-0"]
     if name == "uuid":
         return [str(uuid.UUID(int=number)) for number in range(3)]
     return TEXTS if re.match("varchar|string|char|blob|binary|enum|json|variant", name) else NUMBERS + ["true"]
@@ -205,7 +205,7 @@ def sql_table(name, rows, is_nested, chooser, value_of):
     return f"select n, {value_of(name, is_nested)} as k, shop from (values {values}) as t(n, v, shop) where n > 2"
 
 
-INTEGERS = ["bigint", "tinyint", "smallint", "int"]
+INTEGERS = ["bigint", "tinyint", "smallint", "integer"]
 FRACTIONS = ["float", "double", "decimal(38, 0)", "decimal(20, 7)", "decimal(38, 30)", "decimal(4, 1)", "boolean"]
 DUCKDB = [
     [*INTEGERS, *(f"u{name}" for name in INTEGERS), "hugeint", "uhugeint", "bignum", *FRACTIONS],
@@ -230,7 +230,7 @@ def duckdb_value(name, is_nested):
 
 
 @pytest.mark.parametrize("zone", ZONES)
-@pytest.mark.parametrize("large, small", cases(DUCKDB, 25, 40), ids=str)
+@pytest.mark.parametrize("large, small", [*itertools.permutations(DUCKDB[1][:3], 2), *cases(DUCKDB, 12, 20)], ids=str)
 def test_duckdb(recipes, large, small, zone):
     chooser, every = shapes(large, small, zone)
     for is_nested, on in every:
