@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import coucal.spark
@@ -29,15 +30,20 @@ def run(spark: SparkSession, keys: int) -> None:
         print(f"  an {name} count {measure(frame.agg(count).collect)[0]:.1f} s")
     print(f"  bloomFilter, given the count {measure(lambda: in_java.stat().bloomFilter('key', keys, RATE))[0]:.1f} s")
 
-    def join(probes: DataFrame) -> float:
-        return measure(probes.join(frame, "key", "semi").agg(sql.max("note")).collect)[0]
-
     large = spark.range(0, 2 * keys, 1, 8).selectExpr("id * 101 as key", "sha1(string(id)) as note")
-    filtered = join(large.where(coucal.spark.might_contain(built[0], "key")))
-    print(
-        f"  a semi-join that keeps 0.5% of {2 * keys:,} rows: {join(large):.1f} s, after the filter {filtered:.1f} s",
-        flush=True,
-    )
+    joins: dict[str, Callable[[], DataFrame]] = {
+        "Spark's semi-join": lambda: large.join(frame, "key", "semi"),
+        "the same, behind the filter that is built": lambda: large.where(
+            coucal.spark.might_contain(built[0], "key")
+        ).join(frame, "key", "semi"),
+        "semi_join": lambda: coucal.spark.semi_join(large, frame, "key"),
+        "Spark's anti-join": lambda: large.join(frame, "key", "anti"),
+        "anti_join": lambda: coucal.spark.anti_join(large, frame, "key"),
+    }
+    print(f"  joins in which 0.5% of {2 * keys:,} rows match:")
+    for name, join in joins.items():
+        seconds, _ = measure(lambda: join().agg(sql.max("note")).collect())  # noqa: B023, used at once
+        print(f"    {name} {seconds:.1f} s", flush=True)
 
 
 def main() -> None:

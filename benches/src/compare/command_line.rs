@@ -54,16 +54,20 @@ fn compare(title: &str, folder: &Path, rounds: usize, commands: &[(&str, &Path, 
     report::table(title, ["command", "seconds", "time over the first", "peak MB"], rows);
 }
 
-/// Streams of a million keys a window.
-fn compare_windows(folder: &Path, coucal: &Path) -> Result<()> {
-    for windows in [2, 10] {
-        let mut file = BufWriter::new(File::create(folder.join(format!("{windows}-windows")))?);
+/// Tables of a million keys a window: one of 2 windows, and one of 10.
+fn write_windows(folder: &Path) -> Result<()> {
+    for (name, windows) in [("short-table", 2), ("table", 10)] {
+        let mut file = BufWriter::new(File::create(folder.join(name))?);
+        writeln!(file, "id,t")?;
         (0..windows * 1_000_000)
-            .try_for_each(|line| writeln!(file, "{:016x} {}", id(line), 1_700_000_000_000 + line))?;
+            .try_for_each(|line| writeln!(file, "{:016x},{}", id(line), 1_700_000_000_000 + line))?;
     }
-    let jobs = [2, 10].map(|windows| format!("dedup {windows}-windows --field 1 --time-field 2 --window 1000s"));
-    compare("With a window", folder, 1, &[("coucal", coucal, &jobs[0]), ("coucal", coucal, &jobs[1])]);
     Ok(())
+}
+
+fn compare_windows(folder: &Path, coucal: &Path) {
+    let jobs = ["short-table", "table"].map(|table| format!("dedup {table} --field id --time-field t --window 1000s"));
+    compare("With a window", folder, 1, &[("coucal", coucal, &jobs[0]), ("coucal", coucal, &jobs[1])]);
 }
 
 /// Of 5M keys, 1% are replaced.
@@ -121,15 +125,24 @@ pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
             arguments,
         )])
     };
-    // The release cannot read this tree's files, so it comes last here and writes the one that both then query.
-    compare("Building", folder, 5, &beside_release("build keys -o keys.coucal").rev().collect::<Vec<_>>());
-    let by_field = ("coucal", coucal.as_path(), "query field.coucal two-field-queries --field 2");
-    compare(
-        "Querying, half of the lines present",
-        folder,
-        5,
-        &beside_release("query keys.coucal queries").chain([by_field]).collect::<Vec<_>>(),
-    );
+    write_windows(folder)?;
+    for arguments in [
+        "build keys -o keys.coucal",
+        "query keys.coucal queries",
+        "query field.coucal two-field-queries --field 2",
+        "build table --field id -o table.coucal",
+        "dedup queries",
+        "dedup queries --fpr 1e-6",
+        "dedup queries --fpr 1e-6 --window 1h",
+        "dedup table --field id --time-field t --window 1000s",
+        "dedup table --field id --time-field t --window 1000s --fpr 1e-6",
+    ] {
+        compare("One command", folder, 5, &beside_release(arguments).collect::<Vec<_>>());
+    }
+    let one_key = ["query 1kB.coucal -v --key absent --no-verify", "query 500MB.coucal -v --key absent --no-verify"];
+    compare("One key", folder, 51, &one_key.map(|arguments| ("coucal", coucal.as_path(), arguments)));
+    compare_windows(folder, coucal);
+    compare_patching(folder, coucal)?;
     compare(
         "Dropping repeats",
         folder,
@@ -148,9 +161,5 @@ pub fn run(coucal: &Path, release: Option<&Path>) -> Result<()> {
         1,
         &[("coucal", coucal, "dedup queries"), ("gawk", Path::new("gawk"), "!s[$0]++ queries")],
     );
-    compare_windows(folder, coucal)?;
-    compare_patching(folder, coucal)?;
-    let one_key = ["query 1kB.coucal -v --key absent --no-verify", "query 500MB.coucal -v --key absent --no-verify"];
-    compare("One key", folder, 51, &one_key.map(|arguments| ("coucal", coucal.as_path(), arguments)));
     Ok(())
 }

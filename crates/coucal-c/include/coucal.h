@@ -319,6 +319,13 @@ enum coucal_status coucal_contains_u64(const struct coucal_filter *filter,
                                        bool *found);
 
 /**
+ * Starts loading the memory that a lookup of this key reads, and returns at once. In a large filter, call it as soon
+ * as you have the key, and look the key up after other work.
+ */
+enum coucal_status coucal_prefetch_u64(const struct coucal_filter *filter,
+                                       uint64_t key);
+
+/**
  * Looks up `count` keys, several times as fast as one by one. `found` must not overlap the keys.
  */
 enum coucal_status coucal_contains_many_u64(const struct coucal_filter *filter,
@@ -350,6 +357,13 @@ enum coucal_status coucal_contains_bytes(const struct coucal_filter *filter,
                                          bool *found);
 
 /**
+ * As coucal_prefetch_u64(), for strings of bytes.
+ */
+enum coucal_status coucal_prefetch_bytes(const struct coucal_filter *filter,
+                                         const uint8_t *key,
+                                         size_t length);
+
+/**
  * As coucal_contains_many_u64(), for strings of bytes.
  */
 enum coucal_status coucal_contains_many_bytes(const struct coucal_filter *filter,
@@ -377,6 +391,13 @@ enum coucal_status coucal_contains_text(const struct coucal_filter *filter,
                                         const char *key,
                                         size_t length,
                                         bool *found);
+
+/**
+ * As coucal_prefetch_u64(), for UTF-8 text.
+ */
+enum coucal_status coucal_prefetch_text(const struct coucal_filter *filter,
+                                        const char *key,
+                                        size_t length);
 
 /**
  * As coucal_contains_many_u64(), for UTF-8 text, which is parsed if the filter has a key type.

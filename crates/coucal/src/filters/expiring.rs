@@ -10,8 +10,9 @@ use crate::kinds::expiring::clock::Source;
 define_filter! {
     /// A filter that answers "have I seen this in the last ten minutes?". Its keys leave by themselves.
     ///
-    /// A key is found for its whole lifetime, and is gone at most an eighth of the window later. The false-positive rate
-    /// holds at every moment, in bursts too. The filter sizes itself, so memory follows the keys of the last few windows.
+    /// The *window* is how long a key lives. A key is found for all of that time, and is gone at most an eighth of the
+    /// window later. You need not say how many keys will come: the filter resizes itself, and keeps its false-positive
+    /// rate in a burst too. It gives the memory back within three windows.
     ///
     /// ```
     /// use std::time::Duration;
@@ -23,11 +24,12 @@ define_filter! {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
-    /// Its time is the system's. That never goes back, counts time asleep, and is not moved by setting the wall clock.
-    /// Across a save and a load it goes by the wall clock. For the times of events, use the builder's `manual_clock`.
+    /// By default it goes by the system's monotonic clock, which includes time asleep and ignores changes to the wall
+    /// clock. While it lies in a file, its keys age by the wall clock. To go by the timestamps of your events instead, use
+    /// the builder's `manual_clock` and [`advance_to`](Self::advance_to).
     ///
-    /// Keys that it cannot tell apart share one entry, so it has no `remove`, and `len` counts entries that have not expired.
-    /// Its rate can be as low as 1e-6.
+    /// Two keys with the same fingerprint share one entry, and removing either would lose the other. So there is no
+    /// `remove`, and `len` counts the entries that have not expired. The rate can be as low as 1e-6.
     ExpiringFilter(Expiring);
 
     /// The settings of an [`ExpiringFilter`]. Only the window must be given.

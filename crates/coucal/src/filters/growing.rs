@@ -90,19 +90,19 @@ macro_rules! growth_settings {
 pub(super) use {growth_methods, growth_settings};
 
 define_filter! {
-    /// A cuckoo filter that grows as needed, and keeps its false-positive rate at every size.
+    /// A cuckoo filter for when you do not know how many keys there will be. It keeps its false-positive rate at every size.
     ///
-    /// It grows in small steps, so memory follows the keys and no insert takes long. No mix of inserts and
-    /// removals of inserted keys loses a key. Repeats of a key are counted, and use none of the capacity.
+    /// It is made of many small tables, and resizes one at a time. So no insert takes long, and memory follows the number
+    /// of keys, down as well as up. It never shrinks below the capacity that you give it. No mix of inserts and removals
+    /// of inserted keys loses a key.
     ///
-    /// Removals give memory back, down to the first capacity.
+    /// A filter cannot rehash its keys, since it does not have them. Each entry therefore keeps a few extra bits of its
+    /// hash, which let it move to a larger table. By default those are enough for 16 million keys. Past that, the filter
+    /// adds a second set of tables, called a *layer*, and another each time that it grows 32-fold. A lookup searches
+    /// every layer, so if you expect more keys, say so with the builder's `grow_to`.
     ///
-    /// At rates of 0.01% and above, it has one layer for its first 16 million keys, or for its first capacity if that is
-    /// more. Then it adds a layer, and another each time that it grows 32-fold. A lookup reads every layer. The builder's
-    /// `grow_to` sets another size for the first.
-    ///
-    /// Its rate can be as low as 4e-9. Fingerprints stop at 32 bits, so at a low rate it adds layers sooner, and below
-    /// 1e-7 it grows in steps of four times, with up to 80 bytes a key at 1e-8. `grow_to` avoids that.
+    /// The rate can be as low as 4e-9. An entry has at most 32 bits, so below 0.01% layers come sooner, and at 1e-8 a key
+    /// can take 80 bytes. `grow_to` avoids that too.
     ///
     /// ```
     /// let mut seen = coucal::GrowingFilter::new(100, 0.001)?;
