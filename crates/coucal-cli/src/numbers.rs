@@ -108,10 +108,10 @@ fn unix_time(text: &str) -> Option<i128> {
 
 /// A date in digits alone, from `20260301` to `20260301120000999`. Ten digits are Unix time unless that is still to come.
 fn date_in_digits(text: &str) -> Option<Timestamp> {
+    let text = matches!(text.as_bytes(), [b'1', b'9', b'7'..=b'9', ..] | [b'2', b'0', ..]).then_some(text)?;
     let (whole, fraction) = text.split_once('.').unwrap_or_else(|| text.split_at(text.len().min(14)));
-    let is_recent = matches!(whole.as_bytes(), [b'1', b'9', b'7'..=b'9', ..] | [b'2', b'0', ..]);
     let is_to_come = || whole.parse().is_ok_and(|seconds: i64| seconds > Timestamp::now().as_second());
-    let is_date = is_recent && (matches!(whole.len(), 8 | 12 | 14) || whole.len() == 10 && is_to_come());
+    let is_date = matches!(whole.len(), 8 | 12 | 14) || whole.len() == 10 && is_to_come();
     let date = DateTime::strptime("%Y%m%d%H%M%S.%f", is_date.then(|| format!("{whole:0<14}.{fraction:0<1}"))?);
     Offset::UTC.to_timestamp(date.ok()?).ok()
 }

@@ -9,7 +9,7 @@ use pyo3::types::{PyFloat, PyInt};
 
 use crate::filter::PyFilter;
 use crate::store::Contents;
-use crate::{errors, kinds};
+use crate::{errors, keys, kinds};
 
 /// A length of time, or if it `is_point` the time since 1970.
 fn duration(time: &Bound<'_, PyAny>, is_point: bool) -> PyResult<Duration> {
@@ -64,8 +64,9 @@ impl ExpiringFilter {
     /// Store a key for a lifetime of its own, up to the window.
     #[pyo3(signature = (key, lifetime, /))]
     fn add_for(this: &Bound<'_, Self>, key: &Bound<'_, PyAny>, lifetime: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (read, lifetime) = (this.as_super().get().key_to_store(key)?, duration(lifetime, false)?);
+        let (read, lifetime) = (keys::read(key, this.as_super().get().parser.seed)?, duration(lifetime, false)?);
         let Some(read) = read else { return Ok(()) };
+        this.as_super().get().check_to_store(&read)?;
         change(this, |filter| filter.insert_for(&read, lifetime).map_err(errors::of_insert))
     }
 

@@ -41,11 +41,20 @@ impl PyFilter {
         Self { parser, is_from_text, store: Store::new(contents) }
     }
 
+    #[inline(never)]
+    fn contains_with_care(&self, py: Python<'_>, key: &PyKey<'_>) -> PyResult<bool> {
+        let (other, fields) = (key.other_hash(self.parser.seed).map(Prehashed), key.fields().unwrap_or_default());
+        self.store.read_briefly(py, |contents| {
+            with_filter!(contents, |filter| {
+                mistakes::check_lookup(filter, key.form(), fields, false)?;
+                Ok(filter.contains(key) || other.is_some_and(|hash| filter.contains(hash)))
+            })
+        })?
+    }
+
     #[inline(always)]
-    pub fn key_to_store<'a>(&self, key: &'a Bound<'_, PyAny>) -> PyResult<Option<PyKey<'a>>> {
-        let read = keys::read(key, self.parser.seed)?;
-        let fields = read.as_ref().and_then(RowKey::fields);
-        fields.map_or(Ok(()), |fields| fields.check_to_store(self.parser.key_type)).map(|()| read)
+    pub fn check_to_store(&self, key: &PyKey<'_>) -> PyResult<()> {
+        key.fields().map_or(Ok(()), |fields| fields.check_to_store(self.parser.key_type))
     }
 
     fn rows_to_store(&self, keys: &Bound<'_, PyAny>) -> PyResult<Rows> {
@@ -58,17 +67,10 @@ impl PyFilter {
 impl PyFilter {
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(false) };
-        let look_up = |contents: &Contents| {
-            with_filter!(contents, |filter| {
-                let other = read.other_hash(self.parser.seed);
-                let found = filter.contains(&read) || other.is_some_and(|hash| filter.contains(Prehashed(hash)));
-                if self.is_from_text {
-                    mistakes::check_lookup(filter, read.form(), read.fields().unwrap_or_default(), false)?;
-                }
-                Ok(found)
-            })
-        };
-        self.store.read_briefly(key.py(), look_up)?
+        if self.is_from_text || matches!(read, PyKey::Wide(..)) {
+            return self.contains_with_care(key.py(), &read);
+        }
+        self.store.read_briefly(key.py(), |contents| with_filter!(contents, |filter| filter.contains(&read)))
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
@@ -84,14 +86,16 @@ impl PyFilter {
     /// Store a copy of a key. Raises FullError if there is no room, and ValueError for text that is not of the key type.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let Some(read) = self.key_to_store(key)? else { return Ok(()) };
+        let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(()) };
+        self.check_to_store(&read)?;
         self.store.write_briefly(key.py(), |filter| filter.insert(&read).map_err(errors::of_insert))
     }
 
     /// Store a key unless it seems present, and return whether it was stored. Never remove a key that was not.
     #[pyo3(signature = (key, /))]
     fn add_unique(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let Some(read) = self.key_to_store(key)? else { return Ok(false) };
+        let Some(read) = keys::read(key, self.parser.seed)? else { return Ok(false) };
+        self.check_to_store(&read)?;
         self.store.write_briefly(key.py(), |filter| filter.insert_unique(&read).map_err(errors::of_insert))
     }
 

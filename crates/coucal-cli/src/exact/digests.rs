@@ -25,6 +25,12 @@ impl Digester {
         let digest = SipHasher13::new_with_keys(self.secret[0], self.secret[1]).hash(bytes);
         [digest.h1 | 1, digest.h2]
     }
+
+    /// The library parses and folds other key types only into 64-bit hashes, so two of those stand for such a key.
+    fn of_parsed(&self, text: &[u8]) -> Result<Digest, String> {
+        let [first, second] = self.secret.map(|seed| KeyReader { key_type: self.key_type, seed }.hash(text));
+        Ok(self.of_bytes([first?, second?].map(|hash| hash.0.to_le_bytes()).as_flattened()))
+    }
 }
 
 impl Hasher for Digester {
@@ -34,16 +40,14 @@ impl Hasher for Digester {
         self.key_type
     }
 
-    /// The library parses and folds other key types only into 64-bit hashes, so two of those stand for such a key.
-    #[inline]
+    #[inline(always)]
     fn hash(&self, text: &[u8]) -> Result<Digest, String> {
         if let Some(reader) = &self.filter {
             return Ok([1, reader.hash(text)?.0]);
         } else if self.key_type == KeyType::Text {
             return Ok(self.of_bytes(text));
         }
-        let [first, second] = self.secret.map(|seed| KeyReader { key_type: self.key_type, seed }.hash(text));
-        Ok(self.of_bytes([first?, second?].map(|hash| hash.0.to_le_bytes()).as_flattened()))
+        self.of_parsed(text)
     }
 
     fn tuple(&self, fields: &[Digest]) -> Digest {

@@ -24,6 +24,9 @@ pub const CONFIRMING_LINES: usize = 256;
 /// So many of the latest entries are kept whatever the clock says, so that a long run of wrong times forgets nothing.
 pub const ALWAYS_KEPT: usize = 1024;
 
+/// Entries are in random order, so these first ones stand for all. A rank among them only keeps more.
+const SAMPLED_ENTRIES: usize = 1 << 17;
+
 /// How many keys ahead a slot is fetched.
 const PREFETCH_DISTANCE: usize = 16;
 
@@ -97,7 +100,8 @@ impl ExactSet {
     /// The time of the `rank`th latest entry, leaving out those over a window after `now`. It is zero if there is none.
     pub fn latest_time(&self, rank: usize, now: u64) -> u64 {
         let mut latest = BinaryHeap::from(vec![Reverse(0); rank]);
-        for (_, time) in self.table.entries().filter(|&(_, time)| time <= now.saturating_add(self.reach())) {
+        let sample = self.table.entries().take(SAMPLED_ENTRIES);
+        for (_, time) in sample.filter(|&(_, time)| time <= now.saturating_add(self.reach())) {
             latest.peek_mut().filter(|earliest| earliest.0 < time).into_iter().for_each(|mut slot| slot.0 = time);
         }
         latest.peek().map_or(0, |earliest| earliest.0)
@@ -114,13 +118,13 @@ impl ExactSet {
 
     /// Records the keys that are new, and appends to `is_new` which those are. It stops where the memory does.
     ///
-    /// Without `times`, a window goes by `now`. `is_elsewhere` says whether a key is a repeat of one that has left the set.
+    /// Without `times`, a window goes by `now`. `is_elsewhere` says whether the key at an index repeats one that has left the set.
     pub fn admit(
         &mut self,
         (keys, times, now): (&[Digest], &[u64], u64),
         is_new: &mut Vec<bool>,
         limit: u64,
-        is_elsewhere: impl Fn(Digest, u64) -> bool,
+        is_elsewhere: impl Fn(usize, u64) -> bool,
     ) -> Result<()> {
         self.clock = if times.is_empty() && !keys.is_empty() { now } else { self.clock };
         let (reach, kept) = (self.reach(), self.window.map_or(u64::MAX, Window::kept));
@@ -138,7 +142,7 @@ impl ExactSet {
                 self.recent_times.clear();
             }
             let horizon = self.clock.saturating_sub(kept);
-            let mut place = self.table.find(key, time, reach, horizon).filter(|_| !is_elsewhere(key, time));
+            let mut place = self.table.find(key, time, reach, horizon).filter(|_| !is_elsewhere(at, time));
             if place.is_some() && self.table.is_full(0) {
                 let settled = if horizon == 0 { 0 } else { self.latest_time(ALWAYS_KEPT, self.clock) };
                 self.table.make_room(horizon.min(settled.saturating_sub(kept)), limit)?;

@@ -58,6 +58,11 @@ impl Table {
         self.len + more >= self.slots / 100 * FULL
     }
 
+    pub fn clear(&mut self) {
+        self.words.fill(0);
+        self.len = 0;
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = Entry> + Clone {
         (0..self.slots).map(|slot| self.entry(slot)).filter(|(key, _)| key[0] != 0)
     }

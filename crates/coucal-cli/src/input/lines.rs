@@ -40,7 +40,9 @@ pub fn trim(text: &[u8]) -> &[u8] {
 }
 
 pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    line.split(|&byte| byte == b' ' || byte == b'\t').filter(|word| !word.is_empty())
+    let mut start = 0;
+    let ends = memchr::memchr2_iter(b' ', b'\t', line).chain([line.len()]);
+    ends.map(move |end| &line[std::mem::replace(&mut start, end + 1)..end]).filter(|word| !word.is_empty())
 }
 
 pub fn starts_blank(text: &[u8]) -> bool {

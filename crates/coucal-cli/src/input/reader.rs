@@ -246,7 +246,7 @@ impl<'a, H: Hasher> ListReader<'a, H> {
     }
 
     /// Keys that are not text cannot start with `#`, and nor can the lines of a hosts file. Rows of a known length can.
-    #[inline]
+    #[inline(always)]
     fn is_comment(&self, record: &[u8]) -> bool {
         let [b'#', rest @ ..] = trim(record) else { return false };
         let may_be_row = self.purpose.keeps_all() || self.table.as_ref().is_some_and(|table| table.width.is_some());
@@ -303,7 +303,7 @@ impl<'a, H: Hasher> ListReader<'a, H> {
     }
 
     /// Takes a key that may have blanks around it.
-    #[inline]
+    #[inline(always)]
     fn add<'t>(&self, cell: (&[u8], bool), record: &'t [u8], block: &mut Block<'t, H::Hash>) -> Result<(), String> {
         let key = self.key_in(cell);
         if key.len() < cell.0.len() && self.tries_both() {

@@ -76,7 +76,7 @@ impl Sample {
         // Multiples of the golden ratio spread evenly, and fall in with no pattern that the lines may have.
         let rank = self.count.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.count += 1;
-        if rank.leading_zeros() >= self.thinning {
+        if rank <= u64::MAX >> self.thinning {
             self.keep(rank, line, is_understood);
         }
     }
@@ -88,7 +88,7 @@ impl Sample {
         self.lines.push((rank, String::from_utf8_lossy(ends).into_owned(), is_understood));
         if self.lines.len() > MOST_LINES {
             self.thinning += 1;
-            self.lines.retain(|(rank, ..)| rank.leading_zeros() >= self.thinning);
+            self.lines.retain(|(rank, ..)| *rank <= u64::MAX >> self.thinning);
         }
     }
 }

@@ -214,9 +214,11 @@ impl<'a> Table<'a> {
     }
 
     /// Spreadsheets save an empty row as its separators alone.
+    #[inline]
     pub fn is_blank(&self, row: &[u8]) -> bool {
         let is_separator = |&byte: &u8| self.cells.has_quotes() && self.cells.delimiter == Delimiter::Byte(byte);
-        row.split(is_separator).all(|field| trim(field).is_empty() || field == b"\"\"" && self.cells.has_quotes())
+        let is_empty = |field: &[u8]| trim(field).is_empty() || field == b"\"\"" && self.cells.has_quotes();
+        !row.first().is_some_and(u8::is_ascii_alphanumeric) && row.split(is_separator).all(is_empty)
     }
 
     /// Finds the wanted fields of a row, and says whether it is meant to have them.
@@ -236,7 +238,8 @@ impl<'a> Table<'a> {
             let changed = "that is a new header.\nRead the parts of the log one by one";
             return Err(if is_header { changed } else { "it is a comment" }.to_owned());
         }
-        let cut = self.cells.split(row, if has_header { usize::MAX } else { last + 4 });
+        let cut =
+            self.cells.split(row, if has_header { usize::MAX } else { last + 1 + 2 * usize::from(self.has_time) });
         cut.map_err(|_| "it has a quote in the middle of a field, or one that is not closed")?;
         let (fields, count) = (&self.cells.fields, self.cells.fields.len());
         let is_same_by_tabs = |&at: &usize| row.split(|&byte| byte == b'\t').nth(at).map(trim) == fields.get(at);
@@ -261,12 +264,14 @@ impl<'a> Table<'a> {
     }
 
     /// Where blanks separate fields, a date may have its time of day and its zone in the next ones.
+    #[inline]
     pub fn time(&self) -> Option<Result<u64, String>> {
         let (&at, fields) = (self.indexes.last().filter(|_| self.has_time)?, &self.cells.fields);
         let goes_on = |word: &&[u8]| matches!(word, [_, _, b':', ..] | [b'+' | b'-', b'0' | b'1', _, _, _, ..]);
-        let more = fields.iter().skip(at + 1).take(2).take_while(goes_on).count();
+        let later = (at + 1..at + 3).map_while(|next| fields.get(next));
+        let more = if self.cells.delimiter == Delimiter::Blanks { later.take_while(goes_on).count() } else { 0 };
         let join = || numbers::moment(&Vec::from_iter(fields.iter().skip(at).take(1 + more)).join(&b' '));
-        let joined = (more > 0 && self.cells.delimiter == Delimiter::Blanks).then(join);
+        let joined = (more > 0).then(join);
         Some(joined.filter(Result::is_ok).unwrap_or_else(|| numbers::moment(trim(&fields[at]))))
     }
 }

@@ -53,7 +53,7 @@ fn nanoseconds(time: Duration) -> u64 {
 /// to the filter if that time is not before the entry's.
 fn catch_up<'a>(filter: &'a mut ExpiringFilter, set: &ExactSet, rank: usize) -> impl FnMut(Entry) -> bool + use<'a> {
     let (lifetime, before) = (nanoseconds(filter.window()), nanoseconds(filter.now()));
-    let clock = if set.window.is_some_and(|window| window.has_time_field) { set.now() } else { before };
+    let clock = set.now();
     // Wrong times have taken the filter far ahead, and the right ones have gone on for long enough to outnumber them.
     if before.saturating_sub(clock) > lifetime && set.table.len() > filter.len() {
         filter.restart();
@@ -81,16 +81,17 @@ impl Memory {
         let outcome = match &mut self.filter {
             None => set.admit((keys, times, now), is_new, limit, |_, _| false),
             Some(AnyFilter::Expiring(filter)) => {
-                if set.table.is_full(keys.len()) {
+                if !times.is_empty() && set.table.is_full(keys.len()) {
                     let mut copy = catch_up(filter, set, ALWAYS_KEPT);
                     set.table.retain(|entry| !copy(entry));
                 }
-                keys.iter().for_each(|key| filter.prefetch(Prehashed(key[1])));
+                let found = Vec::from_iter(filter.contains_iter(keys.iter().map(|key| Prehashed(key[1]))));
                 let (window, lifetime, clock) = (set.reach(), nanoseconds(filter.window()), nanoseconds(filter.now()));
                 // A key was printed after some time if it is still there a lifetime later. None is later than the clock.
-                let is_near = |key: Digest, time: u64| {
+                let is_near = |at: usize, time: u64| {
                     let (start, end) = ((time + lifetime).saturating_sub(window), time.saturating_add(window));
-                    filter.holds_at(key[1], start) && (end > clock || !filter.holds_at(key[1], end + lifetime))
+                    let holds_at = |time| filter.holds_at(keys[at][1], time);
+                    found[at] && (start <= clock || holds_at(start)) && (end > clock || !holds_at(end + lifetime))
                 };
                 set.admit((keys, times, now), is_new, LEAST_LIMIT.max(limit), is_near)
             }
@@ -108,6 +109,17 @@ impl Memory {
         outcome
     }
 
+    /// Says that the lines last admitted have left the process. The system's time needs no later lines to bear it out.
+    pub fn confirm_written(&mut self) -> Result<()> {
+        let has_time_field = self.set.window.is_some_and(|window| window.has_time_field);
+        if let Some(AnyFilter::Expiring(filter)) = self.filter.as_mut().filter(|_| !has_time_field) {
+            filter.insert_iter(self.unwritten.iter().map(|(key, _)| Prehashed(key[1])))?;
+            self.set.table.clear();
+        }
+        self.unwritten.clear();
+        Ok(())
+    }
+
     pub fn save(&mut self, file: &Lock) -> Result<()> {
         let (set, left_out) = (&self.set, HashSet::<_>::from_iter(self.unwritten.iter().copied()));
         let written = set.table.entries().filter(|entry| left_out.is_empty() || !left_out.contains(entry));
@@ -115,7 +127,7 @@ impl Memory {
             return file.write_with(&|file| set.write_to(file, written.clone()));
         };
         let mut entries = Vec::from_iter(written);
-        if let AnyFilter::Expiring(filter) = filter {
+        if let (AnyFilter::Expiring(filter), false) = (&mut *filter, entries.is_empty()) {
             // The filter takes all that it can, for the programs that open the file. The note has the others first.
             entries.sort_unstable_by_key(|&(_, time)| u64::MAX - time);
             let mut copy = catch_up(filter, set, 1);

@@ -164,7 +164,6 @@ pub fn run(args: &Args) -> Result<()> {
         let all_stored = seen.admit(block, &mut is_new);
         let new = block.records.iter().zip(&is_new).filter(|&(_, &is_new)| is_new).map(|(&record, _)| record);
         writer.write(block.header.into_iter().chain(new))?;
-        seen.confirm_written(block, is_new.len());
-        all_stored.map(|()| true)
+        seen.confirm_written(block, is_new.len()).and(all_stored).map(|()| true)
     }))
 }

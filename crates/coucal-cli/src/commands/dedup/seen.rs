@@ -79,13 +79,13 @@ impl Seen {
     }
 
     /// Says that the first `count` lines of the block have been dropped, or have left the process.
-    pub fn confirm_written(&self, block: &Block<'_, Digest>, count: usize) {
+    pub fn confirm_written(&self, block: &Block<'_, Digest>, count: usize) -> Result<()> {
         let state = &mut *self.state();
         state.has_changed |= std::mem::take(&mut state.is_writing) || state.rerun.is_some();
         state.lines_with_no_key += block.hashes[..count].iter().filter(|&&key| key == NO_KEY).count();
         state.rerun.iter_mut().for_each(|rerun| rerun.follow(&block.records[..count], &mut state.memory.set.trail));
-        state.memory.unwritten.clear();
         self.written.notify_all();
+        state.memory.confirm_written()
     }
 
     /// Ends a run, which has read all of its input unless `outcome` is an error.
