@@ -10,7 +10,7 @@ use crate::key::{KeyHasher, Labels, TOKEN};
 use crate::table::{CHUNK, Lookups, to_usize};
 
 /// With fewer keys than this, setting up a batch can cost more than it saves.
-const FEW_KEYS: usize = 8;
+const FEW_KEYS: usize = 11;
 
 /// A filter's table, labels and hasher.
 pub(crate) type Parts<'a, T, H> = (&'a T, &'a Labels, &'a H);

@@ -10,9 +10,11 @@ const LONG_CHUNK: usize = 2048;
 /// Batches up to this length get smaller buffers, which are quicker to set up.
 const SHORT_CHUNK: usize = 512;
 
-/// Fewer keys than this are looked up one by one, which needs no large buffers. In a large table, so is any part of
-/// a block, once it has been prefetched.
+/// Fewer keys than this are looked up one by one, which needs no large buffers.
 const SHORT_BATCH: usize = 12;
+
+/// The same in a large table, where they are prefetched first. More keys take less time as a padded block.
+const SHORT_PREFETCHED_BATCH: usize = 22;
 
 /// Looks up a batch in every layer. The newest layers hold most keys, so keys found there are left out of later passes.
 ///
@@ -79,7 +81,7 @@ pub(crate) fn contains_many(
     batch: &Batch<'_>,
     found: &mut [bool],
 ) {
-    if found.len() < if is_large { BLOCK } else { SHORT_BATCH } {
+    if found.len() < if is_large { SHORT_PREFETCHED_BATCH } else { SHORT_BATCH } {
         let buffer = &mut [0; BLOCK];
         let hashes = batch.prefetched(0, buffer, is_large, |hash| prefetch(newest_first.clone(), hash));
         for (answer, &hash) in found.iter_mut().zip(hashes) {
