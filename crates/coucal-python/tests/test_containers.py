@@ -56,7 +56,10 @@ def containers(name):
         columns = {"n": [1, None, 2, 1], "s": ["a", "a", "a", "b"]}
         table = pa.table(columns)
         yield from [table, table.to_batches()[0], pl.DataFrame(columns)]
-        yield from [structs := pa.array([{"n": 1, "s": "a"}, None, {"n": 2, "s": "a"}, {"n": 1, "s": "b"}]), pl.Series(structs)]
+        yield from [
+            structs := pa.array([{"n": 1, "s": "a"}, None, {"n": 2, "s": "a"}, {"n": 1, "s": "b"}]),
+            pl.Series(structs),
+        ]
         yield from [pd.DataFrame(columns), pd.MultiIndex.from_frame(pd.DataFrame(columns)), duckdb.from_arrow(table)]
         yield [(1, "a"), (None, "a"), (2, "a"), (1, "b")]
         return
@@ -145,7 +148,11 @@ def test_keys_that_could_never_match_are_refused_with_advice(tmp_path):
     (tmp_path / "list").write_text("a\n")
     db = duckdb.connect(config={"arrow_lossless_conversion": True})
     with (tmp_path / "list").open() as lines:
-        for keys, advice in [(lines, "splitlines"), ([(3,), (4,)], r"row\[0\]"), (db.sql("select 1::hugeint"), "hugeint")]:
+        for keys, advice in [
+            (lines, "splitlines"),
+            ([(3,), (4,)], r"row\[0\]"),
+            (db.sql("select 1::hugeint"), "hugeint"),
+        ]:
             for call in [holding, holding([3]).update, holding([3]).contains_many]:
                 with pytest.raises(TypeError, match=advice):
                     call(keys)

@@ -59,7 +59,9 @@ def check(recipe, own, must_work):
     try:
         actual = recipe()
     except Exception as error:
-        if must_work or not re.search(f"{CLEAR}|Cannot mix values|Conversion Error|supertype|failed to determine", str(error)):
+        if must_work or not re.search(
+            f"{CLEAR}|Cannot mix values|Conversion Error|supertype|failed to determine", str(error)
+        ):
             raise
     else:
         assert [sorted(rows) for rows in actual] == [sorted(rows) for rows in expected]
@@ -96,7 +98,11 @@ def arrow_values(arrow_type):
 
 ARROW_NUMBERS = [pa.int64(), pa.int8(), pa.int16(), pa.int32(), pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64()]
 ARROW_NUMBERS += [pa.float32(), pa.float64(), pa.decimal128(38, 0), pa.decimal128(20, 7), pa.bool_()]
-ARROW_TIMES = [pa.date32(), *(pa.timestamp(unit) for unit in ["ms", "us", "ns"]), *(pa.timestamp("us", z) for z in ZONES)]
+ARROW_TIMES = [
+    pa.date32(),
+    *(pa.timestamp(unit) for unit in ["ms", "us", "ns"]),
+    *(pa.timestamp("us", z) for z in ZONES),
+]
 ARROW = [
     ARROW_NUMBERS,
     [pa.string(), pa.binary()],
@@ -107,7 +113,11 @@ ARROW = [
     [pa.null()],
 ]
 
-POLARS_OWN = {"Int128": (pa.int64(), pl.Int128), "UInt128": (pa.uint64(), pl.UInt128), "Float16": (pa.int8(), pl.Float16)}
+POLARS_OWN = {
+    "Int128": (pa.int64(), pl.Int128),
+    "UInt128": (pa.uint64(), pl.UInt128),
+    "Float16": (pa.int8(), pl.Float16),
+}
 POLARS_OWN |= {"Categorical": (pa.string(), pl.Categorical), "Enum": (pa.string(), pl.Enum(TEXTS + ["0", "false"]))}
 POLARS = [[*ARROW[0], "Int128", "UInt128", "Float16"], [*ARROW[1], "Categorical", "Enum"], *ARROW[2:]]
 
@@ -248,13 +258,26 @@ def test_duckdb(recipes, large, small, zone):
 
 SPARK = [
     [*INTEGERS, *FRACTIONS],
-    ["string", "string collate UTF8_LCASE", "string collate UTF8_BINARY_RTRIM", "char(5)", "char(12)", "varchar(12)", "binary"],
+    [
+        "string",
+        "string collate UTF8_LCASE",
+        "string collate UTF8_BINARY_RTRIM",
+        "char(5)",
+        "char(12)",
+        "varchar(12)",
+        "binary",
+    ],
     ["date", "timestamp", "timestamp_ntz"],
     ["interval day", "interval day to second"],
     *([name] for name in ["interval year to month", "array", "map", "variant", "void"]),
 ]
 NO_FILTER = ("string collate", "char", "interval year", "array", "map", "variant")
-REPORTED = [("string", "string collate UTF8_LCASE"), ("char(12)", "char(5)"), ("timestamp", "date"), ("bigint", "double")]
+REPORTED = [
+    ("string", "string collate UTF8_LCASE"),
+    ("char(12)", "char(5)"),
+    ("timestamp", "date"),
+    ("bigint", "double"),
+]
 
 
 def spark_value(name, is_nested):

@@ -1,6 +1,7 @@
 //! Inserts. Each call reads the clock once, and a key goes to the newest table even if an older one has it.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 use core::time::Duration;
 
 use coucal_core::memory::PREFETCH_ABOVE_BYTES;
@@ -17,6 +18,8 @@ const CHUNK: usize = 512;
 
 /// The table that took a key, and the expiry that the key had there before.
 type Stored = (usize, u64);
+
+type Record<'a> = Option<&'a mut dyn FnMut(usize, Stored)>;
 
 impl Expiring {
     /// Takes up the present time, and gives the expiry of a key that lives for a window.
@@ -47,6 +50,7 @@ impl Expiring {
 
     /// The newest table has no room. If there can be no other, older ones may have some again.
     #[cold]
+    #[inline(never)]
     fn store_elsewhere(&mut self, hash: u64, expiry: u64) -> Result<Stored, InsertError> {
         let cause = self.add_larger_table().err().unwrap_or(InsertError::Full);
         (0..self.tables.len()).rev().find_map(|index| self.store_in(index, hash, expiry, true)).ok_or(cause)
@@ -76,13 +80,11 @@ impl Expiring {
 
     /// Inserts a batch for a window. Unless it `renews`, it leaves out the keys that seem present. `record` gets the
     /// position of each key, with an old expiry that is the present tick if the key was new.
-    #[inline(always)]
-    fn insert_batch(
-        &mut self,
-        batch: Batch<'_>,
-        renews: bool,
-        mut record: impl FnMut(usize, Stored),
-    ) -> Result<(), BatchError> {
+    #[inline(never)]
+    fn insert_batch(&mut self, batch: Batch<'_>, renews: bool, mut record: Record<'_>) -> Result<(), BatchError> {
+        let mut record = |positions: Range<usize>, stored| {
+            record.iter_mut().for_each(|record| positions.clone().for_each(|at| record(at, stored)));
+        };
         let (mut buffer, backend, expiry) = ([0; CHUNK + AHEAD[0]], self.backend, self.tick + MOST_TICKS);
         (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
             let hashes = backend.hashes(&batch, start, &mut buffer);
@@ -98,18 +100,18 @@ impl Expiring {
                     while at < count {
                         if last_was_new && (renews || self.tables.len() == 1) {
                             let added = self.add_while_new(&hashes[at..], count - at, prefetches);
-                            (at..at + added).for_each(|at| record(start + at, (self.tables.len() - 1, self.tick)));
+                            record(start + at..start + at + added, (self.tables.len().wrapping_sub(1), self.tick));
                             at += added;
                         }
                         let Some(&hash) = hashes[..count].get(at) else { break };
                         hashes.get(at + AHEAD[0]).filter(|_| prefetches).inspect(|&&later| self.prefetch(later));
                         if !renews && self.is_in_older_table(hash) {
-                            record(start + at, (0, expiry));
+                            record(start + at..start + at + 1, (0, expiry));
                         } else {
                             let stored =
                                 self.store(hash, expiry, renews).map_err(|cause| batch_error((start + at, cause)))?;
                             last_was_new = stored.1 == self.tick;
-                            record(start + at, stored);
+                            record(start + at..start + at + 1, stored);
                         }
                         at += 1;
                     }
@@ -137,12 +139,12 @@ impl Updates for Expiring {
 
     fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
         self.begin_insert();
-        self.insert_batch(batch, true, |_, _| {})
+        self.insert_batch(batch, true, None)
     }
 
     fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
         let now = self.begin_insert() - MOST_TICKS;
-        self.insert_batch(batch, false, |at, (_, old)| stored[at] = old == now)
+        self.insert_batch(batch, false, Some(&mut |at, (_, old)| stored[at] = old == now))
     }
 
     /// After a refusal, each key that went in gets its old expiry back.
@@ -150,8 +152,8 @@ impl Updates for Expiring {
         let (now, mut before) = (self.begin_insert() - MOST_TICKS, Vec::<(u8, u8)>::new());
         let (tables, too_large_since) = (self.tables.len(), self.too_large_since);
         before.try_reserve_exact(batch.len()).map_err(|_| InsertError::OutOfMemory)?;
-        let outcome = self.insert_batch(batch, true, |_, (index, old)| before.push((index as u8, (old - now) as u8)));
-        outcome.map_err(|error| {
+        let mut record = |_, (index, old): Stored| before.push((index as u8, (old - now) as u8));
+        self.insert_batch(batch, true, Some(&mut record)).map_err(|error| {
             for (at, &(index, ticks_left)) in before.iter().enumerate().rev() {
                 let old = self.tick + u64::from(ticks_left);
                 self.tables[usize::from(index)].update(batch.hashes(at, &mut [0])[0], false, |_| old);
