@@ -45,7 +45,8 @@ fn first_key(options: &str, lines: &[&str]) -> Option<String> {
     // A plain word, before keys that are not, is the title of a column.
     let is_word = |key: &&str| key.chars().all(|letter| letter.is_alphabetic() || "_ ".contains(letter));
     let has_title = is_word(keys.first()?) && keys.len() > 1 && !keys[1..].iter().any(is_word);
-    let is_header = |line: &&str| !has_name(line) && !line.contains(|letter: char| letter.is_ascii_digit());
+    let is_header =
+        |line: &&str| keys.len() > 1 && !has_name(line) && !line.contains(|letter: char| letter.is_ascii_digit());
     let is_sound = are_right && !has_title && header.iter().all(is_header) && shapes::fault(&keys, 0).is_none();
     is_sound.then(|| quoted(keys[0].as_bytes()))
 }

@@ -15,6 +15,9 @@ const BULK_LINES: u64 = 100;
 
 const LONGEST_RECORD: usize = 16 << 20;
 
+/// The years 2017 to 2031 as a spreadsheet numbers days, taken for seconds. A list's first time must not be among them.
+const SPREADSHEET_DAYS: std::ops::Range<u64> = 42_700_000_000_000..48_200_000_000_000;
+
 const EMPTY: &str = "its key is empty";
 
 pub struct ListReader<'a, H> {
@@ -34,6 +37,7 @@ pub struct ListReader<'a, H> {
     number: u64,
     comment_lines: usize,
     invalid_lines: usize,
+    has_times: bool,
 }
 
 impl<'a, H: Hasher> ListReader<'a, H> {
@@ -58,6 +62,7 @@ impl<'a, H: Hasher> ListReader<'a, H> {
             number: 1,
             comment_lines: 0,
             invalid_lines: 0,
+            has_times: false,
         }
     }
 
@@ -283,7 +288,11 @@ impl<'a, H: Hasher> ListReader<'a, H> {
         let is_row = self.table.as_mut().map_or(Ok(false), |table| table.split(record))?;
         let Some(table) = self.table.as_ref().filter(|_| is_row) else { return Ok(()) };
         let (time, mut keys) = (table.time().transpose()?, table.keys());
-        if keys.len() <= 1 {
+        if time.is_some_and(|time| !std::mem::replace(&mut self.has_times, true) && SPREADSHEET_DAYS.contains(&time)) {
+            return Err(
+                "its time could be seconds, or days as a spreadsheet counts them.\nSave it as a date".to_owned()
+            );
+        } else if keys.len() <= 1 {
             self.add(keys.next().unwrap_or((record, false)), record, block)?;
         } else if self.purpose.keeps_all() && table.keys().all(|cell| self.key_in(cell).is_empty()) {
             return Err(EMPTY.to_owned());

@@ -2,7 +2,7 @@
 //!
 //! 1. Its first line must not be that of a web page or an error message.
 //! 2. In a list of domains or addresses, under a twentieth of the lines may have other text around those.
-//! 3. Most lines must not have fields, quotes or comments.
+//! 3. Most lines must not have fields, quotes, patterns or comments.
 
 use std::collections::HashMap;
 
@@ -19,19 +19,20 @@ const FIRST_LINE: &str = r"(?i)^(?:<(?:!doctype|html|head|body|\?xml|h1|title)|\
 /// A line that may hold a domain and is a key all the same: a path, a URL, an email address, or a host and its port.
 const WHOLE_KEY: &str = r#"^(?:[^\s,;|=:"*]*(?::\d*)?[/\\]|[^\s,;|"<@]+@[^\s,;|"]+$|[^\s,;|"*]+:\d+$)"#;
 
-/// A range of addresses, which could pass for a path.
-const RANGE: &str = r"^[\da-fA-F]*[.:][\da-fA-F.:]*/[\d.]+(?:$|[\s,;|])";
+/// What could pass for a path: a range of addresses, or a wildcard or markup before any scheme.
+const NO_PATH: &str = r"^[\da-fA-F]*[.:][\da-fA-F.:]*/[\d.]+(?:$|[\s,;|])|^[^:?]*[*^<]|^/+\*";
 
 /// The last parts of most domains. Others may as well be those of file names.
 const DOMAIN_END: &str = r"(?i)\.(?:com|net|org|biz|edu|gov|xyz|top|example|test|invalid|ru|cn|de|uk|io|co|nl|br|fr|eu|it|jp|us|tk|au|ca)$|^[\d.]+$|:";
 
-const FILE_NAME: &str = r#"^[^-:"*|=<>?][^:"*|=<>?]*\.\w+~?$"#;
+const FILE_NAME: &str = r#"^[^-:"*|=<>?][^:"*|=<>?]*\.\d?[a-zA-Z]\w*~?$"#;
 
 const WRAPPED: &str = "hold more than a domain or address, as ranges, adblock rules, separators and other fields do";
 
 /// A pattern, and what lines that match it are. The first match counts, and one with no description is a key.
-const FIELDS: [(&str, &str); 7] = [
+const FIELDS: [(&str, &str); 8] = [
     (r#"^\{.*":.*\},?$|^"[^"]*"\s*:\s|^\[".*\],?$|^[\[\]{}],?$"#, "are JSON"),
+    (r"\w\[\.\]\w|\\\.\w+\$|^[\d.]+\.\*", "are patterns, or domains with their dots escaped"),
     (r"^[^#]+\s#\s", "are keys with comments"),
     (r"\t", "have fields with tabs between them"),
     (r"^(?:\w+://|/)[^,;|]*(?:\?\S*|;\w+=\S*)$", ""),
@@ -96,7 +97,7 @@ impl Sample {
 /// What is wrong with a list that has these lines, and some more that were `understood`.
 pub fn fault(lines: &[&str], understood: usize) -> Option<String> {
     let (&first, quoted) = (lines.first()?, |line: &str| report::quoted(line.as_bytes()));
-    let [whole_key, range, domain_end, file_name] = [WHOLE_KEY, RANGE, DOMAIN_END, FILE_NAME].map(pattern);
+    let [whole_key, no_path, domain_end, file_name] = [WHOLE_KEY, NO_PATH, DOMAIN_END, FILE_NAME].map(pattern);
     let fields = FIELDS.map(|(text, _)| pattern(text));
     if starts_a_page(first) {
         return Some(format!("is a web page, an error message or adblock rules: it starts with {}", quoted(first)));
@@ -107,10 +108,12 @@ pub fn fault(lines: &[&str], understood: usize) -> Option<String> {
     for &line in lines {
         let name = names_in(line).into_iter().max_by_key(|name| (domain_end.is_match(name), name.len()));
         let is_bare = name == Some(line.strip_suffix('.').unwrap_or(line));
-        if let Some(name) = name.filter(|_| is_bare || !whole_key.is_match(line) || range.is_match(line)) {
-            (named, certain) = (named + 1, certain + usize::from(domain_end.is_match(name)));
+        if let Some(name) = name.filter(|_| is_bare || !whole_key.is_match(line) || no_path.is_match(line)) {
+            let may_be_file = !is_bare && file_name.is_match(line);
+            let is_certain = domain_end.is_match(if may_be_file { line } else { name });
+            (named, certain) = (named + 1, certain + usize::from(is_certain));
             wrapped.extend((!is_bare).then_some(line));
-            *frames.entry(line.split_once(name)).or_insert(0) += usize::from(!is_bare && !file_name.is_match(line));
+            *frames.entry(line.split_once(name)).or_insert(0) += usize::from(!is_bare && !may_be_file);
         }
         let shape = (!is_bare).then(|| fields.iter().position(|shape| shape.is_match(line))).flatten();
         with_fields.extend(shape.map(|shape| (FIELDS[shape].1, line)).filter(|(what, _)| !what.is_empty()));

@@ -166,7 +166,8 @@ impl<'a> Table<'a> {
         self.indexes = self.wanted.iter().map(|field| field.parse().unwrap_or(1usize).saturating_sub(1)).collect();
         let has_quotes = self.options.csv || self.options.delimiter.is_none();
         let (&ReadOptions { csv, header, .. }, last) = (self.options, rows.last().copied().unwrap_or_default());
-        let [most, all] = [0.5, 0.999].map(|share| regular_separators(rows, share));
+        let [most, all] =
+            [0.5, 0.999].map(|share| regular_separators(if delimiter.is_none() { rows } else { &[] }, share));
         let regular = if most.len() > 1 && all.len() == 1 { all } else { most };
         // A sentence has a blank after its comma, and a log has one before the milliseconds of a time.
         let sets_fields_apart = |at: usize| {
@@ -188,7 +189,7 @@ impl<'a> Table<'a> {
             (None, false, _) => Delimiter::Blanks,
         };
         self.cells = Cells::new(chosen, has_quotes);
-        self.doubts_tabs = delimiter.is_none() && !csv && regular.contains(&b'\t');
+        self.doubts_tabs = !csv && regular.contains(&b'\t');
         let width = rows.first().filter(|_| !matches!(chosen, Delimiter::Blanks)).map(|row| self.cells.count(row));
         self.width = width.filter(|&width| width > 1 || header && width > 0);
         let mut filled = |row| self.cells.count(row).min(self.cells.fields.iter().filter(|it| !it.is_empty()).count());

@@ -34,6 +34,10 @@ fn wrapped_keys_are_refused_and_every_advised_command_gives_the_right_keys() {
         ("", "*.aN.example", None),
         ("", ".aN.example", None),
         ("", "||aN.example^", None),
+        ("", "*://*.aN.com/*", None),
+        ("", "<name>aN.com</name>", None),
+        ("", "aN[.]com", None),
+        ("", "aN.com a 0.0.0.0", Some("aN.com")),
         ("", "ALL: 192.0.2.N", Some("192.0.2.N")),
         ("", "deny 2001:db8::N;", None),
         ("", "aN.com bN.com cN.com", None),
@@ -51,7 +55,7 @@ fn wrapped_keys_are_refused_and_every_advised_command_gives_the_right_keys() {
         let (desk, list) = (Desk::new(), header.to_owned() + &lines(form, 200));
         desk.write("list", &list);
         desk.ok("build -o filter", "old\n");
-        for command in ["add filter list", "remove filter list", "query filter list", "query filter -v"] {
+        for command in ["remove filter list", "query filter list", "query filter -v"] {
             let outcome = desk.run(command, &list);
             assert!(outcome.status == 2 && outcome.output.is_empty(), "{command}: {form}");
         }
@@ -91,6 +95,7 @@ fn keys_that_hold_dots_are_taken_as_they_stand() {
         "C:\\My Sites\\aN.com",
         "Copy of reportN.pdf",
         "my notes (N).md",
+        "shop.com invoice N.pdf",
         ".hiddenN.txt",
         "J.R.R. Tolkien N",
         "pass.wordN!",

@@ -105,7 +105,7 @@ fn at_its_memory_limit_it_refuses_new_keys_and_keeps_the_live_ones() {
 #[test]
 fn filters_merge_with_their_expiries_until_the_rate_would_break() {
     let shard = |first: u32, count: usize, time: Duration| {
-        let mut filter = builder().capacity(1000).build().unwrap();
+        let mut filter = builder().capacity(2000).build().unwrap();
         filter.advance_to(time).unwrap();
         filter.insert_many(&Vec::from_iter((first..).take(count))).unwrap();
         filter
@@ -114,17 +114,17 @@ fn filters_merge_with_their_expiries_until_the_rate_would_break() {
     let as_built = all.size_in_bytes();
     all.merge(&shard(400, 400, WINDOW / 2)).unwrap();
     assert_eq!((all.size_in_bytes(), all.now(), found(&all, 0..800)), (as_built, WINDOW / 2, 800));
-    all.merge(&shard(1000, 1000, WINDOW / 2)).unwrap();
+    all.merge(&shard(1000, 2000, WINDOW / 2)).unwrap();
     let is_refused = |number: u32| {
         let before = all.clone();
-        let outcome = all.merge(&shard(100_000 * number, 1100, WINDOW / 2));
+        let outcome = all.merge(&shard(100_000 * number, 2000, WINDOW / 2));
         assert!(all.expected_false_positive_rate() <= all.false_positive_rate());
         outcome == Err(MergeError::Refused(InsertError::Full)) && all == before
     };
-    assert!((1..5).any(is_refused));
+    assert!((1..4).any(is_refused));
     all.insert_many(&Vec::from_iter(10_000..30_000)).unwrap();
     all.advance_to(WINDOW * 5 / 4).unwrap();
-    assert!(found(&all, 0..400) < 4 && found(&all, (400..800).chain(1000..2000)) == 1400);
+    assert!(found(&all, 0..400) < 4 && found(&all, (400..800).chain(1000..3000)) == 2400);
     let other_window = ExpiringFilter::builder().window(WINDOW * 2).manual_clock().build().unwrap();
     assert!(all.merge(&other_window).unwrap_err().to_string().contains("window"));
 }

@@ -38,27 +38,26 @@ pub fn noted_set(filter: &mut AnyFilter) -> Result<Option<ExactSet>> {
 /// Opens any filter. One in which `dedup` keeps keys for two windows answers for the last, and comes with that window.
 pub fn load_to_read(path: &Path, keys: Option<&Path>) -> Result<(AnyFilter, Option<Duration>)> {
     let mut filter = store::load(path, keys)?;
-    let window = noted_set(&mut filter)?.and_then(|set| Some(set.window?.length()));
-    if let (Some(window), AnyFilter::Expiring(filter)) = (window, &mut filter) {
-        filter.advance_to(filter.now() + filter.window().saturating_sub(window))?;
-    }
-    Ok((filter, window))
+    let set = noted_set(&mut filter)?.filter(|set| set.window.is_some_and(|window| window.has_time_field));
+    let (Some(set), AnyFilter::Expiring(expiring)) = (set, &mut filter) else { return Ok((filter, None)) };
+    let mut copy = catch_up(expiring, &set, set.latest_time(1, set.now()));
+    set.table.entries().for_each(move |entry| _ = copy(entry));
+    let window = Duration::from_nanos(set.reach());
+    expiring.advance_to(expiring.now() + expiring.window().saturating_sub(window))?;
+    Ok((filter, Some(window)))
 }
 
 fn nanoseconds(time: Duration) -> u64 {
     time.as_nanos() as u64
 }
 
-/// Moves the filter's clock to the time of the set's `rank`th latest entry, and gives a function that copies an entry
-/// to the filter if that time is not before the entry's.
-fn catch_up<'a>(filter: &'a mut ExpiringFilter, set: &ExactSet, rank: usize) -> impl FnMut(Entry) -> bool + use<'a> {
-    let (lifetime, before) = (nanoseconds(filter.window()), nanoseconds(filter.now()));
-    let clock = set.now();
+/// Moves the filter's clock to `until`, and gives a function that copies an entry from up to then into the filter.
+fn catch_up<'a>(filter: &'a mut ExpiringFilter, set: &ExactSet, until: u64) -> impl FnMut(Entry) -> bool + use<'a> {
+    let lifetime = nanoseconds(filter.window());
     // Wrong times have taken the filter far ahead, and the right ones have gone on for long enough to outnumber them.
-    if before.saturating_sub(clock) > lifetime && set.table.len() > filter.len() {
+    if nanoseconds(filter.now()).saturating_sub(set.now()) > lifetime && set.table.len() > filter.len() {
         filter.restart();
     }
-    let until = set.latest_time(rank, clock);
     filter.advance_to(Duration::from_nanos(until)).expect("64 bits are within its range");
     let now = nanoseconds(filter.now());
     move |(key, time)| {
@@ -82,7 +81,7 @@ impl Memory {
             None => set.admit((keys, times, now), is_new, limit, |_, _| false),
             Some(AnyFilter::Expiring(filter)) => {
                 if !times.is_empty() && set.table.is_full(keys.len()) {
-                    let mut copy = catch_up(filter, set, ALWAYS_KEPT);
+                    let mut copy = catch_up(filter, set, set.latest_time(ALWAYS_KEPT, set.now()));
                     set.table.retain(|entry| !copy(entry));
                 }
                 let found = Vec::from_iter(filter.contains_iter(keys.iter().map(|key| Prehashed(key[1]))));
@@ -130,7 +129,15 @@ impl Memory {
         if let (AnyFilter::Expiring(filter), false) = (&mut *filter, entries.is_empty()) {
             // The filter takes all that it can, for the programs that open the file. The note has the others first.
             entries.sort_unstable_by_key(|&(_, time)| u64::MAX - time);
-            let mut copy = catch_up(filter, set, 1);
+            // A leap of time may be wrong, so it is followed only while the note has room for every key.
+            let [settled, latest] = [ALWAYS_KEPT, 1].map(|rank| set.latest_time(rank, set.now()));
+            let start = settled.max(nanoseconds(filter.now()));
+            let is_small = filter.len().max(entries.len()) < ALWAYS_KEPT;
+            let go_on = |until: u64, &(_, time): &Entry| {
+                if time < until.saturating_add(set.reach()) { time.max(until) } else { until }
+            };
+            let until = if is_small { latest } else { entries.iter().rev().fold(start, go_on).min(latest) };
+            let mut copy = catch_up(filter, set, until);
             let (copied, others): (Vec<Entry>, _) = entries.iter().partition(|&&entry| copy(entry));
             entries = [others, copied].concat();
         }
