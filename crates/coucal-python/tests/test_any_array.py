@@ -23,11 +23,17 @@ DECIMALS = [pa.decimal32(9, 2), pa.decimal64(12, -2), pa.decimal128(38, 20), pa.
 KEYS = {
     **{each: integers(each) for each in INTEGERS},
     **{each: decimals(each) for each in DECIMALS},
-    pa.float16(): st.floats(width=16), pa.float32(): st.floats(width=32), pa.float64(): st.floats(),
+    pa.float16(): st.floats(width=16),
+    pa.float32(): st.floats(width=32),
+    pa.float64(): st.floats(),
     **dict.fromkeys([pa.string(), pa.large_string(), pa.string_view()], st.text(max_size=20)),
     **dict.fromkeys([pa.binary(), pa.large_binary(), pa.binary_view()], st.binary(max_size=20)),
-    pa.binary(3): st.binary(min_size=3, max_size=3), pa.bool_(): st.booleans(), pa.null(): st.none(),
-    pa.date32(): st.dates(), pa.date64(): st.dates(), pa.timestamp("us"): st.datetimes(),
+    pa.binary(3): st.binary(min_size=3, max_size=3),
+    pa.bool_(): st.booleans(),
+    pa.null(): st.none(),
+    pa.date32(): st.dates(),
+    pa.date64(): st.dates(),
+    pa.timestamp("us"): st.datetimes(),
     **dict.fromkeys(
         [pa.time32("s"), pa.time64("us"), pa.duration("ms"), pa.timestamp("s", "UTC")], st.integers(0, 9999)
     ),
