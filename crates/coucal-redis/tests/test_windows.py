@@ -65,6 +65,8 @@ def set_clock(tmp_path, monkeypatch):
     def set_clock(seconds):
         with file.open("r+b") as opened:
             opened.write(seconds.to_bytes(8, sys.byteorder, signed=True))
+        # Valkey does not read the wall clock on every call.
+        time.sleep(0.05)
 
     return set_clock
 
