@@ -13,7 +13,10 @@ pub trait Codec: Copy {
     fn mapping(&self) -> Mapping;
 
     /// Slots per bucket.
-    fn slots(&self) -> usize;
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        4
+    }
 
     /// The position of a bucket's first bit.
     fn position(&self, bucket: u32) -> u64;

@@ -24,7 +24,10 @@ pub trait Relocate {
     fn mapping(&self) -> Mapping;
 
     /// Slots per bucket.
-    fn slots(&self) -> usize;
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        4
+    }
 
     /// A bucket's fingerprints.
     fn read(&self, bucket: u32) -> Fingerprints;

@@ -14,6 +14,19 @@ pub fn stays_in_cache(bytes: usize) -> bool {
     bytes <= PREFETCH_ABOVE_BYTES
 }
 
+/// A list of zeros, or an error if there is no memory for it.
+pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>, OutOfMemory> {
+    bytemuck::allocation::try_zeroed_vec(count).map_err(|()| OutOfMemory(count as u64 * size_of::<T>() as u64))
+}
+
+/// Appends to a list, or fails if there is no memory for that.
+#[inline(always)]
+pub fn try_extend<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Result<(), OutOfMemory> {
+    list.try_reserve(items.len()).map_err(|_| OutOfMemory(((list.len() + items.len()) * size_of::<T>()) as u64))?;
+    list.extend_from_slice(items);
+    Ok(())
+}
+
 /// The bytes of a table. They are held as words so that they can become atomics in place.
 #[derive(PartialEq, Eq)]
 pub struct Words(pub Vec<u64>);
@@ -21,8 +34,7 @@ pub struct Words(pub Vec<u64>);
 impl Words {
     /// Allocates `bytes` zero bytes, a multiple of 8.
     pub fn zeroed(bytes: u64) -> Result<Self, OutOfMemory> {
-        let words = usize::try_from(bytes / 8).map_err(|_| OutOfMemory(bytes))?;
-        let words = bytemuck::allocation::try_zeroed_vec(words).map_err(|()| OutOfMemory(bytes))?;
+        let words = zeros(usize::try_from(bytes / 8).map_err(|_| OutOfMemory(bytes))?)?;
         advise_huge_pages(&words);
         Ok(Self(words))
     }

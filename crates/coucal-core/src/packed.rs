@@ -97,11 +97,6 @@ impl Codec for PackedWord {
     }
 
     #[inline(always)]
-    fn slots(&self) -> usize {
-        4
-    }
-
-    #[inline(always)]
     fn position(&self, bucket: u32) -> u64 {
         u64::from(bucket) * u64::from(4 * self.width)
     }
@@ -241,11 +236,6 @@ impl Codec for PackedPairs {
     #[inline(always)]
     fn mapping(&self) -> Mapping {
         Mapping { groups: self.groups, sides: 2, fingerprint_mask: self.fingerprint_mask }
-    }
-
-    #[inline(always)]
-    fn slots(&self) -> usize {
-        4
     }
 
     #[inline(always)]

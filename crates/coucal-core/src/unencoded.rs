@@ -10,6 +10,7 @@ use crate::error::{NoRoom, OutOfMemory};
 use crate::eviction::{Relocate, evict};
 use crate::geometry::Fingerprints;
 use crate::mapping::{Home, Mapping};
+use crate::memory::zeros;
 
 /// A table that is not encoded yet.
 pub struct UnencodedTable<C> {
@@ -24,9 +25,7 @@ impl<C: Codec> UnencodedTable<C> {
     /// An empty table.
     pub fn new(codec: C) -> Result<Self, OutOfMemory> {
         let count = 2 * codec.mapping().groups as usize;
-        let failed = |()| OutOfMemory(17 * count as u64);
-        let buckets = bytemuck::allocation::try_zeroed_vec(count).map_err(failed)?;
-        Ok(Self { codec, buckets, fills: bytemuck::allocation::try_zeroed_vec(count).map_err(failed)? })
+        Ok(Self { codec, buckets: zeros(count)?, fills: zeros(count)? })
     }
 
     /// Stores entries in order, until one does not fit. Each comes with its group on side 1.
@@ -78,11 +77,6 @@ impl<C: Codec> Relocate for UnencodedTable<C> {
     #[cfg_attr(optimised, inline(always))]
     fn mapping(&self) -> Mapping {
         Mapping { sides: 2, ..self.codec.mapping() }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn slots(&self) -> usize {
-        4
     }
 
     /// The order of the slots decides which entry moves, so it must be the codec's.

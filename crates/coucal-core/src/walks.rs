@@ -7,7 +7,7 @@
 use crate::codec::Codec;
 use crate::error::{NoRoom, OutOfMemory};
 use crate::mapping::{Home, scale};
-use crate::memory::{PREFETCH_ABOVE_BYTES, Words, prefetch};
+use crate::memory::{Words, prefetch, stays_in_cache};
 
 /// Walks under way at once. The memory system serves about this many loads at a time.
 const WALKS: usize = 32;
@@ -51,7 +51,7 @@ impl RoomMap {
     /// Starts loading the bits that a step at `bucket` reads, if the map is too large to stay in cache.
     #[cfg_attr(optimised, inline(always))]
     fn prefetch_around(&self, codec: impl Codec, table: &[u8], bucket: u32) {
-        if self.0.bytes().len() > PREFETCH_ABOVE_BYTES {
+        if !stays_in_cache(self.0.bytes().len()) {
             let load = |bucket: u32| prefetch(self.0.0.as_ptr().wrapping_add(bucket as usize / 64));
             load(bucket);
             for &resident in &codec.read(table, bucket)[..codec.slots()] {

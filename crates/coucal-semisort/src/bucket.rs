@@ -80,11 +80,6 @@ impl<const STANDARD: bool> Codec for SemiSorted<STANDARD> {
     }
 
     #[inline(always)]
-    fn slots(&self) -> usize {
-        4
-    }
-
-    #[inline(always)]
     fn position(&self, bucket: u32) -> u64 {
         u64::from(bucket) * u64::from(self.remainder_start(4))
     }

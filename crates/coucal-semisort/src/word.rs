@@ -152,11 +152,6 @@ impl<const BITS: u32> Codec for SemiSortedWord<BITS> {
     }
 
     #[inline(always)]
-    fn slots(&self) -> usize {
-        4
-    }
-
-    #[inline(always)]
     fn position(&self, bucket: u32) -> u64 {
         u64::from(bucket) * u64::from(CODE_BITS + 4 * self.width())
     }

@@ -108,27 +108,10 @@ impl fmt::Display for ParseBackendError {
 
 impl core::error::Error for ParseBackendError {}
 
-/// The vectors that this target compiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Vector {
-    Scalar,
-    #[cfg(sse2)]
-    Sse2,
-    #[cfg(sse2)]
-    Avx2,
-    #[cfg(avx512)]
-    Avx512,
-    #[cfg(neon)]
-    Neon,
-    #[cfg(simd128)]
-    Simd128,
-}
-
 /// A backend that this CPU runs. Holding one is the proof of that, which makes running its code safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SupportedBackend {
     backend: Backend,
-    vector: Vector,
     /// Whether the backend is AVX2 or wider, and the CPU also has BMI1, BMI2 and POPCNT. Some virtual machines hide those.
     #[cfg(sse2)]
     has_bit_instructions: bool,
@@ -137,32 +120,24 @@ pub struct SupportedBackend {
 impl SupportedBackend {
     /// Checks that this CPU runs a backend. The error is the backend's name.
     pub fn new(backend: Backend) -> Result<Self, &'static str> {
-        // Each backend has an arm for the targets that compile it and one for the rest, so that none can be left out.
-        let vector = match backend {
-            Backend::Scalar => Some(Vector::Scalar),
-            #[cfg(sse2)]
-            Backend::Sse2 => Some(Vector::Sse2),
+        let is_supported = match backend {
+            Backend::Scalar => true,
+            Backend::Sse2 => cfg!(sse2),
+            Backend::Neon => cfg!(neon),
+            Backend::Simd128 => cfg!(simd128),
             #[cfg(sse2)]
             // Under Miri, detection finds nothing, not even what the build has enabled.
-            Backend::Avx2 => (cfg!(target_feature = "avx2") || has_avx2::get()).then_some(Vector::Avx2),
-            #[cfg(not(sse2))]
-            Backend::Sse2 | Backend::Avx2 => None,
+            Backend::Avx2 => cfg!(target_feature = "avx2") || has_avx2::get(),
             #[cfg(avx512)]
-            Backend::Avx512 => has_avx512::get().then_some(Vector::Avx512),
+            Backend::Avx512 => has_avx512::get(),
             #[cfg(not(avx512))]
-            Backend::Avx512 => None,
-            #[cfg(neon)]
-            Backend::Neon => Some(Vector::Neon),
-            #[cfg(not(neon))]
-            Backend::Neon => None,
-            #[cfg(simd128)]
-            Backend::Simd128 => Some(Vector::Simd128),
-            #[cfg(not(simd128))]
-            Backend::Simd128 => None,
+            _ => false,
         };
+        if !is_supported {
+            return Err(backend.name());
+        }
         Ok(Self {
             backend,
-            vector: vector.ok_or(backend.name())?,
             #[cfg(sse2)]
             has_bit_instructions: matches!(backend, Backend::Avx2 | Backend::Avx512) && has_bit_instructions::get(),
         })
@@ -194,11 +169,8 @@ impl SupportedBackend {
     /// AVX2 in place of AVX-512, for work that wider vectors do not speed up. Other backends stay as they are.
     #[inline(always)]
     pub(crate) fn at_most_256_bits(self) -> Self {
-        #[cfg(avx512)]
-        if self.vector == Vector::Avx512 {
-            return Self { vector: Vector::Avx2, ..self };
-        }
-        self
+        // The check for AVX-512 includes AVX2.
+        if self.backend == Backend::Avx512 { Self { backend: Backend::Avx2, ..self } } else { self }
     }
 
     /// Runs scalar code, with the CPU's bit instructions if this backend has them. Mark `work` as `#[inline(always)]`.
@@ -243,26 +215,17 @@ impl SupportedBackend {
 
     #[inline(always)]
     fn run_on_baseline<J: Job>(self, job: J) -> J::Output {
-        if self.vector == Vector::Scalar { lanes::run::<u64, J>(job) } else { lanes::run::<lanes::Baseline, J>(job) }
+        if self.backend == Backend::Scalar { lanes::run::<u64, J>(job) } else { lanes::run::<lanes::Baseline, J>(job) }
     }
 
     /// Runs a job, compiled for this backend's instructions.
     #[inline(always)]
     pub(crate) fn run<J: Job>(self, job: J) -> J::Output {
-        match self.vector {
-            Vector::Scalar => lanes::run::<u64, J>(job),
-            #[cfg(sse2)]
-            Vector::Sse2 => lanes::run::<lanes::Baseline, J>(job),
-            #[cfg(sse2)]
-            // SAFETY: `new` saw that the CPU has AVX2, which its check for AVX-512 includes.
-            Vector::Avx2 => unsafe { lanes::avx2::run(job) },
-            #[cfg(avx512)]
+        #[cfg(avx512)]
+        if self.backend == Backend::Avx512 {
             // SAFETY: `new` saw that the CPU has these parts of AVX-512.
-            Vector::Avx512 => unsafe { lanes::avx512::run(job) },
-            #[cfg(neon)]
-            Vector::Neon => lanes::run::<lanes::Baseline, J>(job),
-            #[cfg(simd128)]
-            Vector::Simd128 => lanes::run::<lanes::Baseline, J>(job),
+            return unsafe { lanes::avx512::run(job) };
         }
+        self.run_on_at_most_256_bits(job)
     }
 }

@@ -1,6 +1,6 @@
 //! A slice of keys with its type erased, and the scalar pipeline that walks it.
 
-use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+use coucal_core::memory::stays_in_cache;
 
 use crate::hash;
 use crate::hashing::widened;
@@ -118,7 +118,7 @@ impl Batch<'_> {
         prefetch: impl Fn(&S, u64),
         mut apply: impl FnMut(&mut S, usize, u64) -> Result<(), E>,
     ) -> Result<(), (usize, E)> {
-        let prefetching = table_bytes > PREFETCH_ABOVE_BYTES;
+        let prefetching = !stays_in_cache(table_bytes);
         let [mut current, mut next] = [&mut [0; BLOCK], &mut [0; BLOCK]];
         let mut count = self.prefetched(0, current, prefetching, |hash| prefetch(state, hash)).len();
         for start in (0..self.len()).step_by(BLOCK) {

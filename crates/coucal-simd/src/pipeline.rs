@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+use coucal_core::memory::stays_in_cache;
 
 use crate::batch::{BLOCK, Batch};
 use crate::hash;
@@ -32,7 +32,7 @@ pub(crate) fn contains_blocks<V: Lanes, S: Scan>(
 ) {
     let buckets = S::prepare(buckets);
     // The widest lanes are only given tables that need no prefetching.
-    let prefetches = V::COUNT < MAX_LANES && buckets.size_in_bytes() > PREFETCH_ABOVE_BYTES;
+    let prefetches = V::COUNT < MAX_LANES && !stays_in_cache(buckets.size_in_bytes());
     if S::IS_DEFAULT && prefetches {
         overlapped::<V, S>(buckets, batch, blocks, true);
     } else if S::IS_DEFAULT && V::COUNT > 1 {

@@ -109,11 +109,6 @@ impl Relocate for TimedTable<'_> {
     }
 
     #[inline(always)]
-    fn slots(&self) -> usize {
-        4
-    }
-
-    #[inline(always)]
     fn read(&self, bucket: u32) -> Fingerprints {
         let [a, b, c, d] = self.shape.fingerprints(self.shape.bucket(self.table, bucket, Liveness::default()).pairs);
         [a, b, c, d, 0, 0, 0, 0]

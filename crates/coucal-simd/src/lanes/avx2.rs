@@ -85,19 +85,22 @@ unsafe impl Lanes for Avx2 {
         avx2!(_mm256_movemask_pd(cast(self.0))).cast_unsigned()
     }
 
-    #[inline(always)]
-    fn shl_each(self, bits: Self) -> Self {
-        Self(avx2!(_mm256_sllv_epi64(self.0, bits.0)))
-    }
-
-    #[inline(always)]
-    fn shr_each(self, bits: Self) -> Self {
-        Self(avx2!(_mm256_srlv_epi64(self.0, bits.0)))
-    }
-
-    #[inline(always)]
-    fn at_most(self, limit: Self) -> Self {
-        Self(avx2!(_mm256_min_epu32(self.0, limit.0)))
+    operations! {
+        shl_each(a, bits) = Self(avx2!(_mm256_sllv_epi64(a.0, bits.0)));
+        shr_each(a, bits) = Self(avx2!(_mm256_srlv_epi64(a.0, bits.0)));
+        at_most(a, limit) = Self(avx2!(_mm256_min_epu32(a.0, limit.0)));
+        and(a, b) = Self(avx2!(_mm256_and_si256(a.0, b.0)));
+        and_not(a, b) = Self(avx2!(_mm256_andnot_si256(b.0, a.0)));
+        or(a, b) = Self(avx2!(_mm256_or_si256(a.0, b.0)));
+        xor(a, b) = Self(avx2!(_mm256_xor_si256(a.0, b.0)));
+        add(a, b) = Self(avx2!(_mm256_add_epi64(a.0, b.0)));
+        sub(a, b) = Self(avx2!(_mm256_sub_epi64(a.0, b.0)));
+        shl(a, bits: u32) = Self(avx2!(_mm256_sllv_epi64(a.0, _mm256_set1_epi64x(bits.into()))));
+        shr(a, bits: u32) = Self(avx2!(_mm256_srlv_epi64(a.0, _mm256_set1_epi64x(bits.into()))));
+        mul32(a, b) = Self(avx2!(_mm256_mul_epu32(a.0, b.0)));
+        at_least_one(a) = Self(avx2!(_mm256_max_epu32(a.0, _mm256_set1_epi64x(1))));
+        // A lane that is already in range wraps round to something larger.
+        wrap(a, limit) = Self(avx2!(_mm256_min_epu32(a.0, _mm256_sub_epi32(a.0, limit.0))));
     }
 
     #[inline(always)]
@@ -112,62 +115,6 @@ unsafe impl Lanes for Avx2 {
         };
         let zeros = avx2!(_mm256_movemask_pd(cast(_mm256_cmpeq_epi64(self.0, _mm256_setzero_si256()))));
         out[..4].copy_from_slice(&ANSWERS[zeros as usize & 15]);
-    }
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self(avx2!(_mm256_and_si256(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(avx2!(_mm256_andnot_si256(other.0, self.0)))
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self(avx2!(_mm256_or_si256(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        Self(avx2!(_mm256_xor_si256(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self(avx2!(_mm256_add_epi64(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self(avx2!(_mm256_sub_epi64(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn shl(self, bits: u32) -> Self {
-        Self(avx2!(_mm256_sllv_epi64(self.0, _mm256_set1_epi64x(bits.into()))))
-    }
-
-    #[inline(always)]
-    fn shr(self, bits: u32) -> Self {
-        Self(avx2!(_mm256_srlv_epi64(self.0, _mm256_set1_epi64x(bits.into()))))
-    }
-
-    #[inline(always)]
-    fn mul32(self, other: Self) -> Self {
-        Self(avx2!(_mm256_mul_epu32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn at_least_one(self) -> Self {
-        Self(avx2!(_mm256_max_epu32(self.0, _mm256_set1_epi64x(1))))
-    }
-
-    #[inline(always)]
-    fn wrap(self, limit: Self) -> Self {
-        // A lane that is already in range wraps round to something larger.
-        Self(avx2!(_mm256_min_epu32(self.0, _mm256_sub_epi32(self.0, limit.0))))
     }
 
     /// One shuffle spreads the eight slots of both buckets over eight 32-bit lanes.

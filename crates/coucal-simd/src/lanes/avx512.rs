@@ -72,60 +72,22 @@ unsafe impl Lanes for Avx512 {
         out[..8].copy_from_slice(&unsafe { core::mem::transmute::<i64, [bool; 8]>(bytes) });
     }
 
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self(avx512!(_mm512_and_si512(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(avx512!(_mm512_andnot_si512(other.0, self.0)))
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self(avx512!(_mm512_or_si512(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        Self(avx512!(_mm512_xor_si512(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self(avx512!(_mm512_add_epi64(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self(avx512!(_mm512_sub_epi64(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn shl(self, bits: u32) -> Self {
-        Self(avx512!(_mm512_sllv_epi64(self.0, _mm512_set1_epi64(bits.into()))))
-    }
-
-    #[inline(always)]
-    fn shr(self, bits: u32) -> Self {
-        Self(avx512!(_mm512_srlv_epi64(self.0, _mm512_set1_epi64(bits.into()))))
-    }
-
-    #[inline(always)]
-    fn mul32(self, other: Self) -> Self {
-        Self(avx512!(_mm512_mul_epu32(self.0, other.0)))
-    }
-
-    /// Given `mul32` here, the compiler picks the slow 64-bit multiply.
-    #[inline(always)]
-    fn mul32_low(self, other: Self) -> Self {
-        Self(avx512!(_mm512_mullo_epi32(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn mul64(self, factor: u64) -> Self {
-        Self(avx512!(_mm512_mullo_epi64(self.0, Self::splat(factor).0)))
+    operations! {
+        and(a, b) = Self(avx512!(_mm512_and_si512(a.0, b.0)));
+        and_not(a, b) = Self(avx512!(_mm512_andnot_si512(b.0, a.0)));
+        or(a, b) = Self(avx512!(_mm512_or_si512(a.0, b.0)));
+        xor(a, b) = Self(avx512!(_mm512_xor_si512(a.0, b.0)));
+        add(a, b) = Self(avx512!(_mm512_add_epi64(a.0, b.0)));
+        sub(a, b) = Self(avx512!(_mm512_sub_epi64(a.0, b.0)));
+        shl(a, bits: u32) = Self(avx512!(_mm512_sllv_epi64(a.0, _mm512_set1_epi64(bits.into()))));
+        shr(a, bits: u32) = Self(avx512!(_mm512_srlv_epi64(a.0, _mm512_set1_epi64(bits.into()))));
+        mul32(a, b) = Self(avx512!(_mm512_mul_epu32(a.0, b.0)));
+        // Given `mul32` here, the compiler picks the slow 64-bit multiply.
+        mul32_low(a, b) = Self(avx512!(_mm512_mullo_epi32(a.0, b.0)));
+        mul64(a, factor: u64) = Self(avx512!(_mm512_mullo_epi64(a.0, Self::splat(factor).0)));
+        at_least_one(a) = Self(avx512!(_mm512_max_epu32(a.0, _mm512_set1_epi64(1))));
+        // A lane that is already in range wraps round to something larger.
+        wrap(a, limit) = Self(avx512!(_mm512_min_epu32(a.0, _mm512_sub_epi32(a.0, limit.0))));
     }
 
     /// The whole table of patterns fits in eight registers. A permute reads 64 of its entries, for both sides at once.
@@ -148,17 +110,6 @@ unsafe impl Lanes for Avx512 {
             _mm512_mask_blend_epi16(_mm512_test_epi16_mask(patterns, _mm512_set1_epi16(128)), low, high)
         }));
         Some([both.spread(0, stride), both.spread(16, stride)])
-    }
-
-    #[inline(always)]
-    fn at_least_one(self) -> Self {
-        Self(avx512!(_mm512_max_epu32(self.0, _mm512_set1_epi64(1))))
-    }
-
-    #[inline(always)]
-    fn wrap(self, limit: Self) -> Self {
-        // A lane that is already in range wraps round to something larger.
-        Self(avx512!(_mm512_min_epu32(self.0, _mm512_sub_epi32(self.0, limit.0))))
     }
 }
 

@@ -1,5 +1,18 @@
 //! A vector of 64-bit lanes, and one implementation per instruction set.
 
+/// Implements methods of [`Lanes`] that give a vector, one on each line. An argument with no type is a vector too.
+macro_rules! operations {
+    ($($name:ident($this:ident $(, $argument:ident $(: $type:ty)?)*) = $result:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $argument: operations!(@type $($type)?))*) -> Self {
+            let $this = self;
+            $result
+        }
+    )*};
+    (@type) => { Self };
+    (@type $type:ty) => { $type };
+}
+
 #[cfg(sse2)]
 pub(crate) mod avx2;
 #[cfg(avx512)]

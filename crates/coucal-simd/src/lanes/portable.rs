@@ -24,47 +24,17 @@ unsafe impl Lanes for Portable8 {
         out[..8].copy_from_slice(&self.0.map(|lane| lane != 0));
     }
 
-    fn and(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::and(self.0[lane], other.0[lane]))
-    }
-
-    fn and_not(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::and_not(self.0[lane], other.0[lane]))
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::or(self.0[lane], other.0[lane]))
-    }
-
-    fn xor(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::xor(self.0[lane], other.0[lane]))
-    }
-
-    fn add(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::add(self.0[lane], other.0[lane]))
-    }
-
-    fn sub(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::sub(self.0[lane], other.0[lane]))
-    }
-
-    fn mul32(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::mul32(self.0[lane], other.0[lane]))
-    }
-
-    fn wrap(self, other: Self) -> Self {
-        Self::from_fn(|lane| Lanes::wrap(self.0[lane], other.0[lane]))
-    }
-
-    fn shl(self, bits: u32) -> Self {
-        Self(self.0.map(|lane| lane << bits))
-    }
-
-    fn shr(self, bits: u32) -> Self {
-        Self(self.0.map(|lane| lane >> bits))
-    }
-
-    fn at_least_one(self) -> Self {
-        Self(self.0.map(Lanes::at_least_one))
+    operations! {
+        and(a, b) = Self::from_fn(|lane| Lanes::and(a.0[lane], b.0[lane]));
+        and_not(a, b) = Self::from_fn(|lane| Lanes::and_not(a.0[lane], b.0[lane]));
+        or(a, b) = Self::from_fn(|lane| Lanes::or(a.0[lane], b.0[lane]));
+        xor(a, b) = Self::from_fn(|lane| Lanes::xor(a.0[lane], b.0[lane]));
+        add(a, b) = Self::from_fn(|lane| Lanes::add(a.0[lane], b.0[lane]));
+        sub(a, b) = Self::from_fn(|lane| Lanes::sub(a.0[lane], b.0[lane]));
+        mul32(a, b) = Self::from_fn(|lane| Lanes::mul32(a.0[lane], b.0[lane]));
+        wrap(a, b) = Self::from_fn(|lane| Lanes::wrap(a.0[lane], b.0[lane]));
+        shl(a, bits: u32) = Self(a.0.map(|lane| lane << bits));
+        shr(a, bits: u32) = Self(a.0.map(|lane| lane >> bits));
+        at_least_one(a) = Self(a.0.map(Lanes::at_least_one));
     }
 }

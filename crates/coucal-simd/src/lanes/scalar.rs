@@ -24,54 +24,24 @@ unsafe impl Lanes for u64 {
         out[0] = self != 0;
     }
 
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        self & other
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        self & !other
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        self | other
-    }
-
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        self ^ other
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        self.wrapping_add(other)
-    }
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        self.wrapping_sub(other)
-    }
-
-    #[inline(always)]
-    fn shl(self, bits: u32) -> Self {
-        self << bits
-    }
-
-    #[inline(always)]
-    fn shr(self, bits: u32) -> Self {
-        self >> bits
-    }
-
-    #[inline(always)]
-    fn mul32(self, other: Self) -> Self {
-        u64::from(self as u32) * u64::from(other as u32)
-    }
-
-    #[inline(always)]
-    fn at_least_one(self) -> Self {
-        self.max(1)
+    operations! {
+        and(a, b) = a & b;
+        and_not(a, b) = a & !b;
+        or(a, b) = a | b;
+        xor(a, b) = a ^ b;
+        add(a, b) = a.wrapping_add(b);
+        sub(a, b) = a.wrapping_sub(b);
+        shl(a, bits: u32) = a << bits;
+        shr(a, bits: u32) = a >> bits;
+        mul32(a, b) = u64::from(a as u32) * u64::from(b as u32);
+        at_least_one(a) = a.max(1);
+        scale(a, size) = coucal_core::mapping::scale(a, size);
+        mul64(a, factor: u64) = a.wrapping_mul(factor);
+        swap_bytes(a) = u64::swap_bytes(a);
+        mul32_by_64(a, factor: u64) = u64::from(a as u32).wrapping_mul(factor);
+        // Without BMI2, a shift by a variable takes three micro-operations and a multiply one.
+        shl_by_factor(a, _bits: u32, factor: u64) = a.wrapping_mul(factor);
+        repeat(a, masks: SlotMasks) = a * masks.fields.low;
     }
 
     #[inline(always)]
@@ -81,39 +51,8 @@ unsafe impl Lanes for u64 {
     }
 
     #[inline(always)]
-    fn scale(self, size: Self) -> Self {
-        coucal_core::mapping::scale(self, size)
-    }
-
-    #[inline(always)]
-    fn mul64(self, factor: u64) -> Self {
-        self.wrapping_mul(factor)
-    }
-
-    #[inline(always)]
     fn mul_folded(self, other: Self) -> Self {
         let product = u128::from(self) * u128::from(other);
         product as u64 ^ (product >> 64) as u64
-    }
-
-    #[inline(always)]
-    fn swap_bytes(self) -> Self {
-        u64::swap_bytes(self)
-    }
-
-    #[inline(always)]
-    fn mul32_by_64(self, factor: u64) -> Self {
-        u64::from(self as u32).wrapping_mul(factor)
-    }
-
-    /// Without BMI2, a shift by a variable takes three micro-operations and a multiply one.
-    #[inline(always)]
-    fn shl_by_factor(self, _bits: u32, factor: u64) -> Self {
-        self.wrapping_mul(factor)
-    }
-
-    #[inline(always)]
-    fn repeat(self, masks: SlotMasks) -> Self {
-        self * masks.fields.low
     }
 }

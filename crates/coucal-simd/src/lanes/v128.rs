@@ -88,60 +88,19 @@ unsafe impl Lanes for V128 {
         cpu::any(self.0)
     }
 
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self(cpu::and(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn and_not(self, other: Self) -> Self {
-        Self(cpu::and_not(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self(cpu::or(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        Self(cpu::xor(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self(cpu::add(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self(cpu::sub(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn shl(self, bits: u32) -> Self {
-        Self(cpu::shl(self.0, bits))
-    }
-
-    #[inline(always)]
-    fn shr(self, bits: u32) -> Self {
-        Self(cpu::shr(self.0, bits))
-    }
-
-    #[inline(always)]
-    fn mul32(self, other: Self) -> Self {
-        Self(cpu::mul32(self.0, other.0))
-    }
-
-    #[inline(always)]
-    fn at_least_one(self) -> Self {
+    operations! {
+        and(a, b) = Self(cpu::and(a.0, b.0));
+        and_not(a, b) = Self(cpu::and_not(a.0, b.0));
+        or(a, b) = Self(cpu::or(a.0, b.0));
+        xor(a, b) = Self(cpu::xor(a.0, b.0));
+        add(a, b) = Self(cpu::add(a.0, b.0));
+        sub(a, b) = Self(cpu::sub(a.0, b.0));
+        shl(a, bits: u32) = Self(cpu::shl(a.0, bits));
+        shr(a, bits: u32) = Self(cpu::shr(a.0, bits));
+        mul32(a, b) = Self(cpu::mul32(a.0, b.0));
         // Subtracting one sets the top bit of zero alone.
-        self.or(self.sub(Self::splat(1)).shr(63))
-    }
-
-    #[inline(always)]
-    fn wrap(self, limit: Self) -> Self {
-        Self(cpu::wrap(self.0, limit.0))
+        at_least_one(a) = a.or(a.sub(Self::splat(1)).shr(63));
+        wrap(a, limit) = Self(cpu::wrap(a.0, limit.0));
     }
 }
 

@@ -35,54 +35,33 @@ impl AnyBuilder {
 
     setting_methods!();
 
-    /// Sets how fingerprints are stored, if it is given one. The kind must [have](FilterKind::layouts) that layout.
-    #[must_use]
-    pub fn layout(mut self, layout: impl Into<Option<Layout>>) -> Self {
-        self.options.settings.layout = layout.into();
-        self
-    }
+    setters! {
+        /// Sets how fingerprints are stored, if it is given one. The kind must [have](FilterKind::layouts) that layout.
+        layout(layout: impl Into<Option<Layout>>) => |options| options.settings.layout = layout.into();
 
-    /// Names the most keys that you expect, if it is given a number. The kind must [grow](FilterKind::can_grow).
-    #[must_use]
-    pub fn grow_to(mut self, keys: impl Into<Option<usize>>) -> Self {
-        self.options.settings.grow_to = keys.into().map(|keys| keys as u64);
-        self
-    }
+        /// Names the most keys that you expect, if it is given a number. The kind must [grow](FilterKind::can_grow).
+        grow_to(keys: impl Into<Option<usize>>) => |options| options.settings.grow_to = keys.into().map(|keys| keys as u64);
 
-    /// Sets how long a key lives, if it is given a time. The kind's keys must [expire](FilterKind::expires).
-    #[must_use]
-    pub fn window(mut self, window: impl Into<Option<Duration>>) -> Self {
-        self.options.settings.window = window.into();
-        self
-    }
+        /// Sets how long a key lives, if it is given a time. The kind's keys must [expire](FilterKind::expires).
+        window(window: impl Into<Option<Duration>>) => |options| options.settings.window = window.into();
 
-    /// Says whether time moves only by `advance_to`. If so, the kind's keys must [expire](FilterKind::expires).
-    #[must_use]
-    pub fn manual_clock(mut self, is_manual: bool) -> Self {
-        self.options.settings.has_manual_clock = is_manual;
-        self
-    }
+        /// Says whether time moves only by `advance_to`. If so, the kind's keys must [expire](FilterKind::expires).
+        manual_clock(is_manual: bool) => |options| options.settings.has_manual_clock = is_manual;
 
-    /// Sets a ceiling on the size, if it is given one. The kind must grow, or its keys expire.
-    #[must_use]
-    pub fn memory_limit(mut self, bytes: impl Into<Option<usize>>) -> Self {
-        self.options.settings.memory_limit = bytes.into().map(|bytes| bytes as u64);
-        self
+        /// Sets a ceiling on the size, if it is given one. The kind must grow, or its keys expire.
+        memory_limit(bytes: impl Into<Option<usize>>) => |options| options.settings.memory_limit = bytes.into().map(|bytes| bytes as u64);
     }
 
     fn checked_kind(&self) -> Result<FilterKind, BuildError> {
         let (kind, settings) = (self.kind, &self.options.settings);
-        if settings.layout.is_some_and(|layout| !kind.layouts().contains(&layout)) {
-            Err(BuildError::Unsupported { kind, setting: "layout" })
-        } else if settings.grow_to.is_some() && !kind.can_grow() {
-            Err(BuildError::Unsupported { kind, setting: "grow_to" })
-        } else if (settings.window.is_some() || settings.has_manual_clock) && !kind.expires() {
-            Err(BuildError::Unsupported { kind, setting: "window" })
-        } else if settings.memory_limit.is_some() && !kind.can_grow() && !kind.expires() {
-            Err(BuildError::Unsupported { kind, setting: "memory_limit" })
-        } else {
-            Ok(kind)
-        }
+        let is_unsupported = [
+            ("layout", settings.layout.is_some_and(|layout| !kind.layouts().contains(&layout))),
+            ("grow_to", settings.grow_to.is_some() && !kind.can_grow()),
+            ("window", (settings.window.is_some() || settings.has_manual_clock) && !kind.expires()),
+            ("memory_limit", settings.memory_limit.is_some() && !kind.can_grow() && !kind.expires()),
+        ];
+        let first = is_unsupported.into_iter().find(|&(_, is_unsupported)| is_unsupported);
+        first.map_or(Ok(kind), |(setting, _)| Err(BuildError::Unsupported { kind, setting }))
     }
 }
 

@@ -15,6 +15,7 @@ macro_rules! for_kinds {
             ///
             /// # Errors
             /// Those of [`CuckooFilter::diff`](crate::CuckooFilter::diff).
+            #[inline]
             pub fn diff(&self, newer: &Self) -> Result<Vec<u8>, PatchError> {
                 match (self, newer) {
                     $($(#[$gate])? (Self::$kind(old), Self::$kind(new)) => old.diff(new),)*
@@ -27,6 +28,7 @@ macro_rules! for_kinds {
             ///
             /// # Errors
             /// Those of [`CuckooFilter::apply`](crate::CuckooFilter::apply).
+            #[inline]
             pub fn apply(&mut self, patch: &[u8]) -> Result<(), PatchError> {
                 match self {
                     $($(#[$gate])? Self::$kind(filter) => filter.apply(patch),)*
@@ -38,6 +40,7 @@ macro_rules! for_kinds {
             ///
             /// # Errors
             /// Those of [`CuckooFilter::digest`](crate::CuckooFilter::digest).
+            #[inline]
             pub fn digest(&self) -> Result<u128, PatchError> {
                 match self {
                     $($(#[$gate])? Self::$kind(filter) => filter.digest(),)*

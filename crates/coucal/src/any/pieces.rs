@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::ControlFlow;
 
+use coucal_core::memory::try_extend;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::AnyFilter;
@@ -110,9 +111,7 @@ impl PieceLoader {
             (piece, bytes) = bytes.split_at(payload.wanted().min(bytes.len() as u64) as usize);
             payload.push(piece)?;
         }
-        self.kept.try_reserve(bytes.len()).map_err(|_| LoadError::OutOfMemory { bytes: self.header.file_bytes() })?;
-        self.kept.extend_from_slice(bytes);
-        Ok(())
+        Ok(try_extend(&mut self.kept, bytes)?)
     }
 
     /// Appends up to `length` of the bytes that were pushed to `out`, from `offset` on. A load that is

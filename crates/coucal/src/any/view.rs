@@ -39,6 +39,7 @@ struct SavedTable<B> {
     /// The length of the payload without the note.
     payload_bytes: usize,
     index: Box<dyn PayloadIndex>,
+    is_faster_key_by_key: bool,
 }
 
 impl<B: AsRef<[u8]>> AnyView<B> {
@@ -60,7 +61,11 @@ impl<B: AsRef<[u8]>> AnyView<B> {
     pub fn new_unverified(bytes: B) -> Result<Self, LoadError> {
         let (header, payload) = format::split(bytes.as_ref())?;
         let (index, labels) = (super::filter::index(&header, payload)?, header.labels(Vec::new()));
-        Ok(Self { table: SavedTable { payload_bytes: payload.len(), bytes, header, index }, labels })
+        let is_faster_key_by_key = stays_in_cache(payload.len()) && !header.kind().expires();
+        Ok(Self {
+            table: SavedTable { payload_bytes: payload.len(), bytes, header, index, is_faster_key_by_key },
+            labels,
+        })
     }
 
     reading_methods!(Stable, pub);
@@ -150,7 +155,7 @@ impl<B: AsRef<[u8]>> Lookups for SavedTable<B> {
 
     #[inline(always)]
     fn is_faster_key_by_key(&self) -> bool {
-        stays_in_cache(self.payload_bytes) && !self.header.kind().expires()
+        self.is_faster_key_by_key
     }
 }
 

@@ -31,28 +31,18 @@ macro_rules! shape_methods {
 /// The settings of its shape.
 macro_rules! shape_settings {
     () => {
-        /// Sets the width of a fingerprint, from 4 to 32 bits, in place of a rate. Whichever of the two is set last holds.
-        ///
-        /// Very short fingerprints cannot fill a large table. The table then gets more buckets, so
-        /// that the capacity still fits.
-        #[must_use]
-        pub fn fingerprint_bits(mut self, bits: u32) -> Self {
-            self.options.settings.fingerprint_bits = Some(bits);
-            self
-        }
+        setters! {
+            /// Sets the width of a fingerprint, from 4 to 32 bits, in place of a rate. Whichever of the two is set last holds.
+            ///
+            /// Very short fingerprints cannot fill a large table. The table then gets more buckets, so
+            /// that the capacity still fits.
+            fingerprint_bits(bits: u32) => |options| options.settings.fingerprint_bits = Some(bits);
 
-        /// Sets the slots per bucket: 2, 4 or 8. Only the default, 4, has vector lookups.
-        #[must_use]
-        pub fn slots_per_bucket(mut self, slots: u32) -> Self {
-            self.options.settings.slots_per_bucket = Some(slots);
-            self
-        }
+            /// Sets the slots per bucket: 2, 4 or 8. Only the default, 4, has vector lookups.
+            slots_per_bucket(slots: u32) => |options| options.settings.slots_per_bucket = Some(slots);
 
-        /// Sets the candidate buckets per key: 2 or 4. Only the default, 2, has vector lookups.
-        #[must_use]
-        pub fn candidates(mut self, candidates: u32) -> Self {
-            self.options.settings.candidates = Some(candidates);
-            self
+            /// Sets the candidate buckets per key: 2 or 4. Only the default, 2, has vector lookups.
+            candidates(candidates: u32) => |options| options.settings.candidates = Some(candidates);
         }
     };
 }

@@ -170,26 +170,16 @@ impl ExpiringFilter {
 impl<H> ExpiringBuilder<H> {
     backend_setting!();
 
-    /// Sets how long a key lives: from a microsecond to 100 years.
-    #[must_use]
-    pub fn window(mut self, window: Duration) -> Self {
-        self.options.settings.window = Some(window);
-        self
-    }
+    setters! {
+        /// Sets how long a key lives: from a microsecond to 100 years.
+        window(window: Duration) => |options| options.settings.window = Some(window);
 
-    /// Makes time start at zero, and move only by `advance_to`. The bytes then depend on the operations alone.
-    #[must_use]
-    pub fn manual_clock(mut self) -> Self {
-        self.options.settings.has_manual_clock = true;
-        self
-    }
+        /// Makes time start at zero, and move only by `advance_to`. The bytes then depend on the operations alone.
+        manual_clock() => |options| options.settings.has_manual_clock = true;
 
-    /// Sets a ceiling on the filter's size, which is saved with it. An insert that would pass it returns
-    /// [`MemoryLimit`](InsertError::MemoryLimit). No live key is dropped to make room. While there
-    /// is none, renewals are refused too, since the filter cannot tell them from new keys that collide.
-    #[must_use]
-    pub fn memory_limit(mut self, bytes: usize) -> Self {
-        self.options.settings.memory_limit = Some(bytes as u64);
-        self
+        /// Sets a ceiling on the filter's size, which is saved with it. An insert that would pass it returns
+        /// [`MemoryLimit`](InsertError::MemoryLimit). No live key is dropped to make room. While there
+        /// is none, renewals are refused too, since the filter cannot tell them from new keys that collide.
+        memory_limit(bytes: usize) => |options| options.settings.memory_limit = Some(bytes as u64);
     }
 }

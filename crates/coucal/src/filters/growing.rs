@@ -41,24 +41,22 @@ macro_rules! growth_methods {
 /// The settings of its growth.
 macro_rules! growth_settings {
     () => {
-        /// Names the most keys that you expect, in place of the default of 16 million. Up to that many the filter has one
-        /// layer, which makes lookups faster, and filters of any sizes merge. Memory still starts at the first capacity and
-        /// follows the keys, though at a rate below 1e-5 a large bound needs a large table from the start.
-        ///
-        /// It is no limit: past it, the filter adds layers. Each doubling of the bound costs about 1.2 bits a key.
-        /// With 0, the filter has the layers that one of version 1 or 2 has.
-        ///
-        /// ```
-        /// let mut seen = coucal::GrowingFilter::builder().capacity(100).grow_to(1_000_000).build()?;
-        /// assert!(seen.size_in_bytes() < 1000);
-        /// (0..50_000).try_for_each(|id| seen.insert(id))?;
-        /// assert_eq!(seen.layers(), 1);
-        /// # Ok::<(), Box<dyn std::error::Error>>(())
-        /// ```
-        #[must_use]
-        pub fn grow_to(mut self, keys: usize) -> Self {
-            self.options.settings.grow_to = Some(keys as u64);
-            self
+        setters! {
+            /// Names the most keys that you expect, in place of the default of 16 million. Up to that many the filter has one
+            /// layer, which makes lookups faster, and filters of any sizes merge. Memory still starts at the first capacity and
+            /// follows the keys, though at a rate below 1e-5 a large bound needs a large table from the start.
+            ///
+            /// It is no limit: past it, the filter adds layers. Each doubling of the bound costs about 1.2 bits a key.
+            /// With 0, the filter has the layers that one of version 1 or 2 has.
+            ///
+            /// ```
+            /// let mut seen = coucal::GrowingFilter::builder().capacity(100).grow_to(1_000_000).build()?;
+            /// assert!(seen.size_in_bytes() < 1000);
+            /// (0..50_000).try_for_each(|id| seen.insert(id))?;
+            /// assert_eq!(seen.layers(), 1);
+            /// # Ok::<(), Box<dyn std::error::Error>>(())
+            /// ```
+            grow_to(keys: usize) => |options| options.settings.grow_to = Some(keys as u64);
         }
 
         /// The `grow_to` that the filter would have.
@@ -69,20 +67,14 @@ macro_rules! growth_settings {
             ))
         }
 
-        /// Sets a ceiling on the filter's size, which is saved with it. Near it, the filter packs its keys tighter. An insert
-        /// that would still pass it returns [`MemoryLimit`](crate::InsertError::MemoryLimit).
-        #[must_use]
-        pub fn memory_limit(mut self, bytes: usize) -> Self {
-            self.options.settings.memory_limit = Some(bytes as u64);
-            self
-        }
+        setters! {
+            /// Sets a ceiling on the filter's size, which is saved with it. Near it, the filter packs its keys tighter. An insert
+            /// that would still pass it returns [`MemoryLimit`](crate::InsertError::MemoryLimit).
+            memory_limit(bytes: usize) => |options| options.settings.memory_limit = Some(bytes as u64);
 
-        /// Sets a ceiling on the distinct keys, which is saved with the filter. An insert that would pass it returns
-        /// [`Full`](crate::InsertError::Full). Keys that the filter cannot tell apart count as one.
-        #[must_use]
-        pub fn max_keys(mut self, keys: usize) -> Self {
-            self.options.settings.max_keys = Some(stored_limit(keys));
-            self
+            /// Sets a ceiling on the distinct keys, which is saved with the filter. An insert that would pass it returns
+            /// [`Full`](crate::InsertError::Full). Keys that the filter cannot tell apart count as one.
+            max_keys(keys: usize) => |options| options.settings.max_keys = Some(stored_limit(keys));
         }
     };
 }

@@ -27,6 +27,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// A rate takes the place of a width of fingerprint.
+    pub(crate) fn set_rate(&mut self, rate: f64) {
+        (self.settings.false_positive_rate, self.settings.fingerprint_bits) = (Some(rate), None);
+    }
+
     pub(crate) fn set_seed(&mut self, seed: u64) {
         (self.parser.seed, self.settings.has_other_seed) = (seed, seed != DEFAULT_SEED);
     }

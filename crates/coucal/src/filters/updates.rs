@@ -3,8 +3,6 @@
 use core::borrow::Borrow;
 use core::convert::Infallible;
 
-use coucal_simd::batch::Batch;
-
 use super::FilterMut;
 use crate::error::{BatchError, InsertError};
 use crate::key::hashing::{each_run, with_batch};
@@ -78,19 +76,6 @@ pub(crate) fn insert_many<K, H: KeyHasher<K>>(mut filter: impl FilterMut<H>, key
     filter.update(TOKEN, |table, labels, hasher| insert_slice(table, labels, hasher, keys, None))
 }
 
-/// Inserts a batch: with `stored`, only the keys that seem new. The batch starts at `start` in that slice.
-fn insert_batch(
-    table: &mut dyn Updates,
-    batch: Batch<'_>,
-    start: usize,
-    stored: Option<&mut [bool]>,
-) -> Result<(), BatchError> {
-    match stored {
-        Some(stored) => table.insert_unique_many(batch, &mut stored[start..][..batch.len()]),
-        None => table.insert_many(batch),
-    }
-}
-
 #[inline]
 pub(super) fn insert_slice<K, H: KeyHasher<K>>(
     table: &mut dyn Updates,
@@ -102,7 +87,7 @@ pub(super) fn insert_slice<K, H: KeyHasher<K>>(
     if reading::needs_reading(labels, hasher, keys) {
         return insert_each::<K, H>(table, labels, hasher, keys.iter(), stored);
     }
-    let outcome = with_batch(hasher, keys, labels.parser.seed, |batch| insert_batch(table, batch, 0, stored));
+    let outcome = with_batch(hasher, keys, labels.parser.seed, |batch| table.insert_many(batch, stored));
     labels.record(reading::forms(hasher, &keys[..outcome.map_or_else(|error| error.inserted, |()| keys.len())]));
     outcome
 }
@@ -117,7 +102,9 @@ pub(super) fn insert_each<K, H: KeyHasher<K>>(
 ) -> Result<(), BatchError> {
     each_run::<K, H, _>(labels, hasher, keys, |start, run, forms| {
         let outcome = match (run, stored.as_deref_mut()) {
-            (Run::Batch(batch), stored) => insert_batch(table, batch, start, stored),
+            (Run::Batch(batch), stored) => {
+                table.insert_many(batch, stored.map(|stored| &mut stored[start..][..batch.len()]))
+            }
             (Run::Irregular(key), Some(stored)) => {
                 key.insert_unique(table, labels).map(|is_new| stored[start] = is_new).map_err(BatchError::at_start)
             }

@@ -10,72 +10,33 @@ use coucal_simd::hash;
 
 use super::{Key, KeyForms, KeyParser, Spelling};
 
-impl Key for u64 {
-    #[inline(always)]
-    fn stable_hash(&self, seed: u64) -> u64 {
-        hash::of_word(*self, seed)
-    }
+/// Implements `Key` for the integers whose slices the backends hash in place. Each is the `u64` that it extends to.
+macro_rules! word_keys {
+    ($($type:ty: |$keys:ident, $seed:ident| $batch:expr;)*) => {$(
+        impl Key for $type {
+            #[inline(always)]
+            fn stable_hash(&self, seed: u64) -> u64 {
+                hash::of_word(*self as u64, seed)
+            }
 
-    #[inline(always)]
-    fn as_u64(&self) -> Option<u64> {
-        Some(*self)
-    }
+            #[inline(always)]
+            fn as_u64(&self) -> Option<u64> {
+                Some(*self as u64)
+            }
 
-    #[inline]
-    fn in_place(words: &[Self], seed: u64) -> Option<Batch<'_>> {
-        Some(Batch::Words { words, seed })
-    }
+            #[inline]
+            fn in_place($keys: &[Self], $seed: u64) -> Option<Batch<'_>> {
+                Some($batch)
+            }
+        }
+    )*};
 }
 
-impl Key for i64 {
-    #[inline(always)]
-    fn stable_hash(&self, seed: u64) -> u64 {
-        self.cast_unsigned().stable_hash(seed)
-    }
-
-    #[inline(always)]
-    fn as_u64(&self) -> Option<u64> {
-        Some(self.cast_unsigned())
-    }
-
-    #[inline]
-    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
-        u64::in_place(bytemuck::cast_slice(keys), seed)
-    }
-}
-
-impl Key for u32 {
-    #[inline(always)]
-    fn stable_hash(&self, seed: u64) -> u64 {
-        u64::from(*self).stable_hash(seed)
-    }
-
-    #[inline(always)]
-    fn as_u64(&self) -> Option<u64> {
-        Some((*self).into())
-    }
-
-    #[inline]
-    fn in_place(halves: &[Self], seed: u64) -> Option<Batch<'_>> {
-        Some(Batch::HalfWords { halves, sign_bit: 0, seed })
-    }
-}
-
-impl Key for i32 {
-    #[inline(always)]
-    fn stable_hash(&self, seed: u64) -> u64 {
-        i64::from(*self).stable_hash(seed)
-    }
-
-    #[inline(always)]
-    fn as_u64(&self) -> Option<u64> {
-        i64::from(*self).as_u64()
-    }
-
-    #[inline]
-    fn in_place(keys: &[Self], seed: u64) -> Option<Batch<'_>> {
-        Some(Batch::HalfWords { halves: bytemuck::cast_slice(keys), sign_bit: 1 << 31, seed })
-    }
+word_keys! {
+    u64: |words, seed| Batch::Words { words, seed };
+    i64: |keys, seed| Batch::Words { words: bytemuck::cast_slice(keys), seed };
+    u32: |halves, seed| Batch::HalfWords { halves, sign_bit: 0, seed };
+    i32: |keys, seed| Batch::HalfWords { halves: bytemuck::cast_slice(keys), sign_bit: 1 << 31, seed };
 }
 
 impl Key for [u8] {

@@ -45,9 +45,8 @@ pub trait Updates {
     /// [`Lookups::contains`], for a change that must look first.
     fn holds(&self, hash: u64) -> bool;
     fn insert(&mut self, hash: u64) -> Result<(), InsertError>;
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError>;
-    /// `stored` has one element for each key.
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError>;
+    /// With `stored`, which has one element for each key, it leaves out the keys that seem present and marks the others.
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError>;
     fn clear(&mut self);
 
     /// A kind that cannot remove leaves out this method and the next. No public method calls them on such a kind.
@@ -67,7 +66,7 @@ pub trait Updates {
 
     /// Inserts all of a batch or none of it. A kind that cannot remove must do this in its own way.
     fn insert_all(&mut self, batch: Batch<'_>) -> Result<(), InsertError> {
-        self.insert_many(batch).map_err(|error| take_back(self, batch, error))
+        self.insert_many(batch, None).map_err(|error| take_back(self, batch, error))
     }
 }
 
@@ -114,7 +113,7 @@ pub trait Table: Lookups + Updates {
         (0..batches).try_for_each(|first| {
             let count =
                 buffer.iter_mut().zip(sorted[first..].iter().step_by(batches)).map(|(to, from)| *to = *from).count();
-            self.insert_many(Batch::Hashes(&buffer[..count])).map_err(|error| error.cause)
+            self.insert_many(Batch::Hashes(&buffer[..count]), None).map_err(|error| error.cause)
         })
     }
 }

@@ -1,5 +1,18 @@
 //! The methods that make a filter, and those of builders.
 
+/// Methods of a builder that each change its options and give it back.
+macro_rules! setters {
+    ($($(#[$docs:meta])* $name:ident($($argument:ident: $type:ty)?) => |$options:ident| $change:expr;)*) => {$(
+        $(#[$docs])*
+        #[must_use]
+        pub fn $name(mut self $(, $argument: $type)?) -> Self {
+            let $options = &mut self.options;
+            $change;
+            self
+        }
+    )*};
+}
+
 /// Makes a filter from a capacity and a rate.
 macro_rules! new_method {
     () => {
@@ -27,42 +40,24 @@ macro_rules! builder_method {
 /// The settings that every builder has.
 macro_rules! setting_methods {
     () => {
-        /// Sets how many inserts must fit, or for a growing filter how many keys fit before it first grows.
-        #[must_use]
-        pub fn capacity(mut self, capacity: usize) -> Self {
-            self.options.settings.capacity = Some(capacity);
-            self
-        }
+        setters! {
+            /// Sets how many inserts must fit, or for a growing filter how many keys fit before it first grows.
+            capacity(capacity: usize) => |options| options.settings.capacity = Some(capacity);
 
-        /// Sets the highest false-positive rate allowed. The default is 0.001.
-        #[must_use]
-        pub fn false_positive_rate(mut self, rate: f64) -> Self {
-            (self.options.settings.false_positive_rate, self.options.settings.fingerprint_bits) = (Some(rate), None);
-            self
-        }
+            /// Sets the highest false-positive rate allowed. The default is 0.001.
+            false_positive_rate(rate: f64) => |options| options.set_rate(rate);
 
-        /// Sets the seed of the hash. The default is [`DEFAULT_SEED`](crate::DEFAULT_SEED).
-        ///
-        /// Choose a secret, random one if an adversary may pick the keys.
-        #[must_use]
-        pub fn seed(mut self, seed: u64) -> Self {
-            self.options.set_seed(seed);
-            self
-        }
+            /// Sets the seed of the hash. The default is [`DEFAULT_SEED`](crate::DEFAULT_SEED).
+            ///
+            /// Choose a secret, random one if an adversary may pick the keys.
+            seed(seed: u64) => |options| options.set_seed(seed);
 
-        /// Declares what text keys stand for, so that every spelling of one key is that key. The default is plain text.
-        #[must_use]
-        pub fn key_type(mut self, key_type: KeyType) -> Self {
-            self.options.parser.key_type = key_type;
-            self
-        }
+            /// Declares what text keys stand for, so that every spelling of one key is that key. The default is plain text.
+            key_type(key_type: KeyType) => |options| options.parser.key_type = key_type;
 
-        /// Sets how many threads `build_from` may use. The default is 1, and without the `std` feature there is
-        /// only ever one. The filter's bytes do not depend on it.
-        #[must_use]
-        pub fn threads(mut self, threads: usize) -> Self {
-            self.options.threads = threads;
-            self
+            /// Sets how many threads `build_from` may use. The default is 1, and without the `std` feature there is
+            /// only ever one. The filter's bytes do not depend on it.
+            threads(threads: usize) => |options| options.threads = threads;
         }
     };
 }
@@ -157,11 +152,9 @@ macro_rules! building_methods {
 /// The setting of a kind that has vector code.
 macro_rules! backend_setting {
     () => {
-        /// Sets the backend. The default is [`Backend::detect`].
-        #[must_use]
-        pub fn backend(mut self, backend: Backend) -> Self {
-            self.options.settings.backend = Some(backend);
-            self
+        setters! {
+            /// Sets the backend. The default is [`Backend::detect`].
+            backend(backend: Backend) => |options| options.settings.backend = Some(backend);
         }
     };
 }
@@ -169,13 +162,13 @@ macro_rules! backend_setting {
 /// The setting of a kind that has two layouts.
 macro_rules! layout_setting {
     () => {
-        /// Sets how fingerprints are stored. The default is [`Layout::Packed`], if that can reach the rate.
-        #[must_use]
-        pub fn layout(mut self, layout: Layout) -> Self {
-            self.options.settings.layout = Some(layout);
-            self
+        setters! {
+            /// Sets how fingerprints are stored. The default is [`Layout::Packed`], if that can reach the rate.
+            layout(layout: Layout) => |options| options.settings.layout = Some(layout);
         }
     };
 }
 
-pub(crate) use {backend_setting, builder_method, building_methods, layout_setting, new_method, setting_methods};
+pub(crate) use {
+    backend_setting, builder_method, building_methods, layout_setting, new_method, setters, setting_methods,
+};

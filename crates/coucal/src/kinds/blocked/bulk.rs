@@ -61,7 +61,7 @@ impl Blocked {
         loop {
             match buffer.iter_mut().zip(&mut *hashes).map(|(slot, hash)| *slot = hash).count() {
                 0 => return Ok(()),
-                count => self.insert_many(Batch::Hashes(&buffer[..count])).map_err(|error| error.cause)?,
+                count => self.insert_many(Batch::Hashes(&buffer[..count]), None).map_err(|error| error.cause)?,
             }
         }
     }

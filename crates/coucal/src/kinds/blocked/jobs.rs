@@ -3,7 +3,7 @@
 use coucal_core::blocked::{LineCodec, Table, TableMut};
 use coucal_core::error::NoRoom;
 use coucal_core::mapping::Home;
-use coucal_core::memory::{PREFETCH_ABOVE_BYTES, prefetch};
+use coucal_core::memory::{prefetch, stays_in_cache};
 use coucal_simd::blocked::LineJob;
 
 /// Keys go in groups. While one is changed, the further lines of the next are on their way, and the homes of the one
@@ -89,7 +89,7 @@ impl<T: Change> LineJob for BatchJob<'_, T> {
     #[inline(always)]
     fn run<C: LineCodec>(self, codec: C) -> Self::Output {
         let Self { table: TableMut { mapping, lines, counts, .. }, change, hashes, changed, is_crowded } = self;
-        let is_large = size_of_val(lines) > PREFETCH_ABOVE_BYTES;
+        let is_large = !stays_in_cache(size_of_val(lines));
         let mut table = TableMut { codec, mapping, lines, counts };
         let Some(&first) = hashes.first() else { return Ok(()) };
         let keys_from = |start: usize, count: usize| hashes.iter().skip(start).take(count);

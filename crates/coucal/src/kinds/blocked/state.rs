@@ -53,9 +53,7 @@ impl Blocked {
     pub(super) fn slots_in_use(&self) -> u64 {
         self.len.saturating_sub(self.counts.copies())
     }
-}
 
-impl Blocked {
     pub(crate) fn backend(&self) -> Backend {
         self.scanner.backend().backend()
     }

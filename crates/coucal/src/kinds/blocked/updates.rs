@@ -71,17 +71,6 @@ impl Blocked {
         Ok(())
     }
 
-    /// With `stored`, it leaves out the keys that seem present, and marks the others there.
-    fn insert_batch(&mut self, batch: Batch<'_>, mut stored: Option<&mut [bool]>) -> Result<(), BatchError> {
-        let (buffer, unread) = (&mut [0; CHUNK], &mut [false; CHUNK]);
-        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
-            let (hashes, insert) =
-                (self.scanner.backend().hashes(&batch, start, buffer), Insert { unique: stored.is_some() });
-            let stored = stored.as_mut().map_or(&mut unread[..], |stored| &mut stored[start..]);
-            self.insert_each(insert, hashes, stored).map_err(|(at, cause)| batch_error((start + at, cause)))
-        })
-    }
-
     #[inline]
     fn remove_each(&mut self, hashes: &[u64], removed: &mut [bool]) -> usize {
         let _never_refused = self.change(Remove, hashes, removed);
@@ -106,12 +95,14 @@ impl Updates for Blocked {
         self.contains(hash)
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.insert_batch(batch, None)
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        self.insert_batch(batch, Some(stored))
+    fn insert_many(&mut self, batch: Batch<'_>, mut stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let (buffer, unread) = (&mut [0; CHUNK], &mut [false; CHUNK]);
+        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
+            let (hashes, insert) =
+                (self.scanner.backend().hashes(&batch, start, buffer), Insert { unique: stored.is_some() });
+            let stored = stored.as_mut().map_or(&mut unread[..], |stored| &mut stored[start..]);
+            self.insert_each(insert, hashes, stored).map_err(|(at, cause)| batch_error((start + at, cause)))
+        })
     }
 
     fn remove(&mut self, hash: u64) -> bool {

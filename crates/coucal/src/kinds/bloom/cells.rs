@@ -1,7 +1,7 @@
 //! What both Bloom filters are: an array of cells, one bit or four bits wide, and the lookups in it.
 
 use coucal_core::mapping::scale;
-use coucal_core::memory::{PREFETCH_ABOVE_BYTES, Words, prefetch};
+use coucal_core::memory::{Words, prefetch, stays_in_cache};
 use coucal_simd::batch::Batch;
 
 use super::sizing::Dimensions;
@@ -113,7 +113,7 @@ impl<const BITS: u32, M: CellMemory> Cells<BITS, M> {
     pub(super) fn contains_many(&self, batch: &Batch<'_>, found: &mut [bool]) {
         let bytes = self.memory.words().as_flattened();
         // A few keys would wait for memory once in each pass, so all of their probes are prefetched at once.
-        if found.len() < FEW_KEYS && bytes.len() > PREFETCH_ABOVE_BYTES {
+        if found.len() < FEW_KEYS && !stays_in_cache(bytes.len()) {
             let buffer = &mut [0; FEW_KEYS];
             let hashes = batch.prefetched(0, buffer, true, |hash| self.prefetch(hash));
             return found.iter_mut().zip(hashes).for_each(|(found, &hash)| *found = self.contains(hash));
@@ -123,7 +123,7 @@ impl<const BITS: u32, M: CellMemory> Cells<BITS, M> {
             let mut open = batch.hashes(start, &mut states).len();
             (0..=u8::MAX).zip(&mut positions[..open]).for_each(|(position, slot)| *slot = position);
             for _ in 0..self.size.probes {
-                if bytes.len() > PREFETCH_ABOVE_BYTES {
+                if !stays_in_cache(bytes.len()) {
                     for &state in &states[..open] {
                         prefetch(bytes.as_ptr().wrapping_add(Self::locate(self.size.cells, state).0));
                     }

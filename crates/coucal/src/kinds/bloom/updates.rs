@@ -166,11 +166,8 @@ impl<const BITS: u32> Updates for BloomTable<BITS> {
         Ok(())
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.try_each(batch, |table, _, hash| table.insert(hash))
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let Some(stored) = stored else { return self.try_each(batch, |table, _, hash| table.insert(hash)) };
         self.try_each(batch, |table, at, hash| table.insert_unique(hash).map(|is_new| stored[at] = is_new))
     }
 
@@ -189,10 +186,10 @@ impl<const BITS: u32> Updates for BloomTable<BITS> {
             if new_keys != 0 && might_overfill(self, new_keys) {
                 let cells = Cells { memory: self.cells.memory.try_clone()?, ..self.cells };
                 let mut copy = Self { cells, overflow: self.overflow.emptied(), ..*self };
-                return copy.insert_many(batch).map(|()| *self = copy).map_err(|error| error.cause);
+                return copy.insert_many(batch, None).map(|()| *self = copy).map_err(|error| error.cause);
             }
         }
-        self.insert_many(batch).map_err(|error| take_back(self, batch, error))
+        self.insert_many(batch, None).map_err(|error| take_back(self, batch, error))
     }
 
     /// Cells of one bit cannot count, so a classic Bloom filter removes nothing.

@@ -6,11 +6,12 @@ use coucal_core::codec::Codec;
 use coucal_core::error::OutOfMemory;
 use coucal_core::geometry::{Geometry, MAX_SLOTS};
 use coucal_core::mapping::Home;
+use coucal_core::memory::try_extend;
 use coucal_core::table::Table;
 use coucal_core::walks::Unplaced;
 
 use super::Cuckoo;
-use super::bulk::{place_by_walks, try_extend};
+use super::bulk::place_by_walks;
 use crate::error::{InsertError, MergeError, check_same};
 use crate::table::Updates;
 use crate::table::codecs::with_codec;

@@ -50,9 +50,7 @@ impl Cuckoo {
     pub(crate) fn backend(&self) -> Backend {
         self.searcher.scanner.backend()
     }
-}
 
-impl Cuckoo {
     pub(crate) fn count(&self, hash: u64) -> u64 {
         let counted = self.counts.get(self.geometry().mapping().home(hash).number());
         counted.saturating_add(self.searcher.count(self.table.bytes(), hash))

@@ -118,8 +118,11 @@ impl Updates for Cuckoo {
         Ok(())
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        if batch.len() < INTERLEAVE_FROM_KEYS || !self.gains_from_interleaving(batch.len()) {
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        if let Some(stored) = stored {
+            let insert = |filter: &mut Self, at: usize, hash| filter.insert_unique(hash).map(|new| stored[at] = new);
+            return batch.try_each(self, self.table.bytes().len(), Self::prefetch, insert).map_err(batch_error);
+        } else if batch.len() < INTERLEAVE_FROM_KEYS || !self.gains_from_interleaving(batch.len()) {
             return self.insert_prefetching(batch).map_err(batch_error);
         }
         let mut buffer = [0; CHUNK];
@@ -132,11 +135,6 @@ impl Updates for Cuckoo {
             };
             outcome.map_err(|(at, cause)| batch_error((start + at, cause)))
         })
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        let insert = |filter: &mut Self, at: usize, hash| filter.insert_unique(hash).map(|new| stored[at] = new);
-        batch.try_each(self, self.table.bytes().len(), Self::prefetch, insert).map_err(batch_error)
     }
 
     fn remove(&mut self, hash: u64) -> bool {

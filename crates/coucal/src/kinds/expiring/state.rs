@@ -126,9 +126,7 @@ impl Expiring {
         self.count_used_rate();
         self.refit();
     }
-}
 
-impl Expiring {
     pub(crate) fn backend(&self) -> Backend {
         self.backend.backend()
     }

@@ -4,14 +4,14 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use core::time::Duration;
 
-use coucal_core::memory::PREFETCH_ABOVE_BYTES;
+use coucal_core::memory::stays_in_cache;
 use coucal_core::timed::{AHEAD, MOST_TICKS};
 use coucal_simd::batch::Batch;
 
 use super::sizing::USABLE_RATE;
 use super::state::Expiring;
 use crate::error::{BatchError, InsertError, batch_error};
-use crate::table::{Lookups, Updates};
+use crate::table::{Lookups, Updates, to_usize};
 
 /// Keys of a batch that are hashed at once.
 const CHUNK: usize = 512;
@@ -88,7 +88,7 @@ impl Expiring {
         let (mut buffer, backend, expiry) = ([0; CHUNK + AHEAD[0]], self.backend, self.tick + MOST_TICKS);
         (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
             let hashes = backend.hashes(&batch, start, &mut buffer);
-            let (count, prefetches) = (hashes.len().min(CHUNK), self.table_bytes() > PREFETCH_ABOVE_BYTES as u64);
+            let (count, prefetches) = (hashes.len().min(CHUNK), !stays_in_cache(to_usize(self.table_bytes())));
             if prefetches && start == 0 {
                 hashes.iter().take(AHEAD[0]).for_each(|&hash| self.prefetch(hash));
             }
@@ -137,13 +137,9 @@ impl Updates for Expiring {
         Ok(!self.is_in_older_table(hash) && self.store(hash, expiry, false)?.1 == self.tick)
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.begin_insert();
-        self.insert_batch(batch, true, None)
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError> {
         let now = self.begin_insert() - MOST_TICKS;
+        let Some(stored) = stored else { return self.insert_batch(batch, true, None) };
         self.insert_batch(batch, false, Some(&mut |at, (_, old)| stored[at] = old == now))
     }
 

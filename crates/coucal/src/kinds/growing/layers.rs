@@ -8,7 +8,6 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use coucal_core::error::OutOfMemory;
-use coucal_core::memory::PREFETCH_ABOVE_BYTES;
 use coucal_core::memory::stays_in_cache;
 use coucal_core::tags::Tag;
 use coucal_simd::batch::Batch;
@@ -230,15 +229,11 @@ impl Growing {
     pub(crate) fn layer_count(&self) -> usize {
         self.layers.len()
     }
-}
 
-impl Growing {
     pub(crate) fn backend(&self) -> Backend {
         self.backend.backend()
     }
-}
 
-impl Growing {
     pub(crate) fn count(&self, hash: u64) -> u64 {
         self.layers.iter().fold(0, |count, layer| count.saturating_add(layer.count(hash)))
     }
@@ -308,12 +303,8 @@ impl Updates for Growing {
         Ok(true)
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.insert_batch(batch, None)
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        self.insert_batch(batch, Some(stored))
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        self.insert_batch(batch, stored)
     }
 
     fn remove(&mut self, hash: u64) -> bool {
@@ -322,7 +313,7 @@ impl Updates for Growing {
 
     fn remove_many(&mut self, batch: Batch<'_>) -> usize {
         let prefetch = |filter: &Self, hash| {
-            let large = filter.layers.iter().filter(|layer| layer.totals.table_bytes > PREFETCH_ABOVE_BYTES as u64);
+            let large = filter.layers.iter().filter(|layer| !stays_in_cache(to_usize(layer.totals.table_bytes)));
             large.for_each(|layer| segments::prefetch(layer, hash));
         };
         let (bytes, mut removed) = (to_usize(self.size_in_bytes()), 0);

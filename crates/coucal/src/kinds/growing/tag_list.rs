@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use coucal_core::codec::Codec;
 use coucal_core::error::OutOfMemory;
 use coucal_core::mapping::Home;
+use coucal_core::memory::zeros;
 use coucal_core::tags::Tag;
 use coucal_core::unencoded::UnencodedTable;
 use coucal_simd::SupportedBackend;
@@ -26,10 +27,6 @@ pub(super) struct TagList<'a> {
     backend: SupportedBackend,
     numbers: Vec<u64>,
     positions: Vec<u64>,
-}
-
-fn zeros(count: usize) -> Result<Vec<u64>, OutOfMemory> {
-    bytemuck::allocation::try_zeroed_vec(count).map_err(|()| OutOfMemory(8 * count as u64))
 }
 
 impl<'a> TagList<'a> {
@@ -112,7 +109,7 @@ impl<'a> TagList<'a> {
     /// How many different tags there are. `segment` must hold just these.
     pub(super) fn count_distinct(&self, segment: &Segment) -> Result<u32, OutOfMemory> {
         // A second copy always finds its bit set, and few other tags do.
-        let mut seen = zeros((self.len() * SET_BITS_PER_TAG / 64).next_power_of_two())?;
+        let mut seen: Vec<u64> = zeros((self.len() * SET_BITS_PER_TAG / 64).next_power_of_two())?;
         let (last_word, mut doubled) = (seen.len() - 1, Vec::new());
         for (at, &position) in self.positions.iter().enumerate() {
             let bit = (position << segment.placement.span.depth >> 40) as usize;

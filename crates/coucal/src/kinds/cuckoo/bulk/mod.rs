@@ -55,11 +55,3 @@ pub(super) fn fill(table: &mut Table, hashes: &[u64], threads: Threads) -> Resul
     ))?;
     place_by_walks(table, &mut left_over.into_iter().flatten())
 }
-
-/// Appends to a list, or fails if there is no memory for that.
-#[inline(always)]
-pub(super) fn try_extend<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Result<(), InsertError> {
-    list.try_reserve(items.len()).map_err(|_| InsertError::OutOfMemory)?;
-    list.extend_from_slice(items);
-    Ok(())
-}

@@ -10,13 +10,13 @@
 use alloc::vec::Vec;
 
 use coucal_core::codec::Codec;
-use coucal_core::memory::Words;
+use coucal_core::error::OutOfMemory;
+use coucal_core::memory::{Words, try_extend};
 use coucal_core::walks::Unplaced;
 
+use super::Threads;
 use super::choice::Block;
 use super::levels::{GROUPS_PER_BYTE, Levels};
-use super::{Threads, try_extend};
-use crate::error::InsertError;
 
 /// With more rounds the levels are fresher, and fewer keys are sent to full buckets.
 const ROUNDS: u64 = 32;
@@ -45,7 +45,7 @@ struct Region<'a> {
     /// The hashes whose homes are here, and that no round has taken yet.
     hashes: &'a [u64],
     left_over: Vec<Unplaced>,
-    outcome: Result<(), InsertError>,
+    outcome: Result<(), OutOfMemory>,
 }
 
 impl Region<'_> {
@@ -57,7 +57,7 @@ impl Region<'_> {
 
     /// Writes a home's bucket on side 0. Zero leaves a slot empty.
     #[inline(always)]
-    fn keep(&mut self, codec: impl Codec, group: u32, fingerprints: [u32; 4]) -> Result<(), InsertError> {
+    fn keep(&mut self, codec: impl Codec, group: u32, fingerprints: [u32; 4]) -> Result<(), OutOfMemory> {
         if let Some(local) = self.local(group) {
             codec.fill(self.bytes, 2 * local, &fingerprints);
             return Ok(());
@@ -77,7 +77,7 @@ impl Region<'_> {
         levels: Levels<&[u8]>,
         outboxes: &mut [Vec<Unplaced>],
         region_bits: u32,
-    ) -> Result<(), InsertError> {
+    ) -> Result<(), OutOfMemory> {
         let count = first_key_of(codec, self.hashes, end_group);
         let (mut hashes, mut last_written) = (self.hashes.split_off(..count).unwrap_or_default(), None);
         while !hashes.is_empty() {
@@ -103,7 +103,7 @@ impl Region<'_> {
         codec: impl Codec,
         entries: &[Unplaced],
         mut levels: Levels<&mut [u8]>,
-    ) -> Result<(), InsertError> {
+    ) -> Result<(), OutOfMemory> {
         for (at, &entry) in entries.iter().enumerate() {
             if let Some(later) = entries.get(at + AHEAD) {
                 codec.prefetch(self.bytes, later.bucket - 2 * self.first_group);
@@ -128,7 +128,7 @@ pub(super) fn place_most<C: Codec + Sync>(
     mut table: &mut [u8],
     mut hashes: &[u64],
     threads: Threads,
-) -> Result<Vec<Vec<Unplaced>>, InsertError> {
+) -> Result<Vec<Vec<Unplaced>>, OutOfMemory> {
     let (groups, group_bytes) = (u64::from(codec.mapping().groups), codec.position(2) / 8);
     let region_groups = groups.div_ceil(MOST_REGIONS).max(LEAST_REGION_GROUPS).next_power_of_two();
     let region = |first: u64| {

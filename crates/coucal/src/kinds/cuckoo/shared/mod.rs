@@ -106,9 +106,7 @@ impl SharedCuckoo {
     pub(crate) fn geometry(&self) -> Geometry {
         self.geometry
     }
-}
 
-impl SharedCuckoo {
     /// Keeps other writers out. Only a caller's hasher or stream can panic under the lock, and they run
     /// between whole operations, so a poisoned lock still guards a sound table.
     fn pause(&self) -> Paused<'_> {
@@ -125,9 +123,7 @@ impl SharedCuckoo {
             }
         }
     }
-}
 
-impl SharedCuckoo {
     /// It takes the lock only if the table has counts, or a writer moves the key's entries meanwhile.
     pub(crate) fn count(&self, hash: u64) -> u64 {
         let (codec, home) = (Packed(self.geometry), self.geometry.mapping().home(hash));

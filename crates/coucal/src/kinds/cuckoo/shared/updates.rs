@@ -75,11 +75,8 @@ impl Updates for &SharedCuckoo {
         self.pause().insert_unique(hash)
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.try_each(batch, |paused, _, hash| paused.insert(hash))
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
+    fn insert_many(&mut self, batch: Batch<'_>, stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let Some(stored) = stored else { return self.try_each(batch, |paused, _, hash| paused.insert(hash)) };
         self.try_each(batch, |paused, at, hash| paused.insert_unique(hash).map(|new| stored[at] = new))
     }
 

@@ -3,8 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
-use coucal_core::error::OutOfMemory;
-use coucal_core::memory::Words;
+use coucal_core::memory::{Words, try_extend};
 use coucal_simd::SupportedBackend;
 
 use super::index::{Index, IndexedSegment, first_geometry};
@@ -24,12 +23,6 @@ pub(crate) struct PayloadLoader {
     layers: Vec<Vec<Segment>>,
     /// The start of the next segment's bytes.
     pending: Vec<u8>,
-}
-
-fn append(buffer: &mut Vec<u8>, bytes: &[u8]) -> Result<(), OutOfMemory> {
-    buffer.try_reserve(bytes.len()).map_err(|_| OutOfMemory((buffer.len() + bytes.len()) as u64))?;
-    buffer.extend_from_slice(bytes);
-    Ok(())
 }
 
 fn parse_segment(indexed: &IndexedSegment, bytes: &[u8]) -> Result<Segment, LoadError> {
@@ -68,13 +61,13 @@ impl PayloadLoader {
     /// Takes the next bytes of the payload, at most [`wanted`](Self::wanted). After an error, the loader is of no use.
     pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<(), LoadError> {
         if self.index.is_none() {
-            append(&mut self.index_bytes, bytes)?;
+            try_extend(&mut self.index_bytes, bytes)?;
             if self.wanted() == 0 {
                 self.index = Some(Index::parse(&self.header, &self.index_bytes)?);
             }
             return Ok(());
         }
-        append(&mut self.pending, bytes)?;
+        try_extend(&mut self.pending, bytes)?;
         if let Some((layer, indexed)) = self.next_segment().filter(|_| self.wanted() == 0) {
             let segment = parse_segment(indexed, &self.pending)?;
             self.layers.resize_with(layer + 1, Vec::new);

@@ -191,9 +191,7 @@ impl SharedLayers {
             tree.settings.key_bound(),
         )
     }
-}
 
-impl SharedLayers {
     pub(crate) fn count(&self, hash: u64) -> u64 {
         let count_in = |layer: &SharedLayer| {
             let tag = layer.hash_space.tags.tag(hash);
@@ -207,9 +205,7 @@ impl SharedLayers {
             .map(count_in)
             .fold(0, u64::saturating_add)
     }
-}
 
-impl SharedLayers {
     pub(crate) fn settings(&self) -> GrowthSettings {
         self.tree.load().settings
     }

@@ -256,16 +256,6 @@ impl SharedLayers {
         Ok(stored)
     }
 
-    /// With `stored`, it leaves out the keys that seem present, and marks the others there.
-    fn insert_batch(&self, batch: Batch<'_>, mut stored: Option<&mut [bool]>) -> Result<(), BatchError> {
-        let (mut buffer, unique) = ([0; CHUNK], stored.is_some());
-        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
-            let record = |at: usize, is_new| stored.iter_mut().for_each(|stored| stored[start + at] = is_new);
-            self.insert_hashes::<CHUNK>(self.backend.hashes(&batch, start, &mut buffer), unique, record)
-                .map_err(|(at, cause)| batch_error((start + at, cause)))
-        })
-    }
-
     fn remove_hashes<const KEYS: usize>(&self, hashes: &[u64]) -> usize {
         let mut removed = 0;
         let _never_refused = self.apply::<KEYS>(
@@ -297,12 +287,13 @@ impl Updates for &SharedLayers {
         self.insert_one(hash, true)
     }
 
-    fn insert_many(&mut self, batch: Batch<'_>) -> Result<(), BatchError> {
-        self.insert_batch(batch, None)
-    }
-
-    fn insert_unique_many(&mut self, batch: Batch<'_>, stored: &mut [bool]) -> Result<(), BatchError> {
-        self.insert_batch(batch, Some(stored))
+    fn insert_many(&mut self, batch: Batch<'_>, mut stored: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let (mut buffer, unique) = ([0; CHUNK], stored.is_some());
+        (0..batch.len()).step_by(CHUNK).try_for_each(|start| {
+            let record = |at: usize, is_new| stored.iter_mut().for_each(|stored| stored[start + at] = is_new);
+            self.insert_hashes::<CHUNK>(self.backend.hashes(&batch, start, &mut buffer), unique, record)
+                .map_err(|(at, cause)| batch_error((start + at, cause)))
+        })
     }
 
     fn remove(&mut self, hash: u64) -> bool {
