@@ -19,6 +19,11 @@ not_run() {
     echo "NOT RUN $*" | tee -a "${GITHUB_STEP_SUMMARY:-/dev/null}"
 }
 
+# Whether a check runs in full, as for ci/all, or leaves out its slowest parts, as for .ci/run.
+is_thorough() {
+    [ "${COUCAL_THOROUGH:-1}" = 1 ]
+}
+
 # Holds a lock until the subshell ends, since scripts may run side by side.
 one_at_a_time() {
     exec 9>"$tools/$1.lock"
