@@ -168,9 +168,12 @@ impl SupportedBackend {
 
     /// AVX2 in place of AVX-512, for work that wider vectors do not speed up. Other backends stay as they are.
     #[inline(always)]
-    pub(crate) fn at_most_256_bits(self) -> Self {
+    pub(crate) fn at_most_256_bits(mut self) -> Self {
         // The check for AVX-512 includes AVX2.
-        if self.backend == Backend::Avx512 { Self { backend: Backend::Avx2, ..self } } else { self }
+        if self.backend == Backend::Avx512 {
+            self.backend = Backend::Avx2;
+        }
+        self
     }
 
     /// Runs scalar code, with the CPU's bit instructions if this backend has them. Mark `work` as `#[inline(always)]`.
