@@ -51,6 +51,19 @@ macro_rules! define {
                 }
             }
 
+            /// A filter with this one's settings that holds these hashes, which are distinct and in rising order.
+            #[doc(hidden)]
+            #[inline]
+            pub fn refilled(mut self, sorted: &[u64], threads: usize) -> Result<Self, InsertError> {
+                self.clear();
+                self.note_mut().clear();
+                let threads = Threads(threads).for_keys(sorted.len());
+                match &mut self {
+                    $($(#[$gate])? Self::$kind(filter) => filter.table.fill(sorted, threads)?,)*
+                }
+                Ok(self)
+            }
+
             #[inline]
             fn table(&self) -> (&dyn Table, &Labels) {
                 match self {
@@ -152,14 +165,6 @@ impl AnyFilter {
     #[cfg(feature = "expiring")]
     pub fn as_expiring_mut(&mut self) -> Option<&mut filters::ExpiringFilter> {
         if let Self::Expiring(filter) = self { Some(filter) } else { None }
-    }
-
-    /// A filter with this one's settings that holds these hashes, which are distinct and in rising order.
-    #[doc(hidden)]
-    pub fn refilled(mut self, sorted: &[u64], threads: usize) -> Result<Self, InsertError> {
-        self.clear();
-        self.note_mut().clear();
-        self.table_mut().0.fill(sorted, Threads(threads).for_keys(sorted.len())).map(|()| self)
     }
 
     /// The bytes of the caller's own that are saved with the filter.

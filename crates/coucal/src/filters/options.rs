@@ -8,7 +8,7 @@ use crate::key::hashing::each_run;
 use crate::key::reading::Run;
 use crate::key::{DEFAULT_SEED, KeyForms, KeyHasher, KeyParser, KeyType, Labels, ListFlags, Stable, distinct, reading};
 use crate::kinds::{Kind, Storage};
-use crate::table::{CHUNK, Settings, Table, Threads};
+use crate::table::{CHUNK, Settings, Threads};
 
 /// A builder's settings, without its hasher.
 #[derive(Clone, Copy)]

@@ -13,6 +13,7 @@ pub(crate) mod growing;
 use alloc::boxed::Box;
 
 use coucal_core::error::OutOfMemory;
+use coucal_simd::batch::Batch;
 
 #[cfg(feature = "blocked")]
 pub(crate) use self::blocked::Blocked;
@@ -23,11 +24,11 @@ pub(crate) use self::cuckoo::Cuckoo;
 pub(crate) use self::expiring::Expiring;
 #[cfg(feature = "growing")]
 pub(crate) use self::growing::Growing;
-use crate::error::{BuildError, LoadError, MergeError};
+use crate::error::{BuildError, InsertError, LoadError, MergeError};
 use crate::filter_kind::FilterKind;
 use crate::format::{FileHeader, Load, PayloadIndex, Reader, Save};
 use crate::key::Labels;
-use crate::table::{Estimate, Lookups, Settings, Table, Updates};
+use crate::table::{CHUNK, Estimate, Lookups, Settings, Table, Threads, Updates};
 
 /// The table of one kind of filter.
 pub(crate) trait Kind: Table + Save + Load + Clone {
@@ -43,6 +44,19 @@ pub(crate) trait Kind: Table + Save + Load + Clone {
 
     /// Adds a copy of every hash in `other`, or changes nothing.
     fn merge(&mut self, other: &Self) -> Result<(), MergeError>;
+
+    /// Stores distinct hashes, which are in rising order, in an empty table that is thrown away on failure.
+    ///
+    /// In that order, inserts would sweep the table from one end and fill it unevenly. So each batch takes its
+    /// hashes from all over the list.
+    fn fill(&mut self, sorted: &[u64], _threads: Threads) -> Result<(), InsertError> {
+        let (batches, mut buffer) = (sorted.len().div_ceil(CHUNK), [0; CHUNK]);
+        (0..batches).try_for_each(|first| {
+            let count =
+                buffer.iter_mut().zip(sorted[first..].iter().step_by(batches)).map(|(to, from)| *to = *from).count();
+            self.insert_many(Batch::Hashes(&buffer[..count]), None).map_err(|error| error.cause)
+        })
+    }
 }
 
 /// A table as a filter holds it: a kind's own, or the form of it that threads share.

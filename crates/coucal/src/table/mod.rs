@@ -103,19 +103,6 @@ pub trait Table: Lookups + Updates {
     fn set_backend(&mut self, _backend: SupportedBackend) {}
 
     fn shrink_to_fit(&mut self) {}
-
-    /// Stores distinct hashes, which are in rising order, in an empty table that is thrown away on failure.
-    ///
-    /// In that order, inserts would sweep the table from one end and fill it unevenly. So each batch takes its
-    /// hashes from all over the list.
-    fn fill(&mut self, sorted: &[u64], _threads: Threads) -> Result<(), InsertError> {
-        let (batches, mut buffer) = (sorted.len().div_ceil(CHUNK), [0; CHUNK]);
-        (0..batches).try_for_each(|first| {
-            let count =
-                buffer.iter_mut().zip(sorted[first..].iter().step_by(batches)).map(|(to, from)| *to = *from).count();
-            self.insert_many(Batch::Hashes(&buffer[..count]), None).map_err(|error| error.cause)
-        })
-    }
 }
 
 /// The numbers below `count`, in an order whose every prefix is spread evenly over them.

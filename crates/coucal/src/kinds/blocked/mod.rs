@@ -57,6 +57,10 @@ impl Kind for Blocked {
     fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
         self.merged(other).map(|merged| *self = merged)
     }
+
+    fn fill(&mut self, sorted: &[u64], threads: Threads) -> Result<(), InsertError> {
+        self.fill_from(sorted, threads)
+    }
 }
 
 impl Table for Blocked {
@@ -66,9 +70,5 @@ impl Table for Blocked {
 
     fn details(&self) -> Details {
         Details { layout: Some(self.mapping().layout()), ..Details::default() }
-    }
-
-    fn fill(&mut self, sorted: &[u64], threads: Threads) -> Result<(), InsertError> {
-        self.fill_from(sorted, threads)
     }
 }

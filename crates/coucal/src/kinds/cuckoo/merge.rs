@@ -77,6 +77,7 @@ impl Cuckoo {
     }
 
     /// The fast way to join two tables, which gives every entry a slot.
+    #[inline]
     fn joined_table(&self, other: &Self) -> Result<Table, InsertError> {
         let geometry = self.table.geometry();
         if self.slots_in_use().saturating_add(other.slots_in_use()) > geometry.slots() {
@@ -91,6 +92,7 @@ impl Cuckoo {
     }
 
     /// A copy in which the other table's entries were inserted one by one, which counts repeats where need be.
+    #[inline]
     pub(super) fn with_entries_of(&self, other: &Self) -> Result<Self, InsertError> {
         let (mut merged, mapping) = (self.try_clone()?, self.table.geometry().mapping());
         other.try_each_entry(&mut |tags| tags.iter().try_for_each(|&tag| merged.insert(mapping.hash_of(tag))))?;
@@ -103,6 +105,7 @@ impl Cuckoo {
         Ok(Self { len: own_len.checked_add(other.len).ok_or(InsertError::TooManyCopies)?, ..self })
     }
 
+    #[inline]
     pub(super) fn merged(&self, other: &Self) -> Result<Self, MergeError> {
         check_same_geometry(self.table.geometry(), other.table.geometry())?;
         let merged = match self.joined_table(other) {

@@ -56,8 +56,22 @@ impl Kind for Cuckoo {
         Ok(Box::new(state::SavedCuckoo::new(header)?))
     }
 
+    #[inline]
     fn merge(&mut self, other: &Self) -> Result<(), MergeError> {
         self.merged(other).map(|merged| *self = merged)
+    }
+
+    #[inline]
+    fn fill(&mut self, sorted: &[u64], threads: Threads) -> Result<(), InsertError> {
+        self.len = sorted.len() as u64;
+        match bulk::fill(&mut self.table, sorted, threads) {
+            // Keys that share a tag are repeats to the table, and only inserts keep counts.
+            Err(InsertError::Full | InsertError::TooManyCopies) => {
+                self.clear();
+                sorted.iter().try_for_each(|&hash| self.insert(hash))
+            }
+            result => result,
+        }
     }
 }
 
@@ -73,17 +87,5 @@ impl Table for Cuckoo {
 
     fn set_backend(&mut self, backend: SupportedBackend) {
         self.searcher.set_backend(backend);
-    }
-
-    fn fill(&mut self, sorted: &[u64], threads: Threads) -> Result<(), InsertError> {
-        self.len = sorted.len() as u64;
-        match bulk::fill(&mut self.table, sorted, threads) {
-            // Keys that share a tag are repeats to the table, and only inserts keep counts.
-            Err(InsertError::Full | InsertError::TooManyCopies) => {
-                self.clear();
-                sorted.iter().try_for_each(|&hash| self.insert(hash))
-            }
-            result => result,
-        }
     }
 }

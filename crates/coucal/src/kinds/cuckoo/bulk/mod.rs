@@ -21,6 +21,7 @@ use crate::table::Threads;
 use crate::table::codecs::{AnyCodec, with_codec};
 
 /// Gives each entry a slot. After an error the table has lost entries, and must be thrown away.
+#[inline]
 pub(super) fn place_by_walks(
     table: &mut Table,
     entries: &mut dyn Iterator<Item = Unplaced>,
@@ -38,6 +39,7 @@ pub(super) fn place_by_walks(
 }
 
 /// Stores sorted hashes in an empty table. The bytes do not depend on the number of threads.
+#[inline]
 pub(super) fn fill(table: &mut Table, hashes: &[u64], threads: Threads) -> Result<(), InsertError> {
     let mapping = table.geometry().mapping();
     if !table.geometry().shape().is_standard() {
