@@ -110,6 +110,6 @@ impl Lookups for Blocked {
 
     #[inline(always)]
     fn is_faster_key_by_key(&self) -> bool {
-        stays_in_cache(size_of_val(self.lines.get()))
+        stays_in_cache(self.mapping().lines() as usize * size_of::<Line>())
     }
 }
