@@ -151,8 +151,8 @@ impl Scanner {
     #[inline(always)]
     fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
         let (table, scan, (blocks, rest)) = (self.table(bytes), PhantomData::<S>, found.as_chunks_mut());
-        // The other scans have no vector code for part of a block, so most of one is padded to a whole.
-        if !S::IS_DEFAULT && blocks.is_empty() && rest.len() >= BLOCK / 4 * 3 {
+        // Most of a block is padded to a whole one. Only the default scan, in the cache, is faster without that.
+        if blocks.is_empty() && rest.len() >= BLOCK / 4 * 3 && !(S::IS_DEFAULT && stays_in_cache(self.table_bytes)) {
             let (mut hashes, mut blocks) = ([0; BLOCK], [[false; BLOCK]]);
             self.backend.hashes(batch, 0, &mut hashes);
             self.long_batch_backend.run(BlocksJob {
