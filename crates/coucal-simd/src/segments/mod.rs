@@ -25,6 +25,10 @@ pub trait TableReader: Copy + Deref<Target: Bits> {
     fn changes(self, _fingerprint: u32) -> u64 {
         0
     }
+
+    /// Starts loading what `changes` reads.
+    #[inline(always)]
+    fn prefetch_changes(self, _fingerprint: u32) {}
 }
 
 impl TableReader for &[u8] {}
@@ -53,7 +57,9 @@ pub fn layer_contains(layer: impl LayerReader, hash: u64) -> bool {
 /// Starts loading a key's buckets in a layer.
 #[inline(always)]
 pub fn prefetch(layer: impl LayerReader, hash: u64) {
-    Probe::new(layer, layer.encoding(), hash).prefetch();
+    let probe = Probe::new(layer, layer.encoding(), hash);
+    probe.prefetch();
+    probe.table.prefetch_changes(probe.home.fingerprint);
 }
 
 struct SingleJob<I>(I, u64);

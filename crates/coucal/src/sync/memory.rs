@@ -55,7 +55,7 @@ impl<const STRIPES: usize> SharedBits<STRIPES> {
     }
 
     #[inline(always)]
-    fn stripe(&self, fingerprint: u32) -> &AtomicU64 {
+    pub(crate) fn stripe(&self, fingerprint: u32) -> &AtomicU64 {
         &self.stripes[fingerprint as usize % STRIPES]
     }
 

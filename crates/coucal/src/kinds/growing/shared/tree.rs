@@ -200,6 +200,11 @@ impl TableReader for &SegmentBits {
     fn changes(self, fingerprint: u32) -> u64 {
         self.counter(fingerprint)
     }
+
+    #[inline(always)]
+    fn prefetch_changes(self, fingerprint: u32) {
+        coucal_core::memory::prefetch(self.stripe(fingerprint));
+    }
 }
 
 impl<'a> LayerReader for &'a SharedLayer {
