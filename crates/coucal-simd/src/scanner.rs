@@ -151,7 +151,8 @@ impl Scanner {
     #[inline(always)]
     fn run<S: Scan>(&self, bytes: &[u8], batch: &Batch<'_>, found: &mut [bool]) {
         let (table, scan, (blocks, rest)) = (self.table(bytes), PhantomData::<S>, found.as_chunks_mut());
-        // Most of a block is padded to a whole one. Only the default scan, in the cache, is faster without that.
+        // Most of a block is padded to a whole one. The default scan has vector code for part of a block, so it pads
+        // only if the table is out of the cache.
         if blocks.is_empty() && rest.len() >= BLOCK / 4 * 3 && !(S::IS_DEFAULT && stays_in_cache(self.table_bytes)) {
             let (mut hashes, mut blocks) = ([0; BLOCK], [[false; BLOCK]]);
             self.backend.hashes(batch, 0, &mut hashes);

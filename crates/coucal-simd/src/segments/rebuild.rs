@@ -108,13 +108,15 @@ impl SupportedBackend {
     ) {
         let (half_group, homes) =
             ((1 << 63) / segment.geometry.groups(), ((1u128 << 96) / u128::from(layer.step)) as u64);
-        self.at_most_256_bits()
-            .run(ConversionJob(ToTags { layer, segment, start, half_group, homes }, [entries, positions]));
+        self.run_on_at_most_256_bits(ConversionJob(
+            ToTags { layer, segment, start, half_group, homes },
+            [entries, positions],
+        ));
     }
 
     /// Turns the numbers of tags into `home << 32 | fingerprint` in a segment, and their positions into their
     /// groups on side 1.
     pub fn tags_to_homes(self, layer: TagMapping, segment: SegmentMapping, numbers: &mut [u64], positions: &mut [u64]) {
-        self.at_most_256_bits().run(ConversionJob(ToHomes(layer, segment), [numbers, positions]));
+        self.run_on_at_most_256_bits(ConversionJob(ToHomes(layer, segment), [numbers, positions]));
     }
 }
